@@ -1,0 +1,1 @@
+"""Basic blocks of a stock TVM library."""

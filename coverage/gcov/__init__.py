@@ -1,0 +1,1 @@
+"""C++ lines of an instrumented build."""

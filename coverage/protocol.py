@@ -1,0 +1,94 @@
+"""What the runner and the campaign need from a coverage meter.
+
+A meter has two halves. Its agent runs inside the fork server and leaves each case's coverage in a
+folder. The `Meter` reads those folders on the host.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+
+class MeterError(Exception):
+    """The meter cannot give a true number. The message names the cause and the mend."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The TVM to measure, as its own interpreter reports it."""
+
+    python: Path
+    package: Path
+    libraries: tuple[Path, ...]  # TVM's loaded shared libraries, the compiler's first
+    root: Path | None = None  # the source tree, for a user's own build
+
+
+@dataclass(frozen=True)
+class AgentSpec:
+    """A Python 3.8 file that needs no graphcov and defines a class `Agent`.
+
+    | Call | Process | When |
+    |---|---|---|
+    | `Agent(options)` | server | before TVM is imported |
+    | `loaded(folder)` | server | after that; what it leaves in `folder` is the curve's floor |
+    | `retire(units)` | server | between cases, with a list of units committed since last time |
+    | `begin(folder)` | child | after the fork, before the case |
+    | `end()` | child | after the case, unless a signal ended it; `os._exit` follows |
+
+    `folder` is a new, empty, writable directory, given as a string. A child past its time limit
+    gets SIGTERM, then SIGKILL after `grace_seconds`.
+    """
+
+    path: Path
+    options: Mapping[str, Any] = field(default_factory=dict)  # JSON data
+    environment: Mapping[str, str] = field(default_factory=dict)  # of the server
+    grace_seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Trace:
+    """What one folder held: sorted unit numbers. Units already committed may be missing."""
+
+    units: np.ndarray
+    folder: Path
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    covered: int
+    total: int
+    files: Mapping[str, tuple[int, int]]  # path in TVM's source tree -> (covered, total)
+
+
+class Meter(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def unit(self) -> str:
+        """What is counted, in the plural, as an axis label: "basic blocks"."""
+        ...
+
+    def agent(self) -> AgentSpec | None: ...
+
+    def read(self, folder: Path) -> Trace:
+        """Called from any thread, in any order, once the process that wrote there is gone."""
+        ...
+
+    def commit(self, trace: Trace) -> np.ndarray:
+        """Adds a trace to the total and returns the units that are new.
+
+        Called from one thread, in case order. The trace's folder is deleted afterwards.
+        """
+        ...
+
+    def snapshot(self) -> Snapshot:
+        """The coverage of exactly the committed traces."""
+        ...
+
+    def finish(self, run_folder: Path) -> None:
+        """Writes whatever reports the user asked this meter for."""
+        ...

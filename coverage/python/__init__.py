@@ -1,0 +1,1 @@
+"""Lines of TVM's Python package."""

@@ -1,0 +1,1 @@
+"""Campaigns, run folders and the command line."""

@@ -1,0 +1,1 @@
+"""Models in, as graphs; graphs out, as Relay or Relax source."""

@@ -1,0 +1,50 @@
+"""What a campaign needs from a generator."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from ..graph.model import Case
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """What became of a case. `case` is the very object that `next_case` returned."""
+
+    case: Case
+    verdict: str
+    new_coverage: int
+    seconds: float
+
+
+class ExhaustedError(Exception):
+    """A finite generator has no case left, which ends the campaign early."""
+
+
+@runtime_checkable
+class Generator(Protocol):
+    """Subclass this to inherit the defaults of a generator with no feedback and no state.
+
+    The constructor takes the generator's config keys as keyword arguments, and raises `InputError`
+    for bad ones. If the user sets the top-level keys, it also gets `model` (a string) and `ops`
+    (an `OperatorPool`), so give both a default or leave them out.
+    """
+
+    def next_case(self, random: np.random.Generator) -> Case:
+        """Makes one attempt, with `random` as the only source of chance.
+
+        Raises `InvalidGraphError` to discard the attempt, which counts against validity.
+        """
+        ...
+
+    def observe(self, feedback: Feedback) -> None:
+        """Called once for each case, in order, possibly after later cases were generated."""
+
+    def save_state(self) -> dict[str, Any]:
+        """JSON data from which `restore_state` makes a new generator continue like this one."""
+        return {}
+
+    def restore_state(self, state: Mapping[str, Any]) -> None:
+        """Continues from what `save_state` returned."""

@@ -1,0 +1,1 @@
+"""The neutral graph, its operator table and the case file."""

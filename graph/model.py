@@ -1,0 +1,87 @@
+"""The neutral graph, and the case that wraps it for a run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from .errors import InvalidGraphError
+from .operators import find_operator
+from .tensors import Leaf, TensorType
+
+
+@dataclass(frozen=True)
+class Node:
+    """One vertex. It may name only the leading results of an operator that has several."""
+
+    op: str
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    attrs: Mapping[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def attributes(self) -> dict[str, Any]:
+        """`attrs`, checked and completed with the operator's defaults."""
+        return find_operator(self.op).complete(self.attrs)
+
+    def result_types(self, operands: list[TensorType]) -> tuple[TensorType, ...]:
+        return find_operator(self.op).result_types(operands, self.attributes)
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Nodes in execution order. Inputs arrive at run time; constants are compiled in."""
+
+    inputs: Mapping[str, Leaf]
+    nodes: tuple[Node, ...]
+    outputs: tuple[str, ...]
+    constants: Mapping[str, Leaf] = field(default_factory=dict)
+
+    @property
+    def leaves(self) -> dict[str, Leaf]:
+        return {**self.inputs, **self.constants}
+
+    @cached_property
+    def types(self) -> dict[str, TensorType]:
+        """The type of every tensor. Raises `InvalidGraphError` if the graph is ill-formed."""
+        if repeated := self.inputs.keys() & self.constants.keys():
+            raise InvalidGraphError(f"{min(repeated)!r} is both an input and a constant")
+        types = {name: leaf.type for name, leaf in self.leaves.items()}
+        for position, node in enumerate(self.nodes):
+            try:
+                _add_result_types(node, types)
+            except InvalidGraphError as error:
+                raise InvalidGraphError(f"node {position} ({node.op}): {error}") from None
+        if not self.outputs:
+            raise InvalidGraphError("the graph has no outputs; name at least one")
+        for name in self.outputs:
+            if name not in types:
+                raise InvalidGraphError(f"output {name!r} is not defined by any input or node")
+        return types
+
+
+def _add_result_types(node: Node, types: dict[str, TensorType]) -> None:
+    for name in node.inputs:
+        if name not in types:
+            raise InvalidGraphError(f"{name!r} is not defined by an input or an earlier node")
+    results = node.result_types([types[name] for name in node.inputs])
+    if not 1 <= len(node.outputs) <= len(results):
+        raise InvalidGraphError(f"names {len(node.outputs)} outputs, but has {len(results)}")
+    for name, result in zip(node.outputs, results, strict=False):
+        if name in types:
+            raise InvalidGraphError(f"{name!r} is defined twice")
+        types[name] = result
+
+
+@dataclass(frozen=True)
+class Case:
+    """A graph with all that decides its run. `origin` is a note for people."""
+
+    graph: Graph
+    seed: int = 0
+    passes: tuple[str, ...] = ()
+    origin: str = ""
+
+    @property
+    def vertices(self) -> int:
+        return len(self.graph.nodes)

@@ -1,0 +1,1 @@
+"""Runs cases on the TVM under test, in a sandbox."""
