@@ -1,0 +1,40 @@
+"""The host's half of a meter whose agent sets one bit a unit in a shared file mapping."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from .protocol import AgentSpec, Snapshot, Trace
+from .tally import Tally
+
+HITS_FILE = "hits"
+
+
+@dataclass(frozen=True)
+class BitmapMeter:
+    """The kernel keeps the mapping's pages, so a case that crashes or is killed loses nothing."""
+
+    name: str
+    unit: str
+    spec: AgentSpec | None
+    tally: Tally
+
+    def agent(self) -> AgentSpec | None:
+        return self.spec
+
+    def read(self, folder: Path) -> Trace:
+        path = folder / HITS_FILE
+        # The file is missing if the process died before its case began.
+        bitmap = np.frombuffer(path.read_bytes() if path.exists() else b"", dtype=np.uint8)
+        bits = np.unpackbits(bitmap, count=len(self.tally.covered), bitorder="little")
+        return Trace(np.flatnonzero(bits.view(bool)) if bitmap.size else np.arange(0), folder)
+
+    def commit(self, trace: Trace) -> np.ndarray:
+        return self.tally.add(trace.units)
+
+    def snapshot(self) -> Snapshot:
+        return self.tally.snapshot()
+
+    def finish(self, run_folder: Path) -> None:
+        """These meters have no report beyond their snapshots."""

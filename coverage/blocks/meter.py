@@ -1,0 +1,28 @@
+"""C++ coverage of a stock library, by a one-shot breakpoint on every basic block."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from ..bitmap import HITS_FILE, BitmapMeter
+from ..filters import SourceFilter
+from ..native import compile_library
+from ..protocol import AgentSpec
+from ..tally import Tally
+from .index import load_index
+
+
+def create_blocks_meter(
+    library: Path, *, sources: SourceFilter, work_folder: Path, notify: Callable[[str], None]
+) -> BitmapMeter:
+    handler = compile_library(Path(__file__).with_name("breakpoints.c"))
+    index = load_index(library, notify)
+    files = index.files.tolist()
+    chosen = np.array(sources.choose(files))[index.file_of_block]
+    options = {"library": str(library), "handler": str(handler), "hits": HITS_FILE}
+    for name, values in {"offsets": index.offsets, "originals": index.originals}.items():
+        options[name] = str(work_folder / f"block-{name}")
+        values[chosen].tofile(options[name])
+    agent = AgentSpec(Path(__file__).with_name("agent.py"), options)
+    return BitmapMeter("blocks", "basic blocks", agent, Tally(files, index.file_of_block[chosen]))

@@ -1,0 +1,72 @@
+"""Chooses and creates the meter for a TVM."""
+
+import platform
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from .bitmap import BitmapMeter
+from .filters import SourceFilter
+from .native import find_compiler
+from .protocol import Meter, MeterError, Subject
+from .python.meter import create_python_meter
+from .tally import Tally
+
+KINDS = ("auto", "gcov", "blocks", "python", "none")
+
+
+def choose_kind(kind: str, subject: Subject, build: Path | None = None) -> str:
+    """Resolves `auto`, and refuses a meter that cannot work here. It indexes nothing."""
+    if kind not in KINDS:
+        raise MeterError(f"unknown coverage meter {kind!r}; choose from: {', '.join(KINDS)}")
+    obstacle = _find_obstacle_to_blocks(subject)
+    if kind == "auto":
+        return "python" if obstacle else "blocks"
+    if kind == "blocks" and obstacle:
+        raise MeterError(f"coverage=blocks needs {obstacle}. Use coverage=python.")
+    return kind
+
+
+def create_meter(
+    kind: str,
+    subject: Subject,
+    *,
+    work_folder: Path,
+    notify: Callable[[str], None],
+    build: Path | None = None,
+    engine: str = "incremental",
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    gcov: str | None = None,
+    html: bool = False,
+) -> Meter:
+    """`work_folder` is private to the run, and must be readable by the fork servers."""
+    kind = choose_kind(kind, subject, build)
+    sources = SourceFilter(tuple(include), tuple(exclude))
+    work_folder = work_folder.absolute()
+    work_folder.mkdir(parents=True, exist_ok=True)
+
+    def create_blocks() -> Meter:
+        # The disassembler is installed only where this meter works.
+        from .blocks.meter import create_blocks_meter
+
+        library = subject.libraries[0]
+        return create_blocks_meter(library, sources=sources, work_folder=work_folder, notify=notify)
+
+    factories: dict[str, Callable[[], Meter]] = {
+        "blocks": create_blocks,
+        "python": lambda: create_python_meter(
+            subject, sources=sources, work_folder=work_folder, notify=notify
+        ),
+        "none": lambda: BitmapMeter("none", "units", None, Tally([], np.arange(0))),
+    }
+    return factories[kind]()
+
+
+def _find_obstacle_to_blocks(subject: Subject) -> str | None:
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        return "Linux on x86-64"
+    if not subject.libraries:
+        return "a TVM with a shared library"
+    return None if find_compiler() else "a C compiler (install gcc, or name one in CC)"
