@@ -1,1 +1,1 @@
-"""GenCoG."""
+"""GenCoG: incremental, diversity-directed generation."""
