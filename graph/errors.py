@@ -12,6 +12,10 @@ class InvalidGraphError(ValueError):
     """A graph breaks a type rule or a size limit, or a generator had to discard its model."""
 
 
+class UndefinedBehaviourError(InvalidGraphError):
+    """With these values, correctly compiled code may trap."""
+
+
 def describe_unknown(kind: str, name: object, choices: Iterable[str]) -> str:
     """Says that `name` is no `kind`, and what to write instead."""
     known = list(choices)
@@ -19,3 +23,8 @@ def describe_unknown(kind: str, name: object, choices: Iterable[str]) -> str:
     if len(known) > 20 and close:
         return f"unknown {kind} {name!r}; did you mean {' or '.join(close)}?"
     return f"unknown {kind} {name!r}; choose from: {', '.join(known) or '(none)'}"
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise InvalidGraphError(message)

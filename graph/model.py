@@ -1,6 +1,6 @@
 """The neutral graph, and the case that wraps it for a run."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -40,6 +40,11 @@ class Graph:
     @property
     def leaves(self) -> dict[str, Leaf]:
         return {**self.inputs, **self.constants}
+
+    def with_leaves(self, change: Callable[[str, Leaf], Leaf]) -> "Graph":
+        inputs = {name: change(name, leaf) for name, leaf in self.inputs.items()}
+        constants = {name: change(name, leaf) for name, leaf in self.constants.items()}
+        return Graph(inputs, self.nodes, self.outputs, constants)
 
     @cached_property
     def types(self) -> dict[str, TensorType]:

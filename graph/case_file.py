@@ -1,0 +1,108 @@
+"""Case files, and the JSON Lines of cases that a run folder holds."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .case_json import case_from_json, case_to_json
+from .errors import InputError, InvalidGraphError
+from .limits import MAXIMUM_FILE_BYTES
+from .model import Case
+from .text_files import open_text, read_text, write_text
+
+__all__ = [
+    "RUN_CASES",
+    "Record",
+    "case_from_json",
+    "case_to_json",
+    "read_case",
+    "read_cases",
+    "read_records",
+    "write_case",
+]
+
+RUN_CASES = "cases.jsonl"
+
+
+@dataclass(frozen=True)
+class Record:
+    """A line of a run's cases. An attempt that the generator discarded has no case."""
+
+    index: int
+    case: Case | None
+    verdict: str | None
+
+
+def read_case(path: Path) -> Case:
+    if path.is_file() and path.stat().st_size > MAXIMUM_FILE_BYTES:
+        raise InputError(f"{path} is over the limit of {MAXIMUM_FILE_BYTES:,} bytes for a case")
+    return _parse_case(_parse_json(read_text(path), path, 1), str(path))
+
+
+def write_case(case: Case, path: Path) -> None:
+    """Writes a line for each tensor and node, for people to read and edit."""
+
+    def block(value: Any) -> str:
+        if isinstance(value, dict) and value:
+            lines = [f"{json.dumps(key)}: {json.dumps(item)}" for key, item in value.items()]
+            return "{\n    " + ",\n    ".join(lines) + "\n  }"
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            return "[\n    " + ",\n    ".join(map(json.dumps, value)) + "\n  ]"
+        return json.dumps(value)
+
+    fields = [f'  "{key}": {block(value)}' for key, value in case_to_json(case).items()]
+    write_text(path, "{\n" + ",\n".join(fields) + "\n}\n")
+
+
+def read_records(path: Path) -> Iterator[Record]:
+    """Reads a run folder, or JSON Lines in which each line is a case or a run's record of one."""
+    path = path / RUN_CASES if path.is_dir() else path
+    with open_text(path) as file:
+        try:
+            lines = ((number, line) for number, line in enumerate(file, start=1) if line.strip())
+            for position, (number, line) in enumerate(lines):
+                data, place = _parse_json(line, path, number), f"{path}, line {number}"
+                if not (isinstance(data, dict) and "case" in data):
+                    data = {"case": data}
+                case = None if data["case"] is None else _parse_case(data["case"], place)
+                index = data.get("index", position)
+                if not isinstance(index, int):
+                    raise InputError(f"{place}: index must be an integer, not {index!r}")
+                yield Record(index, case, data.get("verdict"))
+        except UnicodeError:
+            raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+
+
+def read_cases(path: Path) -> list[Case]:
+    """The cases of a case file, a JSON Lines file or a run folder."""
+    if path.is_dir() or path.suffix.lower() == ".jsonl":
+        return [record.case for record in read_records(path) if record.case]
+    return [read_case(path)]
+
+
+def _parse_json(text: str, path: Path, first_line: int) -> Any:
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        data = dict(pairs)
+        if len(data) < len(pairs):
+            keys = [key for key, _ in pairs]
+            raise ValueError(f"the key {max(keys, key=keys.count)!r} appears twice in one object")
+        return data
+
+    try:
+        return json.loads(text.rstrip(), object_pairs_hook=without_repeats)
+    except json.JSONDecodeError as error:
+        line = first_line + error.lineno - 1
+        raise InputError(
+            f"{path}, line {line}, column {error.colno}: {error.msg} (not JSON)"
+        ) from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _parse_case(data: Any, place: str) -> Case:
+    try:
+        return case_from_json(data)
+    except InvalidGraphError as error:
+        raise InputError(f"{place}: {error}") from None

@@ -1,0 +1,191 @@
+"""A case as JSON data. docs/formats.md describes the format."""
+
+import base64
+import math
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import asdict
+from typing import Any, TypeVar, get_args
+
+import numpy as np
+
+from .errors import InvalidGraphError, describe_unknown, require
+from .limits import check_limits, check_tensor
+from .model import Case, Graph, Node
+from .operators.attributes import at_least, axis_in, integer, is_list, one_of, real
+from .passes import check_passes
+from .tensors import DTYPES, FLOATS, Draw, Edit, EditKind, Leaf, TensorType
+
+FORMAT = 1
+# Larger tensors are stored as bytes, which are a quarter of the size and far quicker to read.
+MAXIMUM_LISTED_VALUES = 1024
+
+Parsed = TypeVar("Parsed")
+
+
+def case_to_json(case: Case) -> dict[str, Any]:
+    graph = case.graph
+    optional = {
+        "constants": {name: _leaf_to_json(leaf) for name, leaf in graph.constants.items()},
+        "passes": list(case.passes),
+        "seed": case.seed,
+        "origin": case.origin,
+    }
+    return {
+        "format": FORMAT,
+        "inputs": {name: _leaf_to_json(leaf) for name, leaf in graph.inputs.items()},
+        "nodes": [_node_to_json(node) for node in graph.nodes],
+        "outputs": list(graph.outputs),
+        **{key: value for key, value in optional.items() if value},
+    }
+
+
+def _plain(value: Any) -> Any:
+    if is_list(value):
+        return [_plain(item) for item in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _node_to_json(node: Node) -> dict[str, Any]:
+    attrs = {"attrs": {name: _plain(node.attributes[name]) for name in node.attrs}}
+    data = {"op": node.op, "inputs": list(node.inputs), **(attrs if node.attrs else {})}
+    return {**data, "outputs": list(node.outputs)}
+
+
+def _leaf_to_json(leaf: Leaf) -> dict[str, Any]:
+    data: dict[str, Any] = {"shape": list(leaf.type.shape), "dtype": leaf.type.dtype}
+    if leaf.values is not None and leaf.values.size > MAXIMUM_LISTED_VALUES:
+        little_endian = leaf.values.astype(leaf.values.dtype.newbyteorder("<"))
+        data["base64"] = base64.b64encode(little_endian.tobytes()).decode()
+    elif leaf.values is not None:
+        data["values"] = _plain(leaf.values.ravel().tolist())
+    elif leaf.draw is not None:
+        data["draw"] = {"low": float(leaf.draw.low), "high": float(leaf.draw.high)}
+        if leaf.draw.seed is not None:
+            data["draw"]["seed"] = int(leaf.draw.seed)
+    if leaf.edits:
+        data["edits"] = [asdict(change) for change in leaf.edits]
+    return data
+
+
+def case_from_json(data: Any) -> Case:
+    """Raises `InvalidGraphError`, naming the place, unless `data` is a valid case."""
+    optional = ("format", "constants", "passes", "seed", "origin")
+    _check_keys(data, ("inputs", "nodes", "outputs"), optional)
+    version = data.get("format", FORMAT)
+    require(version == FORMAT, f"format {version!r} is not {FORMAT}; a newer graphcov may read it")
+    require(isinstance(data["nodes"], list), "nodes must be a list")
+    graph = Graph(
+        inputs=_leaves(data["inputs"], "input"),
+        constants=_leaves(data.get("constants", {}), "constant"),
+        nodes=tuple(_at(f"node {at}", _node, node) for at, node in enumerate(data["nodes"])),
+        outputs=_at("outputs", _names, data["outputs"]),
+    )
+    check_limits(graph)
+    passes = _at("passes", _names, data.get("passes", []))
+    check_passes(passes)
+    require(isinstance(data.get("origin", ""), str), "origin must be text")
+    return Case(
+        graph, _at("seed", at_least(0), data.get("seed", 0)), passes, data.get("origin", "")
+    )
+
+
+def _at(place: str, parse: Callable[[Any], Parsed], data: Any) -> Parsed:
+    try:
+        return parse(data)
+    except InvalidGraphError as error:
+        raise InvalidGraphError(f"{place}: {error}") from None
+
+
+def _check_keys(data: Any, required: Collection[str], optional: Collection[str] = ()) -> None:
+    require(isinstance(data, dict), f"needs an object with {', '.join(required)}")
+    for key in data:
+        if key not in required and key not in optional:
+            raise InvalidGraphError(describe_unknown("key", key, [*required, *optional]))
+    for key in required:
+        require(key in data, f"the key {key!r} is missing")
+
+
+def _names(data: Any) -> tuple[str, ...]:
+    is_valid = isinstance(data, list) and all(isinstance(name, str) for name in data)
+    require(is_valid, "needs a list of names")
+    return tuple(data)
+
+
+def _node(data: Any) -> Node:
+    _check_keys(data, ("op", "inputs", "outputs"), ("attrs",))
+    attrs = data.get("attrs", {})
+    require(isinstance(data["op"], str), "op must be an operator's name")
+    require(isinstance(attrs, dict), "attrs must be an object")
+    inputs, outputs = (_at(key, _names, data[key]) for key in ("inputs", "outputs"))
+    complete = Node(data["op"], inputs, outputs, attrs).attributes
+    return Node(data["op"], inputs, outputs, {name: complete[name] for name in attrs})
+
+
+def _leaves(data: Any, role: str) -> dict[str, Leaf]:
+    require(isinstance(data, dict), f"{role}s must be an object from name to tensor")
+    return {name: _at(f"{role} {name!r}", _leaf, leaf) for name, leaf in data.items()}
+
+
+def _leaf(data: Any) -> Leaf:
+    sources = ("values", "base64", "draw")
+    _check_keys(data, ("shape", "dtype"), (*sources, "edits"))
+    require(sum(key in data for key in sources) <= 1, "give only one of values, base64 and draw")
+    require(isinstance(data["shape"], list), "shape must be a list")
+    shape = tuple(_at("shape", at_least(0), size) for size in data["shape"])
+    tensor = TensorType(shape, _at("dtype", one_of(*DTYPES), data["dtype"]))
+    check_tensor("it", tensor)
+    values = None
+    if "values" in data:
+        values = _at("values", lambda listed: _listed_values(listed, tensor), data["values"])
+    elif "base64" in data:
+        values = _packed_values(data["base64"], tensor)
+    draw = _at("draw", _draw, data["draw"]) if "draw" in data else None
+    require(isinstance(data.get("edits", []), list), "edits must be a list")
+    edits = (_at("edit", lambda each: _edit(each, tensor), each) for each in data.get("edits", []))
+    return Leaf(tensor, values, draw, tuple(edits))
+
+
+def _listed_values(data: Any, tensor: TensorType) -> np.ndarray:
+    require(isinstance(data, list), "must be a flat list")
+    require(len(data) == tensor.size, f"{tensor} needs {tensor.size}, but there are {len(data)}")
+    if tensor.dtype in FLOATS:
+        with np.errstate(over="ignore"):
+            return np.array([real(item) for item in data], tensor.dtype).reshape(tensor.shape)
+    limits = None if tensor.dtype == "bool" else np.iinfo(tensor.dtype)
+    low, high = (limits.min, limits.max) if limits else (0, 1)
+    for item in data:
+        if not (isinstance(item, int | float) and low <= item <= high and item == int(item)):
+            raise InvalidGraphError(f"{item!r} is no {tensor.dtype}")
+    return np.array([int(item) for item in data], tensor.dtype).reshape(tensor.shape)
+
+
+def _packed_values(text: Any, tensor: TensorType) -> np.ndarray:
+    try:
+        packed = base64.b64decode(text, validate=True)
+        values = np.frombuffer(packed, np.dtype(tensor.dtype).newbyteorder("<"))
+        return values.astype(tensor.dtype).reshape(tensor.shape)
+    except (TypeError, ValueError):
+        raise InvalidGraphError(f"base64 does not hold a {tensor}") from None
+
+
+def _seed(data: Any) -> int:
+    require(0 <= integer(data) < 2**32, "a seed must be from 0 to 4294967295")
+    return data
+
+
+def _draw(data: Mapping[str, Any]) -> Draw:
+    _check_keys(data, ("low", "high"), ("seed",))
+    low, high = real(data["low"]), real(data["high"])
+    require(low <= high and math.isfinite(high - low), "needs a finite range from low to high")
+    return Draw(low, high, _seed(data["seed"]) if "seed" in data else None)
+
+
+def _edit(data: Mapping[str, Any], tensor: TensorType) -> Edit:
+    _check_keys(data, ("kind", "seed"), ("axis", "fraction", "amount"))
+    require(tensor.dtype in FLOATS and tensor.size, "only floats can be edited, and not none")
+    kind, axis = one_of(*get_args(EditKind))(data["kind"]), integer(data.get("axis", 0))
+    axis_in(axis, tensor.rank)
+    fraction, amount = real(data.get("fraction", 1.0)), real(data.get("amount", 0.0))
+    require(0 <= fraction <= 1, "fraction must be from 0 to 1")
+    require(math.isfinite(amount) and (amount >= 0 or kind != "noise"), "amount is out of range")
+    return Edit(kind, _seed(data["seed"]), axis, fraction, amount)

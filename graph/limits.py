@@ -1,0 +1,46 @@
+"""The sizes past which a case is refused, since its reference alone would exhaust a machine."""
+
+import math
+
+from .errors import InvalidGraphError, require
+from .model import Graph, Node
+from .operators.entry import MAXIMUM_RANK
+from .tensors import TensorType
+
+MAXIMUM_FILE_BYTES = 2**30
+MAXIMUM_NODES = 10_000
+MAXIMUM_TENSOR_ELEMENTS = 2**26
+MAXIMUM_TOTAL_ELEMENTS = 2**28
+MAXIMUM_WINDOW = 2**16
+
+
+def check_tensor(name: str, tensor: TensorType) -> None:
+    # An empty tensor still has to be indexed along its other axes.
+    extent = math.prod(max(size, 1) for size in tensor.shape)
+    if tensor.rank > MAXIMUM_RANK or extent > MAXIMUM_TENSOR_ELEMENTS:
+        raise InvalidGraphError(
+            f"{name!r} is {tensor}; the limits are rank {MAXIMUM_RANK} "
+            f"and {MAXIMUM_TENSOR_ELEMENTS:,} elements"
+        )
+
+
+def check_limits(graph: Graph) -> None:
+    """Raises `InvalidGraphError` unless the graph is well-typed and within every limit."""
+    count = len(graph.nodes)
+    require(count <= MAXIMUM_NODES, f"{count:,} nodes are over the limit of {MAXIMUM_NODES:,}")
+    for name, tensor in graph.types.items():
+        check_tensor(name, tensor)
+    for node in graph.nodes:
+        _check_window(node)
+    total = sum(tensor.size for tensor in graph.types.values())
+    require(
+        total <= MAXIMUM_TOTAL_ELEMENTS,
+        f"{total:,} elements in all are over the limit of {MAXIMUM_TOTAL_ELEMENTS:,}",
+    )
+
+
+def _check_window(node: Node) -> None:
+    if "padding" in node.attributes:
+        sizes = [math.prod(node.attributes.get("pool_size", ()))]
+        sizes += [max(node.attributes[name]) for name in ("padding", "strides", "dilation")]
+        require(max(sizes) <= MAXIMUM_WINDOW, f"{node.op} has a window over {MAXIMUM_WINDOW:,}")

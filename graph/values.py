@@ -1,0 +1,105 @@
+"""Gives every input and constant of a case its values."""
+
+import zlib
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, replace
+
+import numpy as np
+
+from . import draws
+from .bounded import Bounded
+from .errors import UndefinedBehaviourError
+from .evaluate import evaluate
+from .model import Case, Graph
+from .tensors import FLOATS, Draw, Leaf
+
+# Tried in turn for the leaves that name no range: one for floats, one for integers.
+RANGES = (
+    (Draw(-2, 2), Draw(-5, 6)),
+    (Draw(0.1, 0.9), Draw(1, 6)),
+    (Draw(1.1, 2), Draw(1, 3)),
+    (Draw(-0.5, 0.5), Draw(0, 2)),
+)
+GOOD_SHARE = 0.9
+
+
+@dataclass(frozen=True)
+class Evaluated:
+    """A case in which every leaf has values or a seeded draw, with its reference result."""
+
+    case: Case
+    values: Mapping[str, np.ndarray]
+    tensors: Mapping[str, Bounded]
+
+    @property
+    def informative_share(self) -> float:
+        """The mean share of an output's elements that are finite and can be checked."""
+        outputs = [self.tensors[name] for name in self.case.graph.outputs]
+        shares = [
+            np.mean(np.isfinite(each.value) & ~each.undefined)
+            for each in outputs
+            if each.value.size
+        ]
+        return float(np.mean(shares)) if shares else 1.0
+
+
+def evaluate_case(case: Case, *, deadline: float | None = None) -> Evaluated:
+    """Chooses open ranges so that few outputs are NaN, infinite or undefined. Deterministic."""
+    is_open = any(leaf.values is None and leaf.draw is None for leaf in case.graph.leaves.values())
+    attempts: list[Evaluated] = []
+    failure = UndefinedBehaviourError()
+    for ranges in RANGES if is_open else RANGES[:1]:
+        settled = _settle(case, *ranges)
+        values = {name: values_of(leaf) for name, leaf in settled.graph.leaves.items()}
+        try:
+            tensors = evaluate(settled.graph, values, deadline=deadline)
+        except UndefinedBehaviourError as error:
+            failure = error
+            continue
+        attempts.append(Evaluated(settled, values, tensors))
+        if attempts[-1].informative_share >= GOOD_SHARE:
+            break
+    if not attempts:
+        raise failure
+    return max(attempts, key=lambda attempt: attempt.informative_share)
+
+
+def choose_values(case: Case) -> Mapping[str, np.ndarray]:
+    return evaluate_case(case).values
+
+
+def values_of(leaf: Leaf) -> np.ndarray:
+    """The values of a leaf that has its own, or a draw with a seed."""
+    values = leaf.values
+    if values is None:
+        assert leaf.draw is not None and leaf.draw.seed is not None
+        values = draws.draw(leaf.type.shape, leaf.type.dtype, *astuple(leaf.draw))
+    for change in leaf.edits:
+        values = draws.edit(values, *astuple(change))
+    return values
+
+
+def _settle(case: Case, floats: Draw, integers: Draw) -> Case:
+    def settle(name: str, leaf: Leaf) -> Leaf:
+        if leaf.values is not None:
+            return leaf
+        draw = leaf.draw or (floats if leaf.type.dtype in FLOATS else integers)
+        if draw.seed is None:
+            draw = replace(draw, seed=zlib.crc32(f"{case.seed} {name!a}".encode()))
+        return replace(leaf, draw=draw)
+
+    return replace(case, graph=case.graph.with_leaves(settle))
+
+
+def with_unit_values(case: Case) -> Case:
+    """GenCoG's data: all floats from [0, 1), and only the first input given at run time."""
+
+    def redraw(_: str, leaf: Leaf) -> Leaf:
+        # A scalar constant spells out part of an operator, such as the 3 in a hard sigmoid.
+        keep = leaf.type.dtype not in FLOATS or (leaf.values is not None and leaf.type.rank == 0)
+        return leaf if keep else Leaf(leaf.type, draw=Draw(0, 1))
+
+    graph = case.graph.with_leaves(redraw)
+    inputs = list(graph.inputs.items())
+    constants = {**dict(inputs[1:]), **graph.constants}
+    return replace(case, graph=Graph(dict(inputs[:1]), graph.nodes, graph.outputs, constants))
