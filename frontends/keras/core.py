@@ -1,0 +1,47 @@
+"""Dense and embedding layers, and those that do nothing at inference."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ...graph.builder import Value
+from ...graph.errors import InvalidGraphError
+from .lowering import Lowering, Rule
+from .windows import finish
+
+
+def multiply_by(graph: Lowering, x: Value, kernel: Any) -> Value:
+    return graph.apply("nn.dense", x, graph.weight(kernel, x.dtype, np.transpose))
+
+
+def _dense(graph: Lowering, layer: Any, x: Value) -> Value:
+    # Relay compiles `nn.dense` for matrices only.
+    rows = graph.reshape(x, (math.prod(x.shape[:-1]), x.shape[-1]))
+    product = graph.reshape(multiply_by(graph, rows, layer.kernel), (*x.shape[:-1], layer.units))
+    return finish(graph, layer, product)
+
+
+def _embedding(graph: Lowering, layer: Any, x: Value) -> Value:
+    if layer.mask_zero:
+        raise InvalidGraphError("mask_zero is unsupported")
+    graph.index_bounds[x.name] = min(
+        layer.input_dim, graph.index_bounds.get(x.name, layer.input_dim)
+    )
+    if any(x.name in node.outputs for node in graph.nodes):
+        # Inputs are drawn within the table. A computed index outside it would be undefined.
+        x = graph.apply("clip", x, min=0, max=layer.input_dim - 1)
+    indices = x if x.dtype == "int64" else graph.cast(x, "int32")
+    table = graph.weight(layer.embeddings, layer.compute_dtype, unit_axis=1)
+    return graph.apply("take", table, indices, axis=0)
+
+
+_IDLE = (
+    *("Identity", "ActivityRegularization", "Dropout", "AlphaDropout", "GaussianDropout"),
+    *("GaussianNoise", "SpatialDropout1D", "SpatialDropout2D", "SpatialDropout3D"),
+)
+LAYERS: dict[str, Rule] = {
+    "Dense": _dense,
+    "Embedding": _embedding,
+    **dict.fromkeys(_IDLE, lambda graph, layer, x: x),
+}
