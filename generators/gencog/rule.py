@@ -69,7 +69,7 @@ def coin(random: np.random.Generator) -> bool:
 
 
 def pick(options: Sequence[_Option], random: np.random.Generator) -> _Option:
-    return options[random.integers(len(options))]
+    return options[int(random.integers(len(options)))]
 
 
 def pick_weighted(

@@ -1,0 +1,191 @@
+"""Cases from files, so that any other fuzzer's output can be measured on the same meter."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..frontends import keras
+from ..graph.case_file import RUN_CASES, case_from_json, read_case
+from ..graph.errors import InputError, InvalidGraphError
+from ..graph.limits import check_limits
+from ..graph.model import Case, Graph
+from ..graph.tensors import Leaf
+from ..graph.text_files import open_text
+from .operator_pool import OperatorPool
+from .options import check_choice, check_count
+from .protocol import ExhaustedError, Generator
+
+_SUFFIXES = (".json", ".jsonl", ".onnx", *keras.MODEL_SUFFIXES)
+_REASONS_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """A file, or a line of one. `read` gives None for an attempt that an earlier run discarded."""
+
+    name: str
+    read: Callable[[], Case | None]
+
+    @cached_property
+    def outcome(self) -> Case | str | None:
+        """The case, or why there is none."""
+        try:
+            case = self.read()
+            if case is not None:
+                check_limits(case.graph)
+        except (InputError, InvalidGraphError) as error:
+            return str(error)
+        return case
+
+
+class Corpus(Generator):
+    """`ops` filters nothing here: it only chooses the operators that the diversity measures."""
+
+    def __init__(
+        self,
+        *,
+        path: str | Path | None = None,
+        model: str = "files",
+        ops: OperatorPool | None = None,
+        unknown_size: int = 1,
+        max_stored: int | None = 2**16,
+    ) -> None:
+        self.model = check_choice("corpus model", model, ["files"])
+        self._unknown_size = check_count("unknown_size", unknown_size)
+        self._max_stored = (
+            None if max_stored is None else check_count("max_stored", max_stored, minimum=0)
+        )
+        if path is None or path == "":
+            raise InputError("generator=corpus needs files; set generator.path to a file or folder")
+        self._root = Path(str(path)).expanduser()
+        self._entries = self._readable_entries()
+        self._done = 0
+        self._last_name = ""
+        self._skipped: list[dict[str, str]] = []
+
+    def next_case(self, random: np.random.Generator) -> Case:
+        for entry in self._entries:
+            self._done, self._last_name = self._done + 1, entry.name
+            if isinstance(entry.outcome, str):
+                self._skipped.append({"file": entry.name, "reason": entry.outcome})
+                raise InvalidGraphError(f"{entry.name}: {entry.outcome}")
+            if entry.outcome is not None:
+                return entry.outcome
+        raise ExhaustedError(f"the corpus {self._root} has no case left")
+
+    def notes(self) -> dict[str, Any]:
+        return {"skipped": list(self._skipped)} if self._skipped else {}
+
+    def save_state(self) -> dict[str, Any]:
+        return {"done": self._done, "last": self._last_name, "skipped": list(self._skipped)}
+
+    def restore_state(self, state: Mapping[str, Any]) -> None:
+        self._done, self._last_name = state["done"], state["last"]
+        self._skipped = list(state["skipped"])
+        if self._done:
+            last = next(islice(self._entries, self._done - 1, None), None)
+            if last is None or last.name != self._last_name:
+                raise InputError(
+                    f"the corpus {self._root} has changed since the run reached "
+                    f"{self._last_name}; put its files back, or start a new run"
+                )
+
+    def _readable_entries(self) -> Iterator[_Entry]:
+        """Reads ahead to the first good case, so that a useless corpus fails at once."""
+        entries = chain.from_iterable(map(self._entries_of, _list_files(self._root)))
+        ahead = []
+        for entry in entries:
+            ahead.append(entry)
+            if isinstance(entry.outcome, Case):
+                return chain(ahead, entries)
+        reasons = [f"\n  {entry.name}: {entry.outcome}" for entry in ahead if entry.outcome]
+        if len(reasons) > _REASONS_SHOWN:
+            reasons[_REASONS_SHOWN:] = [f"\n  and {len(reasons) - _REASONS_SHOWN} more"]
+        raise InputError(
+            f"the corpus {self._root} holds no usable case; point generator.path at case files, "
+            f"a run folder, or Keras or ONNX models{''.join(reasons)}"
+        )
+
+    def _entries_of(self, path: Path) -> Iterator[_Entry]:
+        name = path.name if path == self._root else path.relative_to(self._root).as_posix()
+        suffix = path.suffix.lower()
+        if suffix == ".jsonl":
+            yield from _lines_of(path, name)
+        elif suffix == ".json":
+            yield _Entry(name, partial(read_case, path))
+        else:
+            convert = self._convert_onnx if suffix == ".onnx" else self._convert_keras
+            yield _Entry(name, lambda: Case(convert(path), origin=name))
+
+    def _convert_onnx(self, path: Path) -> Graph:
+        # Importing onnx takes a second, which a corpus of case files need not pay.
+        from ..frontends.onnx.convert import convert_model
+        from ..frontends.onnx.loading import load_model
+
+        return convert_model(
+            load_model(path), unknown_size=self._unknown_size, max_stored=self._max_stored
+        )
+
+    def _convert_keras(self, path: Path) -> Graph:
+        def weights(weight: keras.Weight) -> Leaf:
+            stored = self._max_stored is None or weight.type.size <= self._max_stored
+            return keras.stored_weights(weight) if stored else keras.drawn_weights(weight)
+
+        size = self._unknown_size
+        return keras.convert_model(
+            keras.load_model(path), batch_size=size, unknown_size=size, weights=weights
+        )
+
+
+def _list_files(root: Path) -> list[Path]:
+    mend = f"give a {', '.join(_SUFFIXES)} file, a run folder, or a folder of those"
+    try:
+        if not root.exists():
+            raise InputError(f"the corpus {root} does not exist; {mend}")
+        files = [path for path in _walk(root) if path.suffix.lower() in _SUFFIXES]
+    except OSError as error:
+        raise InputError(f"cannot list {error.filename}: {error.strerror}") from None
+    if not files:
+        raise InputError(f"the corpus {root} holds no case or model; {mend}")
+    return files
+
+
+def _walk(path: Path) -> Iterator[Path]:
+    if path.is_file():
+        yield path
+    elif (path / "run.json").is_file() and (path / RUN_CASES).is_file():
+        yield path / RUN_CASES  # A run's other JSON files are no cases, or repeat these.
+    elif path.is_dir():
+        for child in sorted(path.iterdir()):
+            if not child.name.startswith(".") and not (child.is_symlink() and child.is_dir()):
+                yield from _walk(child)
+
+
+def _lines_of(path: Path, name: str) -> Iterator[_Entry]:
+    """Unlike `read_records`, goes on after a bad line."""
+    try:
+        with open_text(path) as file:
+            for number, line in enumerate(file, start=1):
+                if line.strip():
+                    yield _Entry(f"{name}, line {number}", partial(_parse_line, line))
+    except (InputError, UnicodeError) as error:
+        yield _Entry(name, partial(_refuse, f"unreadable as text: {error}"))
+
+
+def _parse_line(line: str) -> Case | None:
+    try:
+        data = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not JSON: {error}") from None
+    data = data.get("case", data) if isinstance(data, dict) else data
+    return None if data is None else case_from_json(data)
+
+
+def _refuse(reason: str) -> None:
+    raise InputError(reason)

@@ -1,0 +1,1 @@
+"""NNSmith, the real package, with its graphs converted to ours."""
