@@ -87,10 +87,14 @@ def _adaptive_sizes(attributes: Attributes, sizes: Shape) -> Shape:
     return attributes["output_size"] or sizes
 
 
+def adaptive_bins(size: int, count: int) -> list[range]:
+    """The positions that each output pools. Uneven bins overlap."""
+    return [range(at * size // count, -(-(at + 1) * size // count)) for at in range(count)]
+
+
 def _by_bins(reduce: Function, x: np.ndarray, counts: Shape) -> np.ndarray:
     for axis, count in enumerate(counts, start=x.ndim - len(counts)):
-        size = x.shape[axis]
-        bins = [range(at * size // count, -(-(at + 1) * size // count)) for at in range(count)]
+        bins = adaptive_bins(x.shape[axis], count)
         x = np.stack([reduce(x.take(members, axis), axis) for members in bins], axis)
     return x
 

@@ -1,0 +1,81 @@
+"""The result check. Every script embeds this file, so it needs only NumPy."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import sys
+from typing import Iterator
+
+import numpy as np
+
+INSTRUMENTS: list = []  # for TVM's PassContext
+
+
+class Mismatch(AssertionError):
+    """Arguments: the message; the kind of difference; the positions of all wrong outputs."""
+
+    def __str__(self) -> str:
+        return self.args[0]
+
+
+def stage(name: str, pipeline: str = "") -> None:
+    print(name, pipeline, file=sys.stderr, flush=True)
+
+
+@contextlib.contextmanager
+def poisoned_memory() -> Iterator[None]:
+    """Has glibc fill new memory with 0x7a, so an output that is never written cannot be right."""
+    mallopt = getattr(ctypes.CDLL(None), "mallopt", lambda *_: 0)
+    mallopt(-6, 0x85)  # M_PERTURB
+    try:
+        yield
+    finally:
+        mallopt(-6, 0)
+
+
+def compare(
+    actual: np.ndarray, expected: np.ndarray, tolerance: np.ndarray
+) -> tuple[str, str] | None:
+    """Describes the first difference. An infinite tolerance leaves its element unchecked."""
+    for kind in ("dtype", "shape"):
+        if getattr(actual, kind) != getattr(expected, kind):
+            return kind, f"{kind} is {getattr(actual, kind)}, expected {getattr(expected, kind)}"
+    if actual.dtype == bool:  # a byte such as 0x7a must not pass for True
+        actual, expected = actual.view("uint8"), expected.view("uint8")
+    kind, right = "value", actual == expected
+    if actual.dtype.kind == "f":
+        with np.errstate(all="ignore"):
+            right = right | (np.abs(actual.astype(float) - expected) <= tolerance)
+        right = right | (np.isnan(actual) & np.isnan(expected))
+        if (np.isnan(actual) != np.isnan(expected))[np.isfinite(tolerance)].any():
+            kind = "nan"
+    wrong = np.argwhere(~(right | np.isinf(tolerance)))
+    if not len(wrong):
+        return None
+    at = tuple(wrong[0].tolist())
+    return kind, (
+        f"{len(wrong)} of {actual.size} elements are wrong; at {list(at)} it is {actual[at]!s}, "
+        f"expected {expected[at]!s} +/- {tolerance[at]:.2g}"
+    )
+
+
+def check(results: dict[str, list], expected: list, tolerances: list) -> None:
+    """Holds each pipeline's outputs against the reference, and then against the first pipeline's."""
+    for source, wanted in [("the NumPy reference", expected), next(iter(results.items()))]:
+        found = []
+        for pipeline, outputs in results.items():
+            if len(outputs) != len(wanted):
+                raise Mismatch(
+                    f"{pipeline}: {len(outputs)} outputs, not {len(wanted)}", "shape", []
+                )
+            for at, output in enumerate(outputs):
+                difference = compare(
+                    output, wanted[at], np.broadcast_to(tolerances[at], wanted[at].shape)
+                )
+                if difference:
+                    line = f"{pipeline}, output {at}, against {source}: {difference[1]}"
+                    found.append((line, difference[0], at))
+        if found:
+            lines, kinds, positions = zip(*found)
+            raise Mismatch("\n".join(lines[:10]), kinds[0], sorted(set(positions)))

@@ -1,0 +1,73 @@
+"""The operators that are not a direct call of the `relax.op` function of their name."""
+
+from ..graph.operators import windows
+from ..graph.operators.pooling import adaptive_bins
+from ..graph.operators.resize import upsampling_as_resize
+from ..graph.tensors import FLOATS
+from .source import Code, Rule, Site
+
+
+def _joined(site: Site) -> Code:
+    return site.call(site.op, site.operands, **site.changed)
+
+
+def _clip(site: Site) -> Code:
+    number = float if site.types[0].dtype in FLOATS else int
+    return site.call("clip", site.x, number(site.attributes["min"]), number(site.attributes["max"]))
+
+
+def _dense(site: Site) -> Code:
+    weight = site.call("permute_dims", site.operands[1])
+    return site.call("matmul", site.x, weight, **site.changed_except("units"))
+
+
+def _bias_add(site: Site) -> Code:
+    rank, bias = site.types[0].rank, site.operands[1]
+    trailing = rank - 1 - site.attributes["axis"] % rank
+    if trailing:
+        bias = site.call("reshape", bias, [*site.types[1].shape] + [1] * trailing)
+    return site.call("add", site.x, bias)
+
+
+def _upsampling(site: Site) -> Code:
+    layout, dimensions = site.attributes["layout"], site.types[0].rank - 2
+    sizes = windows.relaid(site.types[0].shape, layout, windows.spatial_letters(dimensions))
+    keywords = upsampling_as_resize(site.attributes, sizes)
+    return site.call(f"image.resize{dimensions}d", site.x, layout=layout, **keywords)
+
+
+def _adaptive_maximum(site: Site) -> Code:
+    layout = site.attributes["layout"]
+    out_layout = site.attributes["out_layout"] or layout
+    counts = windows.relaid(site.results[0].shape, out_layout, layout)
+    axes = windows.permutation(layout, windows.spatial_letters(len(layout) - 2))
+    result, whole = site.x, [axis for axis in axes if counts[axis] == 1]
+    if whole:
+        result = site.call("max", result, axis=whole, keepdims=True)
+    for axis in (axis for axis in axes if axis not in whole):
+        bins = adaptive_bins(site.types[0].shape[axis], counts[axis])
+        # Every bin is filled up with its last member, so that one take gathers them all.
+        width = max(map(len, bins))
+        members = [[min(each[0] + at, each[-1]) for at in range(width)] for each in bins]
+        indices = Code(f"relax.const({members}, 'int64')")
+        result = site.call("max", site.call("take", result, indices, axis=axis), axis=[axis + 1])
+    if out_layout != layout:
+        result = site.call("permute_dims", result, windows.permutation(layout, out_layout))
+    return result
+
+
+RULES: dict[str, Rule] = {
+    "concat": _joined,
+    "stack": _joined,
+    "clip": _clip,
+    "nn.batch_norm": lambda site: site.direct(training=False),
+    "nn.dense": _dense,
+    "nn.bias_add": _bias_add,
+    "nn.upsampling": _upsampling,
+    "nn.upsampling3d": _upsampling,
+    "nn.adaptive_max_pool1d": _adaptive_maximum,
+    "nn.adaptive_max_pool2d": _adaptive_maximum,
+    "nn.adaptive_max_pool3d": _adaptive_maximum,
+    "nn.global_max_pool2d": _adaptive_maximum,
+    "nn.global_avg_pool2d": lambda site: site.direct("nn.adaptive_avg_pool2d", output_size=[1, 1]),
+}

@@ -1,0 +1,134 @@
+"""The host's end of one fork server."""
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..coverage.protocol import AgentSpec
+from ..graph.errors import InputError
+from .interpreter import WORKER_PARENT, Interpreter
+
+MEBIBYTE = 2**20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sandbox:
+    """What one case may use."""
+
+    timeout: float = 60.0
+    memory_mb: int = 4096
+    scratch_mb: int = 512
+    namespaces: bool = True
+
+
+class ServerLostError(Exception):
+    """The fork server ended without an answer."""
+
+
+class ForkServer:
+    """Starts loading TVM at once; `wait_until_ready` must come before `run`."""
+
+    def __init__(
+        self,
+        interpreter: Interpreter,
+        modules: Sequence[str],
+        sandbox: Sandbox,
+        agent: AgentSpec | None,
+        folder: Path,
+    ) -> None:
+        self._sandbox, self._log = sandbox, folder / "log"
+        self._scratch, self.floor = folder / "scratch", folder / "floor"
+        self._scratch.mkdir()
+        self.floor.mkdir()
+        self.gaps: dict[str, str] | None = None
+        self.retired = 0
+        environment = interpreter.environment(self._scratch)
+        with self._log.open("wb") as log:
+            self._process = subprocess.Popen(
+                interpreter.command("server"),
+                cwd=WORKER_PARENT,
+                env={**environment, **(agent.environment if agent else {})},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                start_new_session=True,  # Ctrl-C is the host's to handle
+            )
+        described = agent and {
+            "path": str(agent.path),
+            "options": dict(agent.options),
+            "grace_seconds": agent.grace_seconds,
+        }
+        self._send(
+            modules=list(modules),
+            namespaces=sandbox.namespaces,
+            agent=described,
+            meter=str(self.floor),
+            scratch=str(self._scratch),
+        )
+
+    @property
+    def process_id(self) -> int:
+        return self._process.pid
+
+    def wait_until_ready(self) -> dict[str, str]:
+        """Returns what the sandbox cannot protect here, with the reason."""
+        if self.gaps is None:
+            try:
+                self.gaps = dict(self._receive()["gaps"])
+            except ServerLostError as error:
+                raise InputError(
+                    f"TVM did not load; `graphcov doctor` may say why:\n{error}"
+                ) from None
+        return self.gaps
+
+    def run(
+        self, script: Path, meter_folder: Path, retire: list[int], timeout: float
+    ) -> dict[str, Any]:
+        self._send(
+            script=str(script),
+            meter=str(meter_folder),
+            scratch=str(self._scratch),
+            retire=retire,
+            timeout=timeout,
+            memory_bytes=self._sandbox.memory_mb * MEBIBYTE,
+            scratch_bytes=self._sandbox.scratch_mb * MEBIBYTE,
+        )
+        answer = self._receive()
+        if "files" in (self.gaps or {}):  # else the scratch folder went with the child's mounts
+            shutil.rmtree(self._scratch, ignore_errors=True)
+            self._scratch.mkdir(exist_ok=True)
+        return answer
+
+    def close(self) -> None:
+        """May be called while another thread is in `run`, which then loses its server."""
+        assert self._process.stdin
+        with contextlib.suppress(OSError):
+            self._process.stdin.close()
+        try:
+            self._process.wait(timeout=2 if self.gaps is not None else 0)
+        except subprocess.TimeoutExpired:
+            os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+
+    def _send(self, **message: Any) -> None:
+        assert self._process.stdin
+        # A server that is gone shows when its answer is read.
+        with contextlib.suppress(OSError, ValueError):
+            self._process.stdin.write(json.dumps(message).encode() + b"\n")
+            self._process.stdin.flush()
+
+    def _receive(self) -> dict[str, Any]:
+        assert self._process.stdout
+        line = self._process.stdout.readline()
+        if not line.endswith(b"\n"):
+            self._process.stdout.close()
+            last_words = self._log.read_text(errors="replace").strip().splitlines()[-3:]
+            raise ServerLostError("\n".join(last_words) or "the fork server was killed")
+        return json.loads(line)

@@ -1,0 +1,128 @@
+"""What became of a case, and how a child's end turns into a verdict."""
+
+import re
+import signal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..coverage.protocol import Trace
+from .fork_server import MEBIBYTE, Sandbox
+
+FAILURES = ("error", "mismatch", "crash", "timeout", "oom", "leak")
+VERDICTS = ("ok", *FAILURES, "unsupported", "invalid")
+
+OUT_OF_MEMORY = re.compile(r"bad_alloc|out of memory|cannot allocate memory", re.IGNORECASE)
+NOT_IMPLEMENTED_TYPES = {"NotImplementedError", "OpNotImplemented", "OpAttributeUnImplemented"}
+NOT_IMPLEMENTED = re.compile(
+    r"\bnot (yet |currently )?(implemented|supported)|\bun(implemented|supported)\b"
+    r"|\b(not|only|n't) supports?\b|\bsupports? only\b|cannot handle this intrinsic",
+    re.IGNORECASE,
+)
+# How TVM 0.19 and older name a place in C++, inside the message.
+OLD_LOCATION = re.compile(r'File "([^"]+\.(?:cc|h))", line (\d+)|\] (\S+\.(?:cc|h)):(\d+): ')
+SOURCE_ROOT = re.compile(r".*/((?:src|include)/.*\.(?:cc|h))$|.*/(tvm/.*\.py)$")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """`message` says what went wrong in a few lines, and `log` holds all that is known of it."""
+
+    verdict: str
+    message: str = ""
+    log: str = ""
+    stage: str = ""  # load, build, compile, run or check
+    pipeline: str = ""
+    compiler_pass: str = ""
+    location: str = ""  # in TVM's source tree, as file:line
+    difference: str = ""  # of a mismatch: dtype, shape, nan or value
+    wrong_outputs: tuple[int, ...] = ()
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    trace: Trace | None = None
+
+    @property
+    def failed(self) -> bool:
+        return self.verdict in FAILURES
+
+    @property
+    def headline(self) -> str:
+        return self.message.partition("\n")[0][:300]
+
+
+def judge(answer: Mapping[str, Any], sandbox: Sandbox, timeout: float) -> Outcome:
+    """`answer` is the fork server's."""
+    exception = answer.get("exception")
+    if answer["timed_out"]:
+        fields = {"verdict": "timeout", "message": f"still running after {timeout:g} s"}
+    elif exception:
+        fields = _judge_exception(exception)
+    elif answer.get("stage") == "done" and not answer["signal"]:
+        return Outcome(verdict="ok", seconds=answer["seconds"])
+    else:
+        fields = _judge_death(answer, sandbox)
+    parts = [exception and exception["traceback"], exception and exception["message"]]
+    log = [part.rstrip() for part in (answer["output"], *parts) if part and part.strip()]
+    return Outcome(
+        stage=answer.get("stage", "load"),
+        pipeline=answer.get("pipeline", ""),
+        compiler_pass=next((n for n in answer.get("passes", [])[::-1] if n != "sequential"), ""),
+        seconds=answer.get("seconds", {}),
+        log="\n".join(log),
+        **fields,
+    )
+
+
+def _judge_exception(exception: Mapping[str, Any]) -> dict[str, Any]:
+    types = exception["types"]
+    if types[0] == "Mismatch":
+        difference, outputs = exception["details"]
+        return {
+            "verdict": "mismatch",
+            "message": exception["message"],
+            "difference": difference,
+            "wrong_outputs": tuple(outputs),
+        }
+    text = _without_stack(exception["message"])
+    verdict = "error"
+    if "MemoryError" in types or OUT_OF_MEMORY.search(text):
+        verdict = "oom"
+    elif NOT_IMPLEMENTED_TYPES.intersection(types) or NOT_IMPLEMENTED.search(text[:500]):
+        verdict = "unsupported"
+    message = text if re.match(r"\w+Error: ", text) else f"{types[0]}: {text}"
+    return {"verdict": verdict, "message": message, "location": _location(exception)}
+
+
+def _without_stack(message: str) -> str:
+    """Older TVMs put the C++ stack and a banner before the message."""
+    if "Traceback (most recent call last)" in message:
+        starts = list(re.finditer(r"^\w*(Error|Exception)\b", message, re.MULTILINE))
+        message = message[starts[-1].start() :] if starts else message
+    message = re.sub(
+        r"\s*-{20,}\nAn error occurred during.*?-{20,}\s*", " ", message, flags=re.DOTALL
+    )
+    return message.partition("\nStack trace:")[0].strip()
+
+
+def _location(exception: Mapping[str, Any]) -> str:
+    quoted = [(m[1] or m[3], m[2] or m[4]) for m in OLD_LOCATION.finditer(exception["message"])]
+    for path, line in [*exception["frames"], *quoted][::-1]:
+        if (match := SOURCE_ROOT.match(f"/{path}")) and "ffi/" not in path:
+            return f"{match[1] or match[2]}:{line}"
+    return ""
+
+
+def _judge_death(answer: Mapping[str, Any], sandbox: Sandbox) -> dict[str, Any]:
+    number = answer["signal"]
+    # An allocation that failed unchecked crashes; the system's own OOM killer sends SIGKILL.
+    at_limit = answer["peak_bytes"] >= sandbox.memory_mb * MEBIBYTE
+    if OUT_OF_MEMORY.search(answer["output"]) or at_limit or number == signal.SIGKILL:
+        return {
+            "verdict": "oom",
+            "message": f"out of memory, with a limit of {sandbox.memory_mb} MB",
+        }
+    cause = f"killed by signal {number} ({signal.strsignal(number)})"
+    cause = cause if number else f"exited early with status {answer['exit_code']}"
+    last_words = re.findall(
+        r"^\s*(what\(\):.*|LLVM ERROR:.*|.*Assertion.*)", answer["output"], re.M
+    )
+    return {"verdict": "crash", "message": ": ".join([cause, *last_words[:1]])}

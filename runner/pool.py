@@ -1,0 +1,137 @@
+"""A pool of fork servers that runs scripts, from any number of threads."""
+
+import queue
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from ..coverage.protocol import Meter, Trace
+from ..graph.errors import InputError
+from .fork_server import ForkServer, Sandbox, ServerLostError
+from .interpreter import Interpreter
+from .outcome import Outcome, judge
+
+
+class PoolClosedError(Exception):
+    """The pool was closed under a running script, which therefore has no verdict."""
+
+
+class Pool:
+    """Servers start when first needed, and one that is lost is replaced."""
+
+    def __init__(
+        self,
+        interpreter: Interpreter,
+        modules: Sequence[str],
+        sandbox: Sandbox,
+        *,
+        workers: int = 1,
+        meter: Meter | None = None,
+    ) -> None:
+        self.sandbox, self._meter = sandbox, meter
+        self._settings = interpreter, modules, sandbox, meter.agent() if meter else None
+        self._folder = Path(tempfile.mkdtemp(prefix="graphcov-"))
+        self._servers: list[ForkServer] = []
+        self._idle: queue.LifoQueue[ForkServer | None] = queue.LifoQueue()
+        for _ in range(workers):
+            self._idle.put(None)
+        self._committed: list[int] = []
+        self._lock, self._closed = threading.Lock(), False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def start(self) -> dict[str, str]:
+        """Commits what loading TVM alone covers, and returns the gaps in the sandbox."""
+        server = self._idle.get() or self._start_server()
+        try:
+            gaps = server.wait_until_ready()
+            if self._meter:
+                self.commit(self._meter.read(server.floor))
+            return gaps
+        finally:
+            self._idle.put(server)
+
+    def run(self, source: str, *, timeout: float | None = None) -> Outcome:
+        """Calls the script's `main`. With a meter, the outcome's trace awaits `commit`."""
+        timeout = timeout or self.sandbox.timeout
+        try:
+            answer, folder = self._attempt(source, timeout)
+        except ServerLostError:
+            # Something outside may have killed the server, so the case gets a second chance.
+            try:
+                answer, folder = self._attempt(source, timeout)
+            except ServerLostError as error:
+                return Outcome(verdict="crash", message=f"the fork server died: {error}")
+        if "fault" in answer:
+            raise InputError(f"the sandbox or the meter failed around a case:\n{answer['fault']}")
+        outcome = judge(answer, self.sandbox, timeout)
+        if not self._meter:
+            shutil.rmtree(folder)
+            return outcome
+        started = time.monotonic()
+        trace = self._meter.read(folder)
+        seconds = {**outcome.seconds, "coverage": time.monotonic() - started}
+        return replace(outcome, trace=trace, seconds=seconds)
+
+    def commit(self, trace: Trace) -> np.ndarray:
+        """Returns the new units. Only these are dropped from the servers, so order stays exact."""
+        assert self._meter
+        new = self._meter.commit(trace)
+        with self._lock:
+            self._committed += new.tolist()
+        shutil.rmtree(trace.folder, ignore_errors=True)
+        return new
+
+    def stop(self) -> None:
+        """Ends every server and script. Threads in `run` get `PoolClosedError`."""
+        with self._lock:
+            self._closed = True
+        for server in list(self._servers):
+            server.close()
+
+    def close(self) -> None:
+        self.stop()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _start_server(self) -> ForkServer:
+        with self._lock:
+            if self._closed:
+                raise PoolClosedError
+            server = ForkServer(*self._settings, Path(tempfile.mkdtemp(dir=self._folder)))
+            self._servers.append(server)
+            return server
+
+    def _attempt(self, source: str, timeout: float) -> tuple[dict[str, Any], Path]:
+        server = self._idle.get()
+        try:
+            server = server or self._start_server()
+            server.wait_until_ready()
+            folder = Path(tempfile.mkdtemp(dir=self._folder))
+            script = folder.with_suffix(".py")
+            script.write_text(source, encoding="utf-8")
+            with self._lock:
+                retire, server.retired = self._committed[server.retired :], len(self._committed)
+            answer = server.run(script, folder, retire, timeout)
+            script.unlink()
+            return answer, folder
+        except (ServerLostError, InputError, OSError):
+            if self._closed:
+                raise PoolClosedError from None
+            if server:
+                server.close()
+                self._servers.remove(server)
+            server = None
+            raise
+        finally:
+            self._idle.put(server)

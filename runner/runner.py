@@ -1,0 +1,70 @@
+"""Takes a case from its graph to its verdict."""
+
+import time
+from dataclasses import replace
+from typing import Self
+
+from ..coverage.protocol import Meter
+from ..frontends.script import Compilation, emit_script
+from ..frontends.source import UnsupportedError
+from ..graph.errors import InvalidGraphError
+from ..graph.limits import check_limits
+from ..graph.model import Case
+from ..graph.values import evaluate_case
+from .fork_server import Sandbox
+from .installation import Installation
+from .outcome import Outcome
+from .pool import Pool
+
+# The reference is NumPy's work, so a short limit that is meant for TVM does not apply to it.
+MINIMUM_REFERENCE_SECONDS = 60
+
+
+class Runner:
+    """`run` may be called from as many threads as there are `workers`."""
+
+    def __init__(
+        self,
+        tvm: Installation,
+        compilation: Compilation,
+        sandbox: Sandbox | None = None,
+        *,
+        workers: int = 1,
+        meter: Meter | None = None,
+    ) -> None:
+        self.tvm, self.compilation = tvm, compilation
+        modules = ["numpy", "tvm", f"tvm.{compilation.frontend}"]
+        self.pool = Pool(
+            tvm.interpreter, modules, sandbox or Sandbox(), workers=workers, meter=meter
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.pool.close()
+
+    def script(self, case: Case) -> str:
+        """Raises `InvalidGraphError`, or `UnsupportedError` if this TVM lacks what it needs."""
+        check_limits(case.graph)
+        deadline = time.monotonic() + max(self.pool.sandbox.timeout, MINIMUM_REFERENCE_SECONDS)
+        try:
+            script = emit_script(evaluate_case(case, deadline=deadline), self.compilation)
+        except MemoryError:
+            raise InvalidGraphError("the reference result ran out of memory") from None
+        dtypes = {tensor.dtype for tensor in case.graph.types.values()}
+        if missing := self.tvm.missing(self.compilation.frontend, script.needs | dtypes):
+            raise UnsupportedError(f"TVM {self.tvm.version} lacks {', '.join(missing)}")
+        return script.source
+
+    def run(self, case: Case, *, timeout: float | None = None) -> Outcome:
+        started = time.monotonic()
+        try:
+            source = self.script(case)
+        except InvalidGraphError as error:
+            return Outcome(verdict="invalid", message=str(error))
+        except UnsupportedError as error:
+            return Outcome(verdict="unsupported", message=str(error))
+        prepared = time.monotonic() - started
+        outcome = self.pool.run(source, timeout=timeout)
+        return replace(outcome, seconds={"reference": prepared, **outcome.seconds})

@@ -1,0 +1,157 @@
+"""The fork server: imports TVM once, then runs each requested script in a fresh child.
+
+It reads a JSON line of settings, then one for each case, and answers each with one line. When its
+standard input closes, it kills the running case and exits.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import importlib
+import json
+import os
+import runpy
+import select
+import signal
+import sys
+import time
+import traceback
+from typing import Any, NoReturn
+
+from . import child, isolation
+
+OUTPUT_LIMIT = 16_000
+
+
+class Server:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self.answers = os.fdopen(os.dup(1), "w")
+        os.dup2(2, 1)
+        self.gaps: dict[str, str] = {}
+        self._isolate(settings)
+        agent = settings["agent"]
+        self.agent = agent and runpy.run_path(agent["path"])["Agent"](agent["options"])
+        self.grace_seconds = agent["grace_seconds"] if agent else 0
+        for name in settings["modules"]:
+            importlib.import_module(name)
+        if self.agent:
+            self.agent.loaded(settings["meter"])
+        gc.freeze()  # or each child's first collection copies every page of objects
+        self.wakeup, alarm = os.pipe()
+        os.set_blocking(alarm, False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
+
+    def _isolate(self, settings: dict[str, Any]) -> None:
+        try:
+            if not settings["namespaces"]:
+                raise OSError("sandbox.namespaces is false")
+            isolation.enter_namespaces()
+        except OSError as error:
+            self.gaps = dict.fromkeys(["network", "files"], str(error))
+            return
+        trial = os.fork()
+        if not trial:
+            with contextlib.suppress(OSError):
+                isolation.protect_files(settings["scratch"], 2**20, settings["meter"])
+                os._exit(0)
+            os._exit(1)
+        if os.waitpid(trial, 0)[1]:
+            self.gaps["files"] = "read-only mounts need Linux 5.12 and the right to mount"
+
+    def answer(self, message: dict[str, Any]) -> None:
+        print(json.dumps(message), file=self.answers, flush=True)
+
+    def run(self, request: dict[str, Any]) -> dict[str, Any]:
+        if self.agent and request["retire"]:
+            self.agent.retire(request["retire"])
+        report, (output, sink) = child.Report(), os.pipe()
+        process = os.fork()
+        if not process:
+            self._be_child(request, report, sink)
+        os.close(sink)
+        try:
+            ending = self._watch(process, output, request["timeout"])
+        finally:
+            os.close(output)
+            self._kill_descendants(process)
+        return {**report.collect(), **ending}
+
+    def _be_child(self, request: dict[str, Any], report: child.Report, sink: int) -> NoReturn:
+        try:
+            signal.set_wakeup_fd(-1)
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            self.answers.close()
+            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+            os.dup2(sink, 1)
+            os.dup2(sink, 2)
+            child.confine(request, protect_files="files" not in self.gaps)
+            if self.agent:
+                self.agent.begin(request["meter"])
+            child.run_script(request["script"], report)
+            if self.agent:
+                self.agent.end()
+        except BaseException:
+            report.update(fault=traceback.format_exc()[-child.TEXT_LIMIT :])
+        finally:
+            os._exit(0)
+
+    def _watch(self, process: int, output: int, timeout: float) -> dict[str, Any]:
+        deadline, timed_out = time.monotonic() + timeout, False
+        tail, watched = b"", [0, self.wakeup, output]
+        while True:
+            ended, status, usage = os.wait4(process, os.WNOHANG)
+            patience = 0 if ended else max(0, deadline - time.monotonic())
+            ready = select.select(watched, [], [], patience)[0]
+            if 0 in ready:
+                raise EOFError
+            if self.wakeup in ready:
+                os.read(self.wakeup, 4096)
+            if output in ready:
+                chunk = os.read(output, 2**20)
+                tail = (tail + chunk)[-OUTPUT_LIMIT:]
+                if not chunk:
+                    watched.remove(output)
+            if ended:
+                break
+            if time.monotonic() >= deadline:
+                gently = self.grace_seconds and not timed_out
+                os.kill(process, signal.SIGTERM if gently else signal.SIGKILL)
+                deadline, timed_out = time.monotonic() + (self.grace_seconds or 1), True
+        return {
+            "timed_out": timed_out,
+            "signal": os.WTERMSIG(status) if os.WIFSIGNALED(status) else 0,
+            "exit_code": os.WEXITSTATUS(status),
+            "output": tail.decode(errors="replace"),
+            "cpu_seconds": usage.ru_utime + usage.ru_stime,
+            "peak_bytes": usage.ru_maxrss * (1024 if isolation.IS_LINUX else 1),
+        }
+
+    def _kill_descendants(self, process: int) -> None:
+        # In its own namespace the server also reaches what has left the child's process group.
+        alone = "network" not in self.gaps and os.getpid() == 1
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.kill(-1 if alone else -process, signal.SIGKILL)
+        with contextlib.suppress(ChildProcessError):
+            while True:
+                os.waitpid(-1 if alone else -process, 0)
+
+
+def main() -> NoReturn:
+    del sys.path[0]  # graphcov's own folder must not shadow anything that TVM imports
+    try:
+        server = Server(json.loads(sys.stdin.readline()))
+        server.answer({"gaps": server.gaps})
+        for line in sys.stdin:
+            server.answer(server.run(json.loads(line)))
+    except (EOFError, BrokenPipeError):
+        pass
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)
+    os._exit(0)  # TVM's destructors would hit breakpoints and write counters
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,53 @@
+import platform
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from graphcov.runner.interpreter import Interpreter
+from graphcov.runner.probe import probe
+from graphcov.runner.runner import Runner
+
+ROOT = Path(__file__).parents[1]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+def other_python(folder, target):
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        pytest.skip("this TVM wheel is set up only on Linux x86-64")
+    python = ROOT / folder / "bin" / "python"
+    assert python.exists(), f"run `make {target}` first"
+    return str(python)
+
+
+@pytest.fixture(scope="session")
+def relay_python():
+    return other_python(".venv-relay", "relay")
+
+
+@pytest.fixture(scope="session")
+def oldest_relax_python():
+    return other_python(".venv-tvm25", "tvm25")
+
+
+def open_runner(python=None):
+    tvm = probe(Interpreter.find(python))
+    with Runner(tvm, tvm.compilation()) as runner:
+        yield runner
+
+
+@pytest.fixture(scope="session")
+def relax_runner():
+    yield from open_runner()
+
+
+@pytest.fixture(scope="session")
+def oldest_relax_runner(oldest_relax_python):
+    yield from open_runner(oldest_relax_python)
+
+
+@pytest.fixture(scope="session")
+def relay_runner(relay_python):
+    yield from open_runner(relay_python)
