@@ -8,6 +8,8 @@ import numpy as np
 
 from .bitmap import BitmapMeter
 from .filters import SourceFilter
+from .gcov.build import InstrumentedBuild, is_instrumented, locate
+from .gcov.meter import GcovMeter
 from .native import find_compiler
 from .protocol import Meter, MeterError, Subject
 from .python.meter import create_python_meter
@@ -20,6 +22,10 @@ def choose_kind(kind: str, subject: Subject, build: Path | None = None) -> str:
     """Resolves `auto`, and refuses a meter that cannot work here. It indexes nothing."""
     if kind not in KINDS:
         raise MeterError(f"unknown coverage meter {kind!r}; choose from: {', '.join(KINDS)}")
+    own_build = subject.root is not None and any(map(is_instrumented, subject.libraries))
+    if kind == "gcov" or (kind == "auto" and (build or own_build)):
+        locate(subject, build)
+        return "gcov"
     obstacle = _find_obstacle_to_blocks(subject)
     if kind == "auto":
         return "python" if obstacle else "blocks"
@@ -42,9 +48,13 @@ def create_meter(
     html: bool = False,
 ) -> Meter:
     """`work_folder` is private to the run, and must be readable by the fork servers."""
-    kind = choose_kind(kind, subject, build)
+    chosen = choose_kind(kind, subject, build)
+    if html and chosen != "gcov":
+        raise MeterError(f"coverage.html needs coverage=gcov, and this run would use {chosen}.")
+    if kind == "auto" and subject.root and chosen != "gcov":
+        notify(f"The TVM in {subject.root} was not built with --coverage; using coverage={chosen}.")
     sources = SourceFilter(tuple(include), tuple(exclude))
-    work_folder = work_folder.absolute()
+    work_folder = work_folder.resolve()
     work_folder.mkdir(parents=True, exist_ok=True)
 
     def create_blocks() -> Meter:
@@ -55,13 +65,22 @@ def create_meter(
         return create_blocks_meter(library, sources=sources, work_folder=work_folder, notify=notify)
 
     factories: dict[str, Callable[[], Meter]] = {
+        "gcov": lambda: GcovMeter(
+            InstrumentedBuild(subject, build),
+            sources=sources,
+            work_folder=work_folder,
+            notify=notify,
+            engine=engine,
+            gcov=gcov,
+            html=html,
+        ),
         "blocks": create_blocks,
         "python": lambda: create_python_meter(
             subject, sources=sources, work_folder=work_folder, notify=notify
         ),
         "none": lambda: BitmapMeter("none", "units", None, Tally([], np.arange(0))),
     }
-    return factories[kind]()
+    return factories[chosen]()
 
 
 def _find_obstacle_to_blocks(subject: Subject) -> str | None:

@@ -34,7 +34,11 @@ def attribute_functions(library: Library) -> dict[int, str]:
     pairs = zip(library.functions_at(addresses).tolist(), symbols, strict=True)
     named = [(function, symbol) for function, symbol in pairs if function >= 0]
 
-    signs = {function for function, path in references if path.startswith(root)}
+    signs = {
+        function
+        for function, path in references
+        if path.startswith(root if path.endswith(".h") else f"{root}src/")
+    }
     signs |= {function for function, symbol in named if _TVM_NAME.match(symbol.name)}
     anchors: Anchors = {}
     for function, path in references:

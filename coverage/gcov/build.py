@@ -1,0 +1,109 @@
+"""A build with `--coverage`: its notes files, its libraries, and checks that they agree."""
+
+import mmap
+import re
+from pathlib import Path
+
+from ..cache import describe_file
+from ..protocol import MeterError, Subject
+from .formats import COUNTER_KINDS, read_header
+
+_REBUILD = "Build TVM with --coverage among its compiler and linker flags, or use coverage=blocks."
+
+
+def is_instrumented(library: Path) -> bool:
+    # GCC's and Clang's runtimes both read this variable, and stripping keeps its name.
+    return _contains(library, b"GCOV_PREFIX_STRIP\0")
+
+
+def locate(subject: Subject, folder: Path | None) -> tuple[Path, Path]:
+    """The source tree, and the folder under which the .gcno files lie."""
+    folder = folder or subject.root
+    if folder is None:
+        raise MeterError(
+            "coverage=gcov needs your own build of TVM: set tvm.root to its source tree. "
+            "A stock wheel is measured by coverage=blocks."
+        )
+    if not folder.is_dir():
+        raise MeterError(f"{folder} is not a folder. Point coverage.build at TVM's build folder.")
+    if next(folder.rglob("*.gcno"), None) is None:
+        raise MeterError(
+            f"there are no .gcno files under {folder}. If the build lies elsewhere, set "
+            f"coverage.build. Otherwise: {_REBUILD}"
+        )
+    if not any(map(is_instrumented, subject.libraries)):
+        loaded = ", ".join(map(str, subject.libraries)) or "no library"
+        raise MeterError(
+            f"{subject.python} loads TVM from {loaded}, without gcov counters, although {folder} "
+            f"has .gcno files. Check tvm.root and tvm.python. Otherwise: {_REBUILD}"
+        )
+    return (subject.root or _find_source_tree(folder)).resolve(), folder.resolve()
+
+
+class InstrumentedBuild:
+    """Objects are numbered by their place in `notes`."""
+
+    def __init__(self, subject: Subject, folder: Path | None) -> None:
+        self.root, self.folder = locate(subject, folder)
+        self.libraries = [library for library in subject.libraries if is_instrumented(library)]
+        self.notes = sorted(self.folder.rglob("*.gcno"))
+        headers = [read_header(path) for path in self.notes]
+        self.state = [describe_file(path) for path in (*self.libraries, *self.notes)]
+        self.version = headers[0][0]
+        self._by_name_and_stamp: dict[tuple[str, int], list[int]] = {}
+        for number, (path, (version, stamp)) in enumerate(zip(self.notes, headers, strict=True)):
+            if version != self.version:
+                raise MeterError(
+                    f"{self.notes[0]} and {path} come from different compilers (formats "
+                    f"{self.version} and {version}). Point coverage.build at one clean build."
+                )
+            self._by_name_and_stamp.setdefault((path.stem, stamp), []).append(number)
+        # Clang writes notes that pass for GCC's, but its runtime is another.
+        self.by_gcc = all(_contains(library, b"GCOV_ERROR_FILE\0") for library in self.libraries)
+
+    @property
+    def has_known_format(self) -> bool:
+        return self.by_gcc and self.version.major in COUNTER_KINDS
+
+    def find_object(self, data_path: Path, stamp: int) -> int:
+        """The object that a .gcda path stands for, even if the notes have been moved."""
+        numbers = self._by_name_and_stamp.get((data_path.stem, stamp))
+        if not numbers:
+            self.check_unchanged()
+            raise MeterError(
+                f"the loaded TVM holds a compilation of {data_path.stem} that has no .gcno file "
+                f"under {self.folder}. Finish the build, and point coverage.build at its folder."
+            )
+
+        def compare_folders(number: int) -> list[bool]:
+            pairs = zip(self.notes[number].parts[-2::-1], data_path.parts[-2::-1], strict=False)
+            return [ours == theirs for ours, theirs in pairs]
+
+        # Objects can share both name and stamp; the one whose path ends most alike is meant.
+        return max(numbers, key=compare_folders)
+
+    def check_unchanged(self) -> None:
+        for before in self.state:
+            path = Path(before[0])
+            if not path.exists() or describe_file(path) != before:
+                raise MeterError(
+                    f"TVM was rebuilt during the run ({path} has changed), so later coverage "
+                    "cannot be added to the earlier. Start a new run once the build has finished."
+                )
+
+
+def _contains(library: Path, text: bytes) -> bool:
+    try:
+        with library.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
+            return data.find(text) >= 0
+    except (OSError, ValueError) as error:
+        raise MeterError(f"cannot read TVM's library {library}: {error}") from error
+
+
+def _find_source_tree(folder: Path) -> Path:
+    settings = folder / "CMakeCache.txt"
+    text = settings.read_text(errors="replace") if settings.is_file() else ""
+    match = re.search(r"^CMAKE_HOME_DIRECTORY:INTERNAL=(.+)$", text, re.MULTILINE)
+    if match is None:
+        raise MeterError(f"{folder} does not say where its sources are. Set tvm.root as well.")
+    return Path(match[1])

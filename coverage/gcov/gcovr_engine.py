@@ -1,0 +1,125 @@
+"""The reference engine: sums the .gcda files that TVM's own runtime writes, and asks gcovr."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..filters import SourceFilter
+from ..protocol import MeterError, Snapshot
+from .build import InstrumentedBuild
+from .formats import add_data, read_header, split_compile_folder
+
+# Racing threads and interrupted functions leave odd counts; no count may stop a run.
+GCOVR_OPTIONS = (
+    "--merge-lines",
+    "--merge-mode-functions=merge-use-line-min",
+    "--gcov-ignore-parse-errors=negative_hits.warn_once_per_file",
+    "--gcov-suspicious-hits-threshold=0",
+)
+
+
+class GcovrEngine:
+    """gcov writes where it works, so it sees the build only through links."""
+
+    def __init__(
+        self, build: InstrumentedBuild, sources: SourceFilter, gcov: str, folder: Path
+    ) -> None:
+        self._build, self._sources, self._folder = build, sources, folder
+        self._objects = folder / "objects"
+        self._objects.mkdir(parents=True)
+        # Numbered, because gcovr skips notes without data if any data file has the same name.
+        for number, path in enumerate(build.notes):
+            (self._objects / f"{number}.gcno").symlink_to(path)
+        self._shadow = _shadow_compile_folder(build, folder / "tree")
+        # After a failure gcovr tries gcov again in other folders; this keeps it in ours.
+        confined = ["sh", "-c", 'cd "$0" && exec "$@"', str(self._shadow), *shlex.split(gcov)]
+        self._gcov = shlex.join(confined)
+        # gcovr wants every source under its root, also those that it reaches through the links.
+        self._root = Path(os.path.commonpath([build.root, folder]))
+        (folder / "gcovr.cfg").touch()  # so that none in the source tree changes the count
+        self._loaded: set[int] = set()
+        self._snapshot: Snapshot | None = None
+
+    def add(self, prefix: Path) -> None:
+        """Adds the files that one process wrote under its GCOV_PREFIX."""
+        paths = {
+            self._build.find_object(path, read_header(path)[1]): path
+            for path in prefix.rglob("*.gcda")
+        }
+        if not paths or not self._loaded <= paths.keys():
+            raise MeterError(f"TVM wrote too few .gcda files to {prefix}. Check for a full disk.")
+        self._snapshot = None
+        for number, path in paths.items():
+            total = self._objects / f"{number}.gcda"
+            before = total.read_bytes() if number in self._loaded else None
+            total.write_bytes(add_data(before, path, self._build.version))
+            self._loaded.add(number)
+
+    def snapshot(self) -> Snapshot:
+        if self._snapshot is None:
+            summary = self._folder / "summary.json"
+            self.report([f"--json-summary={summary}"])
+            rows = [row for row in json.loads(summary.read_bytes())["files"] if row["line_total"]]
+            files = {
+                self.name_source(row["filename"]): (row["line_covered"], row["line_total"])
+                for row in rows
+            }
+            if len(files) < len(rows):
+                raise MeterError(
+                    "the build names some sources by two paths, so gcovr would count them twice. "
+                    "Add -fprofile-abs-path to its flags, or use coverage.engine=incremental."
+                )
+            self._sources.choose(list(files))
+            covered, total = map(sum, zip(*files.values(), strict=True))
+            self._snapshot = Snapshot(covered, total, files)
+        return self._snapshot
+
+    def report(self, outputs: Sequence[str]) -> None:
+        """Runs gcovr on everything added so far, with these output options."""
+        command = [
+            *(sys.executable, "-P", "-m", "gcovr", *GCOVR_OPTIONS, *outputs),
+            f"--config={self._folder / 'gcovr.cfg'}",
+            f"--root={self._root}",
+            f"--gcov-executable={self._gcov}",
+            f"--gcov-object-directory={self._shadow}",
+            *(f"--filter={pattern}" for pattern in self._sources.include),
+            *(f"--exclude={pattern}" for pattern in (r"[.][.]/", *self._sources.exclude)),
+            str(self._objects),
+        ]
+        # Filters are relative to the working directory.
+        result = subprocess.run(
+            command, cwd=self._build.root, capture_output=True, text=True, errors="replace"
+        )
+        self._build.check_unchanged()
+        if result.returncode:
+            raise MeterError(
+                f"gcovr failed on {self._build.folder} with status {result.returncode}. Check "
+                f"coverage.gcov, and that the sources are in place.\n{result.stderr[-2000:]}"
+            )
+
+    def name_source(self, reported: str) -> str:
+        """The path in the source tree of a file that gcovr reports."""
+        return (self._root / reported).resolve().relative_to(self._build.root).as_posix()
+
+
+def _shadow_compile_folder(build: InstrumentedBuild, folder: Path) -> Path:
+    """A writable stand-in for the folder in which the compiler ran.
+
+    It and its parents link to the real ones' contents, so relative source paths still work.
+    """
+    compiled_in = build.folder
+    if build.by_gcc and build.version.major >= 9:
+        recorded = split_compile_folder(build.notes[0].read_bytes(), build.version)[0]
+        compiled_in = recorded.resolve() if recorded.is_dir() else compiled_in
+    top = Path(os.path.commonpath([build.root, compiled_in]))
+    chain = [path for path in (compiled_in, *compiled_in.parents) if path.is_relative_to(top)]
+    for real in reversed(chain):
+        (folder / real.relative_to(top)).mkdir()
+        for entry in real.iterdir() if os.access(real, os.R_OK) else ():
+            if entry not in chain and ".gcov" not in entry.suffixes:
+                (folder / entry.relative_to(top)).symlink_to(entry)
+    return folder / compiled_in.relative_to(top)
