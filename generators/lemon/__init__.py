@@ -1,1 +1,5 @@
-"""LEMON."""
+"""LEMON (Wang et al., ESEC/FSE 2020): mutated Keras models."""
+
+from .generator import LemonGenerator
+
+__all__ = ["LemonGenerator"]
