@@ -91,6 +91,8 @@ def _isolated(seed: int) -> Iterator[None]:
     z3.set_param("rlimit", _STEPS_PER_CHECK, "timeout", 1000 * _DISCARD_SECONDS)
     # The solver that this turns off switches tactics by the clock.
     z3.set_param("combined_solver.ignore_solver1", True)
+    # Z3 would swallow an interrupt, and answer "unknown".
+    z3.set_param("ctrl_c", False)
     # Z3's answers depend on how its terms are numbered, and so on every term that was made or
     # freed in the context. NNSmith can only use the default context, which has no public reset.
     z3.z3._main_ctx = None
