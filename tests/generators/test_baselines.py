@@ -104,7 +104,11 @@ def test_bad_options_name_the_mend(name, options, message):
 @pytest.mark.parametrize("runner", ["relax_runner", "relay_runner"])
 @pytest.mark.parametrize(("name", "model"), BASELINES)
 def test_tvm_computes_the_reference_result(request, runner, name, model):
+    # Other operators and dtypes soon meet TVM's own bugs, such as batch_norm's in float16.
     size = {"vertices" if name == "gencog" else "nodes": 6}
-    for case in cases_of(configured(name, model=model, **size), 2):
+    generator = configured(name, model=model, ops=OperatorPool.parse("shared"), **size)
+    cases = [case for case in cases_of(generator, 12) if case.graph.types["x0"].dtype == "float32"]
+    assert len(cases) >= 2
+    for case in cases[:2]:
         outcome = request.getfixturevalue(runner).run(case)
         assert outcome.verdict == "ok", outcome.message
