@@ -13,7 +13,7 @@ INSTRUMENTS: list = []  # for TVM's PassContext
 
 
 class Mismatch(AssertionError):
-    """Arguments: the message; the kind of difference; the positions of all wrong outputs."""
+    """Holds a message, the kind of difference, a pipeline that fails alone, the wrong outputs."""
 
     def __str__(self) -> str:
         return self.args[0]
@@ -61,21 +61,18 @@ def compare(
 
 
 def check(results: dict[str, list], expected: list, tolerances: list) -> None:
-    """Holds each pipeline's outputs against the reference, and then against the first pipeline's."""
-    for source, wanted in [("the NumPy reference", expected), next(iter(results.items()))]:
+    """Holds each pipeline's outputs against the reference, then against the first pipeline's."""
+    for source, wanted in [("NumPy", expected), next(iter(results.items()))]:
         found = []
         for pipeline, outputs in results.items():
             if len(outputs) != len(wanted):
-                raise Mismatch(
-                    f"{pipeline}: {len(outputs)} outputs, not {len(wanted)}", "shape", []
-                )
-            for at, output in enumerate(outputs):
-                difference = compare(
-                    output, wanted[at], np.broadcast_to(tolerances[at], wanted[at].shape)
-                )
+                raise Mismatch(f"{pipeline}: {len(outputs)} outputs", "shape", pipeline, [])
+            for at, (output, right) in enumerate(zip(outputs, wanted)):
+                difference = compare(output, right, np.broadcast_to(tolerances[at], right.shape))
                 if difference:
                     line = f"{pipeline}, output {at}, against {source}: {difference[1]}"
-                    found.append((line, difference[0], at))
+                    found.append((line, difference[0], pipeline, at))
         if found:
-            lines, kinds, positions = zip(*found)
-            raise Mismatch("\n".join(lines[:10]), kinds[0], sorted(set(positions)))
+            lines, kinds, pipelines, positions = zip(*found)
+            alone = pipelines[0] if wanted is expected else ""
+            raise Mismatch("\n".join(lines[:10]), kinds[0], alone, sorted(set(positions)))

@@ -30,6 +30,9 @@ class Generator(Protocol):
     The constructor takes the generator's config keys as keyword arguments, and raises `InputError`
     for bad ones. If the user sets the top-level keys, it also gets `model` (a string) and `ops`
     (an `OperatorPool`), so give both a default or leave them out.
+
+    Optional: an attribute `model`, the one in use; a method `notes()`, whose dictionary goes into
+    the summary; `finite = True`, if failed attempts in any number need not stop the run.
     """
 
     def next_case(self, random: np.random.Generator) -> Case:

@@ -1,7 +1,7 @@
 """Case files, and the JSON Lines of cases that a run folder holds."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -56,8 +56,11 @@ def write_case(case: Case, path: Path) -> None:
     write_text(path, "{\n" + ",\n".join(fields) + "\n}\n")
 
 
-def read_records(path: Path) -> Iterator[Record]:
-    """Reads a run folder, or JSON Lines in which each line is a case or a run's record of one."""
+def read_records(path: Path, *, indices: Collection[int] | None = None) -> Iterator[Record]:
+    """Reads a run folder, or JSON Lines in which each line is a case or a run's record of one.
+
+    With `indices`, the other records come without their cases, which saves checking them.
+    """
     path = path / RUN_CASES if path.is_dir() else path
     with open_text(path) as file:
         try:
@@ -66,10 +69,11 @@ def read_records(path: Path) -> Iterator[Record]:
                 data, place = _parse_json(line, path, number), f"{path}, line {number}"
                 if not (isinstance(data, dict) and "case" in data):
                     data = {"case": data}
-                case = None if data["case"] is None else _parse_case(data["case"], place)
                 index = data.get("index", position)
                 if not isinstance(index, int):
                     raise InputError(f"{place}: index must be an integer, not {index!r}")
+                is_wanted = data["case"] is not None and (indices is None or index in indices)
+                case = _parse_case(data["case"], place) if is_wanted else None
                 yield Record(index, case, data.get("verdict"))
         except UnicodeError:
             raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None

@@ -14,6 +14,7 @@ from typing import Any
 from ..coverage.protocol import AgentSpec
 from ..graph.errors import InputError
 from .interpreter import WORKER_PARENT, Interpreter
+from .leaks import LeakCheck
 
 MEBIBYTE = 2**20
 
@@ -26,6 +27,7 @@ class Sandbox:
     memory_mb: int = 4096
     scratch_mb: int = 512
     namespaces: bool = True
+    leaks: LeakCheck | None = None
 
 
 class ServerLostError(Exception):
@@ -50,6 +52,8 @@ class ForkServer:
         self.gaps: dict[str, str] | None = None
         self.retired = 0
         environment = interpreter.environment(self._scratch)
+        if sandbox.leaks:
+            environment |= sandbox.leaks.environment(folder)
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
                 interpreter.command("server"),
@@ -68,6 +72,7 @@ class ForkServer:
         self._send(
             modules=list(modules),
             namespaces=sandbox.namespaces,
+            sanitized=sandbox.leaks is not None,
             agent=described,
             meter=str(self.floor),
             scratch=str(self._scratch),
@@ -89,14 +94,15 @@ class ForkServer:
         return self.gaps
 
     def run(
-        self, script: Path, meter_folder: Path, retire: list[int], timeout: float
+        self, script: Path, meter_folder: Path, retire: list[int], *, check_leaks: bool
     ) -> dict[str, Any]:
         self._send(
             script=str(script),
             meter=str(meter_folder),
             scratch=str(self._scratch),
             retire=retire,
-            timeout=timeout,
+            timeout=self._sandbox.timeout,
+            check_leaks=check_leaks and self._sandbox.leaks is not None,
             memory_bytes=self._sandbox.memory_mb * MEBIBYTE,
             scratch_bytes=self._sandbox.scratch_mb * MEBIBYTE,
         )

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..coverage.protocol import Trace
-from .fork_server import MEBIBYTE, Sandbox
+from .fork_server import Sandbox
+from .leaks import describe_leak
 
 FAILURES = ("error", "mismatch", "crash", "timeout", "oom", "leak")
 VERDICTS = ("ok", *FAILURES, "unsupported", "invalid")
@@ -31,13 +32,14 @@ class Outcome:
     verdict: str
     message: str = ""
     log: str = ""
-    stage: str = ""  # load, build, compile, run or check
+    stage: str = ""  # load, build, compile, run, check or leaks
     pipeline: str = ""
     compiler_pass: str = ""
     location: str = ""  # in TVM's source tree, as file:line
     difference: str = ""  # of a mismatch: dtype, shape, nan or value
     wrong_outputs: tuple[int, ...] = ()
     seconds: Mapping[str, float] = field(default_factory=dict)
+    notes: Any = None  # the JSON data that the script left in a global `NOTES`
     trace: Trace | None = None
 
     @property
@@ -49,37 +51,41 @@ class Outcome:
         return self.message.partition("\n")[0][:300]
 
 
-def judge(answer: Mapping[str, Any], sandbox: Sandbox, timeout: float) -> Outcome:
+def judge(answer: Mapping[str, Any], sandbox: Sandbox) -> Outcome:
     """`answer` is the fork server's."""
     exception = answer.get("exception")
     if answer["timed_out"]:
-        fields = {"verdict": "timeout", "message": f"still running after {timeout:g} s"}
+        fields = {"verdict": "timeout", "message": f"still running after {sandbox.timeout:g} s"}
     elif exception:
         fields = _judge_exception(exception)
+    elif answer.get("leaked"):
+        message, location = describe_leak(answer["output"])
+        fields = {"verdict": "leak", "message": message, "location": location, "stage": "leaks"}
     elif answer.get("stage") == "done" and not answer["signal"]:
-        return Outcome(verdict="ok", seconds=answer["seconds"])
+        return Outcome(verdict="ok", seconds=answer["seconds"], notes=answer.get("notes"))
     else:
         fields = _judge_death(answer, sandbox)
     parts = [exception and exception["traceback"], exception and exception["message"]]
     log = [part.rstrip() for part in (answer["output"], *parts) if part and part.strip()]
+    place = {"stage": answer.get("stage", "load"), "pipeline": answer.get("pipeline", "")}
     return Outcome(
-        stage=answer.get("stage", "load"),
-        pipeline=answer.get("pipeline", ""),
         compiler_pass=next((n for n in answer.get("passes", [])[::-1] if n != "sequential"), ""),
         seconds=answer.get("seconds", {}),
+        notes=answer.get("notes"),
         log="\n".join(log),
-        **fields,
+        **(place | fields),
     )
 
 
 def _judge_exception(exception: Mapping[str, Any]) -> dict[str, Any]:
     types = exception["types"]
     if types[0] == "Mismatch":
-        difference, outputs = exception["details"]
+        difference, pipeline, outputs = exception["details"]
         return {
             "verdict": "mismatch",
             "message": exception["message"],
             "difference": difference,
+            "pipeline": pipeline,
             "wrong_outputs": tuple(outputs),
         }
     text = _without_stack(exception["message"])
@@ -114,7 +120,7 @@ def _location(exception: Mapping[str, Any]) -> str:
 def _judge_death(answer: Mapping[str, Any], sandbox: Sandbox) -> dict[str, Any]:
     number = answer["signal"]
     # An allocation that failed unchecked crashes; the system's own OOM killer sends SIGKILL.
-    at_limit = answer["peak_bytes"] >= sandbox.memory_mb * MEBIBYTE
+    at_limit = answer["memory_used"] >= 0.9
     if OUT_OF_MEMORY.search(answer["output"]) or at_limit or number == signal.SIGKILL:
         return {
             "verdict": "oom",

@@ -16,6 +16,7 @@ from ..coverage.protocol import Meter, Trace
 from ..graph.errors import InputError
 from .fork_server import ForkServer, Sandbox, ServerLostError
 from .interpreter import Interpreter
+from .leaks import DELIBERATE_LEAK
 from .outcome import Outcome, judge
 
 
@@ -58,24 +59,36 @@ class Pool:
             gaps = server.wait_until_ready()
             if self._meter:
                 self.commit(self._meter.read(server.floor))
-            return gaps
         finally:
             self._idle.put(server)
+        if self.sandbox.leaks:
+            self._verify_leak_check()
+        return gaps
 
-    def run(self, source: str, *, timeout: float | None = None) -> Outcome:
+    def _verify_leak_check(self) -> None:
+        """Where the sanitizer cannot work, every case would pass or every case would fail."""
+        for source, verdict in ((DELIBERATE_LEAK, "leak"), ("def main(): pass", "ok")):
+            outcome = self.run(source)
+            if outcome.verdict != verdict:
+                raise InputError(
+                    f"LeakSanitizer does not work here: a trial that should be {verdict} was "
+                    f"{outcome.verdict}. It needs ptrace and /proc; try sandbox.namespaces=false.\n"
+                    f"{outcome.log[-500:]}"
+                )
+
+    def run(self, source: str, *, check_leaks: bool = True) -> Outcome:
         """Calls the script's `main`. With a meter, the outcome's trace awaits `commit`."""
-        timeout = timeout or self.sandbox.timeout
         try:
-            answer, folder = self._attempt(source, timeout)
+            answer, folder = self._attempt(source, check_leaks)
         except ServerLostError:
             # Something outside may have killed the server, so the case gets a second chance.
             try:
-                answer, folder = self._attempt(source, timeout)
+                answer, folder = self._attempt(source, check_leaks)
             except ServerLostError as error:
                 return Outcome(verdict="crash", message=f"the fork server died: {error}")
         if "fault" in answer:
             raise InputError(f"the sandbox or the meter failed around a case:\n{answer['fault']}")
-        outcome = judge(answer, self.sandbox, timeout)
+        outcome = judge(answer, self.sandbox)
         if not self._meter:
             shutil.rmtree(folder)
             return outcome
@@ -112,7 +125,7 @@ class Pool:
             self._servers.append(server)
             return server
 
-    def _attempt(self, source: str, timeout: float) -> tuple[dict[str, Any], Path]:
+    def _attempt(self, source: str, check_leaks: bool) -> tuple[dict[str, Any], Path]:
         server = self._idle.get()
         try:
             server = server or self._start_server()
@@ -122,7 +135,7 @@ class Pool:
             script.write_text(source, encoding="utf-8")
             with self._lock:
                 retire, server.retired = self._committed[server.retired :], len(self._committed)
-            answer = server.run(script, folder, retire, timeout)
+            answer = server.run(script, folder, retire, check_leaks=check_leaks)
             script.unlink()
             return answer, folder
         except (ServerLostError, InputError, OSError):

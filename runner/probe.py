@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..coverage.cache import cached_entry, describe_file, digest
+from ..coverage.cache import cache_folder, cached_entry, describe_file, digest
 from ..graph.builder import GraphBuilder
 from ..graph.errors import InputError
 from ..graph.model import Case
@@ -45,7 +45,17 @@ def probe(interpreter: Interpreter) -> Installation:
         (folder / "tvm.json").write_text(json.dumps(_examine(interpreter)))
 
     entry = cached_entry(f"probe-{key}", fill)
+    cached_entry(_mark(interpreter), lambda _: None)
     return _installation(interpreter, json.loads((entry / "tvm.json").read_text()))
+
+
+def was_probed(interpreter: Interpreter) -> bool:
+    """Whether this user has run this interpreter before. Nothing is started to find out."""
+    return (cache_folder() / _mark(interpreter)).exists()
+
+
+def _mark(interpreter: Interpreter) -> str:
+    return f"used-{digest(interpreter)}"
 
 
 def _installation(interpreter: Interpreter, facts: dict[str, Any]) -> Installation:

@@ -44,12 +44,15 @@ class Runner:
     def __exit__(self, *_: object) -> None:
         self.pool.close()
 
-    def script(self, case: Case) -> str:
+    def script(self, case: Case, *, pipeline: str = "") -> str:
         """Raises `InvalidGraphError`, or `UnsupportedError` if this TVM lacks what it needs."""
         check_limits(case.graph)
         deadline = time.monotonic() + max(self.pool.sandbox.timeout, MINIMUM_REFERENCE_SECONDS)
+        compilation = (
+            replace(self.compilation, pipelines=[pipeline]) if pipeline else self.compilation
+        )
         try:
-            script = emit_script(evaluate_case(case, deadline=deadline), self.compilation)
+            script = emit_script(evaluate_case(case, deadline=deadline), compilation)
         except MemoryError:
             raise InvalidGraphError("the reference result ran out of memory") from None
         dtypes = {tensor.dtype for tensor in case.graph.types.values()}
@@ -57,14 +60,15 @@ class Runner:
             raise UnsupportedError(f"TVM {self.tvm.version} lacks {', '.join(missing)}")
         return script.source
 
-    def run(self, case: Case, *, timeout: float | None = None) -> Outcome:
+    def run(self, case: Case, *, pipeline: str = "", check_leaks: bool = True) -> Outcome:
+        """Compiles with every pipeline, or with just the one named."""
         started = time.monotonic()
         try:
-            source = self.script(case)
+            source = self.script(case, pipeline=pipeline)
         except InvalidGraphError as error:
             return Outcome(verdict="invalid", message=str(error))
         except UnsupportedError as error:
             return Outcome(verdict="unsupported", message=str(error))
         prepared = time.monotonic() - started
-        outcome = self.pool.run(source, timeout=timeout)
+        outcome = self.pool.run(source, check_leaks=check_leaks)
         return replace(outcome, seconds={"reference": prepared, **outcome.seconds})

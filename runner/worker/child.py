@@ -14,9 +14,9 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from . import isolation
+from . import isolation, sanitizer
 
-REPORT_BYTES = 2**20
+REPORT_BYTES = 2**24
 TEXT_LIMIT = 20_000
 
 
@@ -32,12 +32,11 @@ class Report:
         text = json.dumps(self._fields).encode()
         self._memory[: 4 + len(text)] = struct.pack("I", len(text)) + text
 
-    def collect(self) -> dict[str, Any]:
-        with self._memory as memory:
-            try:
-                return json.loads(memory[4 : 4 + struct.unpack("I", memory[:4])[0]])
-            except ValueError:  # the child died before or during an update
-                return {}
+    def read(self) -> dict[str, Any]:
+        try:
+            return json.loads(self._memory[4 : 4 + struct.unpack("I", self._memory[:4])[0]])
+        except ValueError:  # before the child's first update, or during one
+            return {}
 
 
 class Progress:
@@ -81,10 +80,13 @@ def confine(request: dict[str, Any], *, protect_files: bool) -> None:
     os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = request["scratch"]
     _limit(resource.RLIMIT_CORE, 0)
     _limit(resource.RLIMIT_FSIZE, request["scratch_bytes"])
+
+
+def limit_memory(amount: int) -> None:
     if isolation.IS_LINUX:
         # On top of what the import took. Unlike the address space, this ignores mere reservations.
         taken = re.findall(r"VmData:\s*(\d+)", Path("/proc/self/status").read_text())
-        _limit(resource.RLIMIT_DATA, sum(map(int, taken)) * 1024 + request["memory_bytes"])
+        _limit(resource.RLIMIT_DATA, sum(map(int, taken)) * 1024 + amount)
 
 
 def _limit(kind: int, amount: int) -> None:
@@ -93,16 +95,21 @@ def _limit(kind: int, amount: int) -> None:
     resource.setrlimit(kind, (amount, amount))
 
 
-def run_script(path: str, report: Report) -> None:
+def run_script(path: str, report: Report, *, check_leaks: bool) -> None:
     progress = Progress(report)
+    namespace: dict[str, Any] = {"__name__": "case"}
     try:
-        namespace: dict[str, Any] = {"__name__": "case"}
         exec(compile(Path(path).read_bytes(), "case.py", "exec"), namespace)
         namespace.update(stage=progress.stage, INSTRUMENTS=[progress.instrument()])
         namespace["main"]()
+        if check_leaks:
+            progress.stage("leaks")
+            report.update(leaked=sanitizer.find_leaks())
         progress.stage("done")
     except BaseException as error:
         report.update(exception=_describe(error))
+    if "NOTES" in namespace:
+        report.update(notes=namespace["NOTES"])
 
 
 def _describe(error: BaseException) -> dict[str, Any]:

@@ -5,6 +5,7 @@ They keep a wayward compiler from doing damage. They are not meant to hold an at
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import os
 import signal
@@ -13,7 +14,7 @@ import sys
 from pathlib import Path
 
 NEW_MOUNTS, NEW_USERS, NEW_PROCESSES, NEW_NETWORK = 0x20000, 0x10000000, 0x20000000, 0x40000000
-BIND, RECURSIVE_PRIVATE = 0x1000, 0x44000
+BIND, RECURSIVE_PRIVATE, READ_ONLY_DATA = 0x1000, 0x44000, 0xF
 MOUNT_SETATTR, AT_CURRENT_FOLDER, AT_RECURSIVE = 442, -100, 0x8000
 SET_DEATH_SIGNAL, SET_NO_NEW_PRIVILEGES = 1, 38
 CAPABILITY_VERSION, OVERRIDE_PERMISSIONS = 0x20080522, 1 << 1
@@ -61,6 +62,8 @@ def protect_files(scratch: str, scratch_bytes: int, writable: str) -> None:
     _set_read_only("/", AT_RECURSIVE, read_only=True)
     _set_read_only(writable, 0, read_only=False)
     _call("mount", b"tmpfs", os.fsencode(scratch), b"tmpfs", 0, b"size=%d" % scratch_bytes)
+    with contextlib.suppress(OSError):  # containers forbid it; only LeakSanitizer needs it
+        _call("mount", b"proc", b"/proc", b"proc", READ_ONLY_DATA, None)
     # Without capabilities the mounts cannot be undone. Root may still read what it could before.
     kept = OVERRIDE_PERMISSIONS
     _call("prctl", SET_NO_NEW_PRIVILEGES, 1, 0, 0, 0)

@@ -17,11 +17,13 @@ import signal
 import sys
 import time
 import traceback
+from pathlib import Path
 from typing import Any, NoReturn
 
-from . import child, isolation
+from . import child, isolation, sanitizer
 
-OUTPUT_LIMIT = 16_000
+OUTPUT_LIMIT = 64_000
+MEMORY_POLL_SECONDS = 0.02
 
 
 class Server:
@@ -33,8 +35,10 @@ class Server:
         agent = settings["agent"]
         self.agent = agent and runpy.run_path(agent["path"])["Agent"](agent["options"])
         self.grace_seconds = agent["grace_seconds"] if agent else 0
-        for name in settings["modules"]:
-            importlib.import_module(name)
+        self.is_sanitized = settings["sanitized"]
+        with sanitizer.ignoring_leaks() if self.is_sanitized else contextlib.nullcontext():
+            for name in settings["modules"]:
+                importlib.import_module(name)
         if self.agent:
             self.agent.loaded(settings["meter"])
         gc.freeze()  # or each child's first collection copies every page of objects
@@ -72,11 +76,11 @@ class Server:
             self._be_child(request, report, sink)
         os.close(sink)
         try:
-            ending = self._watch(process, output, request["timeout"])
+            ending = self._watch(process, output, request, report)
         finally:
             os.close(output)
             self._kill_descendants(process)
-        return {**report.collect(), **ending}
+        return {**report.read(), **ending}
 
     def _be_child(self, request: dict[str, Any], report: child.Report, sink: int) -> NoReturn:
         try:
@@ -86,10 +90,14 @@ class Server:
             os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
             os.dup2(sink, 1)
             os.dup2(sink, 2)
+            if self.is_sanitized:
+                report.update(proc=os.path.realpath("/proc/self"))
             child.confine(request, protect_files="files" not in self.gaps)
+            if not self.is_sanitized:  # the sanitizer maps terabytes, so `_watch` does this
+                child.limit_memory(request["memory_bytes"])
             if self.agent:
                 self.agent.begin(request["meter"])
-            child.run_script(request["script"], report)
+            child.run_script(request["script"], report, check_leaks=request["check_leaks"])
             if self.agent:
                 self.agent.end()
         except BaseException:
@@ -97,12 +105,19 @@ class Server:
         finally:
             os._exit(0)
 
-    def _watch(self, process: int, output: int, timeout: float) -> dict[str, Any]:
-        deadline, timed_out = time.monotonic() + timeout, False
+    def _watch(
+        self, process: int, output: int, request: dict[str, Any], report: child.Report
+    ) -> dict[str, Any]:
+        deadline, timed_out = time.monotonic() + request["timeout"], False
         tail, watched = b"", [0, self.wakeup, output]
+        memory_limit = _resident_bytes("/proc/self") + request["memory_bytes"]
         while True:
             ended, status, usage = os.wait4(process, os.WNOHANG)
             patience = 0 if ended else max(0, deadline - time.monotonic())
+            if self.is_sanitized and not ended:
+                patience = min(patience, MEMORY_POLL_SECONDS)
+                if _resident_bytes(report.read().get("proc")) > memory_limit:
+                    os.kill(process, signal.SIGKILL)
             ready = select.select(watched, [], [], patience)[0]
             if 0 in ready:
                 raise EOFError
@@ -119,13 +134,13 @@ class Server:
                 gently = self.grace_seconds and not timed_out
                 os.kill(process, signal.SIGTERM if gently else signal.SIGKILL)
                 deadline, timed_out = time.monotonic() + (self.grace_seconds or 1), True
+        peak_bytes = usage.ru_maxrss * (1024 if isolation.IS_LINUX else 1)
         return {
             "timed_out": timed_out,
             "signal": os.WTERMSIG(status) if os.WIFSIGNALED(status) else 0,
             "exit_code": os.WEXITSTATUS(status),
             "output": tail.decode(errors="replace"),
-            "cpu_seconds": usage.ru_utime + usage.ru_stime,
-            "peak_bytes": usage.ru_maxrss * (1024 if isolation.IS_LINUX else 1),
+            "memory_used": peak_bytes / memory_limit,
         }
 
     def _kill_descendants(self, process: int) -> None:
@@ -136,6 +151,13 @@ class Server:
         with contextlib.suppress(ChildProcessError):
             while True:
                 os.waitpid(-1 if alone else -process, 0)
+
+
+def _resident_bytes(proc: str | None) -> int:
+    try:
+        return int(Path(f"{proc}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    except (OSError, IndexError):
+        return 0
 
 
 def main() -> NoReturn:

@@ -1,0 +1,2 @@
+# The TVM that is installed beside graphcov.
+python: null

@@ -1,0 +1,52 @@
+"""`graphcov reduce`: one failing case becomes a finding's folder."""
+
+import argparse
+from pathlib import Path
+
+from ...findings.finding import Finding
+from ...findings.reduction import Reducer
+from ...findings.triage import reduce_finding
+from ...graph.errors import InputError
+from .. import assembly
+from ..console import notify
+from ..run_folder import check_unused, dated_folder
+from ..settings import parse_with_overrides
+from .inputs import collect_cases, config_for
+
+
+def main(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="graphcov reduce", description="Shrinks a failing case, and writes its reproducer."
+    )
+    parser.add_argument(
+        "path", type=Path, metavar="PATH", help="a case, a finding's folder or a run"
+    )
+    parser.add_argument("--index", type=int, help="which case of a run")
+    parser.add_argument("--to", type=Path, metavar="DIR", help="default: a dated folder under out/")
+    parser.add_argument("--seconds", type=float, default=600, help="time budget (default: 600)")
+    options, overrides = parse_with_overrides(parser, arguments)
+    if not options.seconds > 0:
+        raise InputError(f"--seconds {options.seconds:g} leaves no time; give a number above 0")
+    folder = options.to or dated_folder("reduced")
+    check_unused(folder, "--to ")
+    cases = collect_cases([options.path], [] if options.index is None else [options.index])
+    if len(cases) > 1:
+        raise InputError(f"{options.path} holds {len(cases)} cases; name one, or pick with --index")
+    case, config = cases[0].case, config_for([options.path], overrides)
+    with assembly.create_runner(config, assembly.find_tvm(config), workers=1) as runner:
+        assembly.start_runner(runner, notify)
+        outcome = runner.run(case)
+        if not outcome.failed:
+            raise InputError(
+                f"{cases[0].name} is {outcome.verdict} on TVM {runner.tvm.version}, so there is "
+                f"no failure to reduce. {outcome.headline}".rstrip()
+            )
+        reducer = Reducer(runner, case, outcome, options.seconds)
+        finding = Finding(reducer.identify(), folder, case)
+        reduce_finding(finding, reducer, runner)
+    print(
+        f"{finding.signature}\n"
+        f"{case.vertices} vertices became {reducer.case.vertices} in {reducer.runs} runs"
+        f"{'' if reducer.is_minimal else ', when time ran out'}. See {folder}"
+    )
+    return 0

@@ -1,0 +1,127 @@
+"""From command-line overrides to a checked `Config`."""
+
+import argparse
+import contextlib
+import json
+import math
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, cast
+
+import hydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException, MissingConfigException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from ..conf import schema
+from ..conf.schema import Config
+from ..graph.errors import InputError, describe_unknown
+
+CONFIG_MODULE = "graphcov.conf"
+OVERRIDE = re.compile(r"[+~]{0,2}[A-Za-z_][\w./@]*=")
+PATH_KEYS = (
+    *("out", "model", "tvm.python", "tvm.root", "coverage.build", "generator.path"),
+    *("findings.known", "leaks.suppressions", "leaks.library"),
+)
+CHOICES = {
+    "frontend": ("auto", "relay", "relax"),
+    "protocol": ("stock", "passes", "none"),
+    "inputs": ("case", "unit"),
+    "sanitizer": ("none", "lsan"),
+    "coverage.engine": ("incremental", "gcovr"),
+}
+POSITIVE = (
+    *("limit", "step", "minutes", "workers", "timeout"),
+    *("sandbox.memory_mb", "sandbox.scratch_mb", "leaks.every"),
+)
+NOT_NEGATIVE = ("seed", "findings.reduce_seconds")
+
+schema.register()
+
+
+def as_override(key: str, value: Any) -> str:
+    def spelled(value: Any) -> str:
+        if isinstance(value, str):  # escaped, so that it is no interpolation
+            return QuotedString(value.replace("${", r"\${"), Quote.single).with_quotes()
+        if isinstance(value, dict):
+            return "{" + ",".join(f"{name}:{spelled(item)}" for name, item in value.items()) + "}"
+        return (
+            f"[{','.join(map(spelled, value))}]" if isinstance(value, list) else json.dumps(value)
+        )
+
+    return f"{key}={spelled(value)}"
+
+
+def quote_paths(arguments: Sequence[str]) -> list[str]:
+    """Hydra's grammar has no brackets or non-ASCII letters outside quotes, but paths do."""
+    parser = OverridesParser.create()
+
+    def quoted(argument: str) -> str:
+        key, _, value = argument.partition("=")
+        try:
+            if key in PATH_KEYS:
+                parser.parse_overrides([argument])
+        except HydraException:
+            return as_override(key, value)
+        return argument
+
+    return [quoted(argument) for argument in arguments]
+
+
+@contextlib.contextmanager
+def plain_config_errors() -> Iterator[None]:
+    try:
+        yield
+    except MissingConfigException as error:
+        group, _, name = (error.missing_cfg_file or "").rpartition("/")
+        message = describe_unknown(group, name, error.options) if error.options else str(error)
+        raise InputError(message) from None
+    except MissingMandatoryValue as error:
+        raise InputError(f"{error.full_key} has no value; give it one") from None
+    except (HydraException, OmegaConfBaseException) as error:
+        lines = str(error).strip().splitlines()
+        if isinstance(error.__cause__, OmegaConfBaseException):
+            lines = [lines[0].rstrip("."), str(error.__cause__).splitlines()[0]]
+        cause = ": ".join(lines[:2] if error.__cause__ else lines[:1])
+        raise InputError(f"{cause.rstrip('.')}. `graphcov run --help` lists the keys.") from None
+
+
+def check_config(composed: DictConfig) -> Config:
+    for key in composed:
+        if key not in Config.__annotations__:
+            raise InputError(describe_unknown("key", key, Config.__annotations__))
+    for key, choices in CHOICES.items():
+        if (value := OmegaConf.select(composed, key)) not in choices:
+            raise InputError(describe_unknown(key, value, choices))
+    for key in (*POSITIVE, *NOT_NEGATIVE):
+        value = OmegaConf.select(composed, key)
+        if value is not None and not (0 < value < math.inf or (value == 0 and key in NOT_NEGATIVE)):
+            wanted = "above 0" if key in POSITIVE else "of 0 or more"
+            raise InputError(f"{key}={value} is out of range; give a number {wanted}")
+    config = cast(Config, OmegaConf.to_object(composed))
+    if not config.levels or not set(config.levels) <= set(range(5)):
+        raise InputError(f"levels={config.levels} is no list of Relay levels; choose from 0 to 4")
+    return config
+
+
+def compose_config(overrides: Sequence[str] = ()) -> Config:
+    """The config that `graphcov run` would use with these overrides."""
+    with plain_config_errors(), hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
+        return check_config(hydra.compose("config", quote_paths(overrides)))
+
+
+def parse_with_overrides(
+    parser: argparse.ArgumentParser, arguments: Sequence[str]
+) -> tuple[Any, list[str]]:
+    """Parses a command's own arguments, and returns its KEY=VALUE overrides beside them."""
+    parser.epilog = "Also takes the KEY=VALUE overrides of `graphcov run`, such as tvm.python=PATH."
+    own, overrides = [], []
+    for previous, argument in zip(["", *arguments], arguments, strict=False):
+        action = parser._option_string_actions.get(previous)
+        is_value = action is not None and action.nargs != 0
+        is_override = OVERRIDE.match(argument) and not is_value and not os.path.lexists(argument)
+        (overrides if is_override else own).append(argument)
+    return parser.parse_intermixed_args(own), overrides

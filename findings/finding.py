@@ -1,0 +1,104 @@
+"""One finding, and the folder that shows it to a TVM maintainer."""
+
+import json
+import platform
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..graph.case_file import write_case
+from ..graph.model import Case
+from ..graph.text_files import write_text
+from ..runner.outcome import Outcome
+from ..runner.runner import Runner
+from .known import KnownIssue
+from .picture import draw_graph
+from .reduction import Reducer
+from .signature import Signature, culprit_of
+
+# A reproducer for a leak has to look for one itself.
+LEAK_CHECK = """
+    library = ctypes.CDLL(None)
+    if not hasattr(library, "__lsan_do_recoverable_leak_check"):
+        sys.exit("run with LD_PRELOAD=$(gcc -print-file-name=liblsan.so) PYTHONMALLOC=malloc")
+    sys.exit(getattr(library, "__lsan_do_recoverable_leak_check")())
+"""
+
+
+@dataclass
+class Finding:
+    signature: Signature
+    folder: Path
+    original: Case
+    known: KnownIssue | None = None
+    indices: list[int] = field(default_factory=list)
+    facts: dict[str, Any] = field(default_factory=dict)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "verdict": self.signature.verdict,
+            "signature": str(self.signature),
+            "count": max(len(self.indices), 1),
+            "indices": self.indices,
+            **self.facts,
+            **({"known": self.known.name, "link": self.known.link} if self.known else {}),
+        }
+
+    def write(self, reducer: Reducer, runner: Runner, outcome: Outcome) -> None:
+        """Writes every file for the reducer's case, to which `outcome` belongs."""
+        case = reducer.case
+        subject = culprit_of(case) if len(case.graph.nodes) <= 4 else f"{case.vertices} operators"
+        symptom = self.signature.message if outcome.difference else outcome.headline[:160]
+        self.facts = {
+            "title": f"{subject}: {symptom}",
+            "vertices": case.vertices,
+            "original_vertices": self.original.vertices,
+            "minimal": reducer.is_minimal,
+            "reduction_runs": reducer.runs,
+            "frontend": runner.compilation.frontend,
+            "versions": runner.tvm.versions,
+        }
+        script = runner.script(case) + (LEAK_CHECK[1:] if outcome.verdict == "leak" else "")
+        self.folder.mkdir(parents=True, exist_ok=True)
+        write_case(case, self.folder / "case.json")
+        write_case(self.original, self.folder / "original.json")
+        write_text(self.folder / "error.txt", f"{outcome.message}\n\n{outcome.log}\n")
+        write_text(self.folder / "repro.py", script)
+        write_text(self.folder / "report.md", self._report(outcome, script))
+        draw_graph(case.graph, self.folder / "graph.png")
+        self.write_summary()
+
+    def write_summary(self) -> None:
+        write_text(self.folder / "finding.json", json.dumps(self.to_json(), indent=2) + "\n")
+
+    def _report(self, outcome: Outcome, script: str) -> str:
+        versions = self.facts["versions"]
+        places = {
+            "stage": outcome.stage,
+            "pipeline": outcome.pipeline,
+            "pass": outcome.compiler_pass,
+            "source": outcome.location,
+        }
+        where = ", ".join(f"{name} `{place}`" for name, place in places.items() if place)
+        steps = (
+            _fenced(script, "python") if len(script) < 50_000 else "Run the attached `repro.py`."
+        )
+        title = re.sub(r"([\\`*<>\[\]])", r"\\\1", self.facts["title"])
+        return (
+            f"# [Bug][{self.facts['frontend'].title()}] {title}\n\n"
+            "### Expected behavior\n\n"
+            "The graph is well-typed, so it should compile, run, and agree with NumPy.\n\n"
+            f"### Actual behavior\n\nVerdict `{outcome.verdict}` at {where}.\n\n"
+            f"{_fenced(outcome.message[:3000])}\n\n"
+            "### Environment\n\n"
+            f"- TVM {versions['tvm']} with LLVM {versions['llvm']}\n"
+            f"- Python {versions['tvm_python']}, NumPy {versions['tvm_numpy']}\n"
+            f"- {platform.system()} {platform.machine()}\n\n"
+            f"### Steps to reproduce\n\n{steps}\n"
+        )
+
+
+def _fenced(text: str, language: str = "") -> str:
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"

@@ -1,0 +1,67 @@
+"""Cuts a graph down while keeping it well-formed."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..graph.bounded import Bounded
+from ..graph.model import Graph, Node
+from ..graph.tensors import Leaf
+
+
+def with_outputs(graph: Graph, outputs: Sequence[str]) -> Graph:
+    """Only what these outputs depend on."""
+    needed, nodes = set(outputs), list[Node]()
+    for node in reversed(graph.nodes):
+        if needed.intersection(node.outputs):
+            needed.update(node.inputs)
+            nodes.append(node)
+    inputs, constants = (
+        {name: leaf for name, leaf in leaves.items() if name in needed}
+        for leaves in (graph.inputs, graph.constants)
+    )
+    return Graph(inputs, tuple(reversed(nodes)), tuple(outputs), constants)
+
+
+def with_nodes(graph: Graph, kept: Collection[int], tensors: Mapping[str, Bounded]) -> Graph:
+    """Only the nodes at these positions. What the others gave them, new leaves give them now."""
+    nodes = tuple(node for position, node in enumerate(graph.nodes) if position in kept)
+    made = [name for node in nodes for name in node.outputs]
+    used = [name for node in nodes for name in node.inputs]
+    inputs, constants = dict(graph.inputs), dict(graph.constants)
+    foldable = _foldable(graph)
+    for name in used:
+        if name not in made and name not in graph.leaves:
+            with np.errstate(all="ignore"):
+                values = np.array(tensors[name].value, tensors[name].dtype)
+            (constants if name in foldable else inputs)[name] = Leaf.of(values)
+    # A result that fed a removed node may be the wrong one, so it stays in sight.
+    exposed = {*graph.outputs}
+    exposed.update(n for at, node in enumerate(graph.nodes) if at not in kept for n in node.inputs)
+    ends = {node.outputs[0] for node in nodes if set(node.outputs).isdisjoint([*used, *exposed])}
+    outputs = [name for name in made if name in exposed or name in ends]
+    return with_outputs(Graph(inputs, nodes, (), constants), outputs)
+
+
+def _foldable(graph: Graph) -> set[str]:
+    names = set(graph.constants)
+    for node in graph.nodes:
+        if names.issuperset(node.inputs):
+            names.update(node.outputs)
+    return names
+
+
+def bypassed(graph: Graph, result: str, operand: str) -> Graph:
+    """Whatever used `result` uses `operand` instead."""
+
+    def renamed(names: Sequence[str]) -> tuple[str, ...]:
+        return tuple(operand if name == result else name for name in names)
+
+    nodes = tuple(replace(node, inputs=renamed(node.inputs)) for node in graph.nodes)
+    return with_outputs(replace(graph, nodes=nodes), renamed(graph.outputs))
+
+
+def with_node(graph: Graph, position: int, node: Node) -> Graph:
+    nodes = (*graph.nodes[:position], node, *graph.nodes[position + 1 :])
+    return with_outputs(replace(graph, nodes=nodes), graph.outputs)
