@@ -1,0 +1,92 @@
+"""The gcov meter under the stock TVM wheel, on `apache-tvm-ffi` installed with --coverage."""
+
+import importlib.metadata
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tarfile
+import venv
+
+import numpy as np
+import pytest
+from filelock import FileLock
+
+from graphcov.coverage.cache import cache_folder, digest
+from graphcov.coverage.select import create_meter
+from graphcov.experiments import assembly
+from graphcov.experiments.settings import compose_config
+from graphcov.experiments.trial import run_trial
+from graphcov.runner.fork_server import Sandbox
+from graphcov.runner.interpreter import Interpreter
+from graphcov.runner.probe import probe
+from graphcov.runner.runner import Runner
+
+pytestmark = pytest.mark.slow
+
+
+def install_instrumented(folder, version):
+    """pip builds in the unpacked source package, so the notes stay there."""
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    source_only = ["--no-deps", "--no-binary=apache-tvm-ffi", f"--dest={folder}"]
+    subprocess.run([*pip, "download", *source_only, f"apache-tvm-ffi=={version}"], check=True)
+    with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
+        archive.extractall(folder / "unpacked", filter="data")
+    next((folder / "unpacked").iterdir()).rename(folder / "source")
+    venv.create(folder / "venv", symlinks=True)
+    flags = "--config-settings=cmake.define.CMAKE_CXX_FLAGS_RELEASE=-O0 -DNDEBUG --coverage"
+    target = f"--python={folder / 'venv' / 'bin' / 'python'}"
+    subprocess.run([*pip, target, "install", "--no-deps", flags, folder / "source"], check=True)
+
+
+@pytest.fixture(scope="module")
+def instrumented():
+    """An interpreter that finds the instrumented package first and the rest here, and its build."""
+    version = importlib.metadata.version("apache-tvm-ffi")
+    folder = cache_folder() / "tests" / f"tvm-ffi-{digest(version, sys.version, sys.base_prefix)}"
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    # Not a cached_entry: a build records its own path, so it cannot be renamed into place.
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "complete").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            install_instrumented(folder, version)
+            (folder / "complete").touch()
+        packages = next(folder.glob("venv/lib/python*/site-packages"))
+        (packages / "graphcov-tests.pth").write_text(sysconfig.get_path("purelib"))
+    return folder / "venv" / "bin" / "python", folder / "source" / "build"
+
+
+def test_a_campaign_draws_a_rising_curve_of_lines(instrumented, tmp_path):
+    python, build = instrumented
+    overrides = [f"tvm.python={python}", f"coverage.build={build}", f"out={tmp_path / 'run'}"]
+    campaign = ["generator=dag", "limit=150", "step=50", "workers=2", "findings.reduce_seconds=0"]
+    state = run_trial(compose_config([*overrides, *campaign, "timeout=600"]))
+    rows = (tmp_path / "run" / "data.txt").read_text().splitlines()
+    curve = [int(row.split()[1]) for row in rows]
+    assert (state["meter"], state["status"]) == ("gcov", "finished")
+    assert curve == sorted(curve)
+    assert 0 < curve[0] < curve[-1] < state["total"]
+    assert not list(build.rglob("*.gcda"))
+
+
+def test_the_engines_agree_line_for_line(instrumented, tmp_path, gcovr_lines):
+    python, build = instrumented
+    tvm = probe(Interpreter.find(str(python)))
+    meter = create_meter(
+        "gcov", tvm.subject, work_folder=tmp_path, notify=print, build=build, html=True
+    )
+    generator = assembly.create_generator(compose_config(["generator=dag"]))
+    with Runner(tvm, tvm.compilation(), Sandbox(timeout=600), meter=meter) as runner:
+        runner.pool.start()
+        outcomes = [
+            runner.run(generator.next_case(np.random.default_rng(0))),
+            runner.pool.run(
+                "import tvm_ffi\ndef main(): tvm_ffi.get_global_func('ffi.Array')()[1]"
+            ),
+            runner.pool.run("import ctypes\ndef main(): ctypes.string_at(0)"),
+            runner.pool.run("import time\ndef main(): time.sleep(600)", timeout=1),
+        ]
+        assert [outcome.verdict for outcome in outcomes] == ["ok", "error", "crash", "timeout"]
+        for outcome in outcomes:
+            runner.pool.commit(outcome.trace)
+    assert meter.incremental.lines() == gcovr_lines(meter.gcovr)
