@@ -11,7 +11,6 @@ from ..runner.outcome import Outcome
 VARYING = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        (r'ir\.Op\(.*?name="([\w.]+)".*?support_level=\d+\)', r"\1"),
         (r"\b(R|T|relay)\.[\w.]+\(.*", "EXPRESSION"),
         (r"(?<![\w.])/[\w./+-]+", "PATH"),
         (r"\b(tvmgen_|fused_|T_)\w+", "NAME"),

@@ -22,6 +22,7 @@ NOT_IMPLEMENTED = re.compile(
 )
 # How TVM 0.19 and older name a place in C++, inside the message.
 OLD_LOCATION = re.compile(r'File "([^"]+\.(?:cc|h))", line (\d+)|\] (\S+\.(?:cc|h)):(\d+): ')
+OPERATOR_RECORD = re.compile(r'ir\.Op\(.*?name="([\w.]+)".*?support_level=\d+\)')
 SOURCE_ROOT = re.compile(r".*/((?:src|include)/.*\.(?:cc|h))$|.*/(tvm/.*\.py)$")
 
 
@@ -88,7 +89,7 @@ def _judge_exception(exception: Mapping[str, Any]) -> dict[str, Any]:
             "pipeline": pipeline,
             "wrong_outputs": tuple(outputs),
         }
-    text = _without_stack(exception["message"])
+    text = _plain_message(exception["message"])
     verdict = "error"
     if "MemoryError" in types or OUT_OF_MEMORY.search(text):
         verdict = "oom"
@@ -98,14 +99,15 @@ def _judge_exception(exception: Mapping[str, Any]) -> dict[str, Any]:
     return {"verdict": verdict, "message": message, "location": _location(exception)}
 
 
-def _without_stack(message: str) -> str:
-    """Older TVMs put the C++ stack and a banner before the message."""
+def _plain_message(message: str) -> str:
+    """Without the C++ stack and banner of older TVMs, or the operator records of newer ones."""
     if "Traceback (most recent call last)" in message:
         starts = list(re.finditer(r"^\w*(Error|Exception)\b", message, re.MULTILINE))
         message = message[starts[-1].start() :] if starts else message
     message = re.sub(
         r"\s*-{20,}\nAn error occurred during.*?-{20,}\s*", " ", message, flags=re.DOTALL
     )
+    message = OPERATOR_RECORD.sub(r"\1", message)
     return message.partition("\nStack trace:")[0].strip()
 
 
@@ -126,8 +128,9 @@ def _judge_death(answer: Mapping[str, Any], sandbox: Sandbox) -> dict[str, Any]:
             "verdict": "oom",
             "message": f"out of memory, with a limit of {sandbox.memory_mb} MB",
         }
-    cause = f"killed by signal {number} ({signal.strsignal(number)})"
-    cause = cause if number else f"exited early with status {answer['exit_code']}"
+    cause = f"exited early with status {answer['exit_code']}"
+    if number:
+        cause = f"killed by signal {number} ({signal.strsignal(number)})"
     last_words = re.findall(
         r"^\s*(what\(\):.*|LLVM ERROR:.*|.*Assertion.*)", answer["output"], re.M
     )

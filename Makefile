@@ -1,0 +1,56 @@
+PYTHON ?= python3
+# NumPy 1, which the Relay wheel needs, has wheels up to Python 3.12.
+RELAY_PYTHON ?= $(PYTHON)
+PIP_INSTALL = -m pip install --quiet --disable-pip-version-check
+PYTEST = .venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+ifeq ($(shell uname -sm),Linux x86_64)
+OTHER_TVMS = relay tvm25
+endif
+
+.PHONY: run setup relay tvm25 test test-slow lint wheel-check
+
+# A short campaign. Add overrides like this: make run ARGS="generator=gencog"
+run: setup
+	.venv/bin/python run.py generator=muffin model=dag limit=400 step=200 $(ARGS)
+
+setup: .venv/ready
+relay: .venv-relay/ready
+tvm25: .venv-tvm25/ready
+
+test: setup $(OTHER_TVMS)
+	$(PYTEST) -m "not slow"
+
+test-slow: setup $(OTHER_TVMS)
+	$(PYTEST) -m slow
+
+lint: setup
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/pyright
+
+wheel-check: setup
+	bash .ci/wheel-check
+
+.venv/ready: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("graphcov needs Python 3.11 or later: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+	.venv/bin/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[dev,nnsmith]"
+	touch $@
+
+# The wheel is built for Python 3.10, so pip takes it only with --target. In other versions TVM
+# passes over its one compiled extension and uses ctypes.
+.venv-relay/ready: environments/relay.txt environments/relay-wheel.txt
+	@test "$$(uname -sm)" = "Linux x86_64" || { echo "The Relay wheel is for Linux x86-64 only."; exit 1; }
+	@$(RELAY_PYTHON) -c 'import sys; sys.version_info >= (3, 13) and sys.exit("The Relay wheel needs Python 3.11 or 3.12: make RELAY_PYTHON=...")'
+	$(RELAY_PYTHON) -m venv --clear .venv-relay
+	.venv-relay/bin/python $(PIP_INSTALL) --requirement environments/relay.txt
+	.venv-relay/bin/python $(PIP_INSTALL) --requirement environments/relay-wheel.txt \
+		--require-hashes --no-deps --only-binary :all: --python-version 3.10 \
+		--target "$$(.venv-relay/bin/python -c 'import site; print(site.getsitepackages()[0])')"
+	touch $@
+
+.venv-tvm25/ready: environments/tvm25.txt
+	$(PYTHON) -m venv --clear .venv-tvm25
+	.venv-tvm25/bin/python $(PIP_INSTALL) --requirement environments/tvm25.txt
+	touch $@

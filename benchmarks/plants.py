@@ -1,0 +1,93 @@
+"""Faults planted in the real TVM, for measuring deduplication and reduction.
+
+A plant is source that is appended to a case's script. It either makes the legalisation of one
+operator wrong, or adds a step before compilation that fails on a chain of operators.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from graphcov.graph.model import Case, Graph
+from graphcov.runner.runner import Runner
+
+WRONG_LEGALISATION = """
+operator = tvm.ir.Op.get("relax.{last}")
+legalise = operator.get_attr("FLegalize")
+
+def wrong(builder, call):
+    result = builder.emit(legalise(builder, call))
+    return builder.call_te(lambda x: x * 1.5 + 0.25, result)
+
+operator.set_attr("FLegalize", wrong, 99)
+"""
+ON_CHAIN = """
+def ends_chain(value, chain, made):
+    call = made.get(value)
+    if not isinstance(call, relax.Call) or call.op.name != "relax." + chain[-1]:
+        return False
+    return len(chain) == 1 or any(ends_chain(each, chain[:-1], made) for each in call.args)
+
+@tvm.transform.module_pass(opt_level=0, name="Planted")
+def planted(module, context):
+    made = {{each.var: each.value for each in module["main"].body.blocks[0].bindings}}
+    for variable, call in made.items():
+        if ends_chain(variable, {chain!r}, made):
+            {action}
+    return module
+
+relax.transform.Planted = lambda: planted
+PASSES.insert(0, "Planted")
+"""
+ACTIONS = {
+    "error": "raise ValueError(f'cannot rewrite {variable}, a {call.args[0].ty.shape.values}')",
+    "crash": "ctypes.string_at(0)",
+    "mismatch": "PASSES.append('Spoil'); relax.transform.Spoil = lambda: spoil(variable)",
+}
+SPOIL = """
+def spoil(target):
+    @relax.expr_functor.mutator
+    class Spoiler(relax.PyExprMutator):
+        def visit_var_binding_(self, binding):
+            value = self.visit_expr(binding.value)
+            if binding.var.same_as(target):
+                value = relax.op.add(value, relax.const(1, value.ty.dtype))
+            self.set_var_remap(binding.var, self.builder_.emit(value))
+
+    def apply(module):
+        return tvm.IRModule({"main": Spoiler(module).visit_expr(module["main"])})
+    return apply
+"""
+
+
+@dataclass(frozen=True)
+class Plant:
+    """Fails with `verdict` wherever each operator of `chain` feeds the next."""
+
+    verdict: str
+    chain: Sequence[str]
+
+    def __str__(self) -> str:
+        return f"{self.verdict} at {' -> '.join(self.chain)}"
+
+    @property
+    def source(self) -> str:
+        if self.verdict == "mismatch" and len(self.chain) == 1:
+            return WRONG_LEGALISATION.format(last=self.chain[0])
+        return SPOIL + ON_CHAIN.format(chain=list(self.chain), action=ACTIONS[self.verdict])
+
+    def is_in(self, graph: Graph) -> bool:
+        ends = {*graph.types}
+        for op in self.chain:
+            nodes = [
+                node for node in graph.nodes if node.op == op and ends.intersection(node.inputs)
+            ]
+            ends = {name for node in nodes for name in node.outputs}
+        return bool(ends)
+
+
+class PlantedRunner(Runner):
+    plant: Plant
+
+    def script(self, case: Case, **options: Any) -> str:
+        return super().script(case, **options) + self.plant.source

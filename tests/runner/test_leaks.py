@@ -1,0 +1,64 @@
+from pathlib import Path
+
+import pytest
+
+from graphcov.findings.signature import symptom_of
+from graphcov.graph.case_file import read_case
+from graphcov.graph.errors import InputError
+from graphcov.runner.fork_server import Sandbox
+from graphcov.runner.leaks import LeakCheck
+from graphcov.runner.runner import Runner
+
+CONTROL = read_case(Path(__file__).parents[1] / "cases" / "dense_relu.json")
+# Real tensors of TVM's, with one reference more than is ever released.
+LOSE_TENSORS = """
+def main():
+    for _ in range(COUNT):
+        tensor = tvm.runtime.empty([100], "float32")
+        ctypes.CDLL(None).TVMFFIObjectIncRef(ctypes.c_void_p(tensor.__chandle__()))
+"""
+
+
+def open_sanitized(relax_runner, suppressions=None):
+    try:
+        leaks = LeakCheck.find(suppressions=suppressions)
+    except InputError as error:
+        pytest.skip(str(error))
+    runner = Runner(relax_runner.tvm, relax_runner.compilation, Sandbox(leaks=leaks, memory_mb=300))
+    runner.pool.start()
+    return runner
+
+
+def leaking(runner, count):
+    return runner.script(CONTROL) + LOSE_TENSORS.replace("COUNT", str(count))
+
+
+def test_leaks_on_the_stock_wheel(relax_runner):
+    with open_sanitized(relax_runner) as runner:
+        clean = runner.run(CONTROL)
+        assert clean.verdict == "ok", clean.log
+        assert "leaks" in clean.seconds
+        few, many = (runner.pool.run(leaking(runner, count)) for count in (10, 30))
+        assert (few.verdict, many.verdict) == ("leak", "leak")
+        assert few.location.startswith("libtvm")
+        assert symptom_of(few) == symptom_of(many)
+        unchecked = runner.pool.run(leaking(runner, 10), check_leaks=False)
+        assert (unchecked.verdict, "leaks" in unchecked.seconds) == ("ok", False)
+        greedy = "def main():\n    kept = [b'x' * 2**24 + bytes(n) for n in range(99)]"
+        assert runner.pool.run(greedy).verdict == "oom"
+
+
+def test_a_suppression_hides_its_leak(relax_runner, tmp_path):
+    path = tmp_path / "my rules.supp"
+    path.write_text("# ours\n\nleak:libtvm\n", encoding="utf-8-sig", newline="\r\n")
+    with open_sanitized(relax_runner, str(path)) as runner:
+        outcome = runner.pool.run(leaking(runner, 10))
+        assert outcome.verdict == "ok", outcome.log
+
+
+def test_bad_leak_settings_name_the_cause(tmp_path):
+    (tmp_path / "rules").write_text("\nlibtvm\n")
+    with pytest.raises(InputError, match="line 2: write leak:PATTERN"):
+        LeakCheck.find(__file__, str(tmp_path / "rules"))
+    with pytest.raises(InputError, match=r"leaks\.library"):
+        LeakCheck.find(str(tmp_path / "missing.so"))
