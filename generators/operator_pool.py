@@ -83,7 +83,8 @@ def _expand(name: object) -> Sequence[str]:
     for spelling in (name, f"nn.{name}"):
         if (op := _RELAY_SPELLINGS.get(spelling, spelling)) in OPERATORS:
             return (op,)
-    raise InputError(f"ops: {describe_unknown('operator', name, [*NAMED_POOLS, *OPERATORS])}")
+    known = OPERATORS if "." in name else (op.removeprefix("nn.") for op in OPERATORS)
+    raise InputError(f"ops: {describe_unknown('operator', name, [*NAMED_POOLS, *known])}")
 
 
 def _weight(name: object, weight: object) -> float:

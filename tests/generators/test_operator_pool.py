@@ -32,6 +32,7 @@ def test_relay_spellings_and_short_names():
     ("value", "message"),
     [
         ("nn.conv2", "did you mean nn.conv2d"),
+        ("relo", "did you mean relu"),
         ("sharde", "did you mean shared"),
         ([], "no operator"),
         ({"add": 0}, "no operator"),
