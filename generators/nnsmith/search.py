@@ -30,7 +30,7 @@ from .convert import CONVERSIONS
 _STEPS_PER_CHECK = 300_000
 _ATTEMPTS_PER_NODE = 100
 # Z3 does not count steps everywhere. The clock may discard a graph, but never shapes one.
-_DISCARD_SECONDS = 10
+_DISCARD_SECONDS = 30
 _UNBOUNDED_FIRST_SIZE = 64
 
 _POSITIVE_BINS = [(2**power, 2 ** (power + 1) - 1) for power in range(6)]
