@@ -140,4 +140,7 @@ def _leak_checks(state: Mapping[str, Any]) -> str:
 def _note(value: Any) -> str:
     if isinstance(value, Mapping):
         return _listed((f"{key}: {item}" for key, item in value.items()), "\n")
-    return _listed(map(str, value), "\n") if isinstance(value, list) else str(value)
+    if not isinstance(value, list):
+        return str(value)
+    rows = (each.values() if isinstance(each, Mapping) else [each] for each in value)
+    return _listed((": ".join(map(str, row)) for row in rows), "\n")

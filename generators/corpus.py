@@ -47,6 +47,8 @@ class _Entry:
 class Corpus(Generator):
     """`ops` filters nothing here: it only chooses the operators that the diversity measures."""
 
+    finite = True
+
     def __init__(
         self,
         *,

@@ -64,7 +64,7 @@ class Bounded:
         value, error = function(self.value), function(self.error)
         return Bounded(np.asarray(value), np.asarray(error), self.dtype)
 
-    def undefined_where(self, mask: np.ndarray) -> "Bounded":
+    def undefined_where(self, mask: np.ndarray | np.bool_) -> "Bounded":
         return Bounded(self.value, np.where(mask, np.inf, self.error), self.dtype)
 
 

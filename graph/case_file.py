@@ -32,7 +32,6 @@ class Record:
 
     index: int
     case: Case | None
-    verdict: str | None
 
 
 def read_case(path: Path) -> Case:
@@ -74,7 +73,7 @@ def read_records(path: Path, *, indices: Collection[int] | None = None) -> Itera
                     raise InputError(f"{place}: index must be an integer, not {index!r}")
                 is_wanted = data["case"] is not None and (indices is None or index in indices)
                 case = _parse_case(data["case"], place) if is_wanted else None
-                yield Record(index, case, data.get("verdict"))
+                yield Record(index, case)
         except UnicodeError:
             raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
 

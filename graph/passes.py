@@ -62,4 +62,4 @@ def check_passes(names: Sequence[str]) -> None:
 
 def sample_passes(available: Sequence[str], random: np.random.Generator) -> tuple[str, ...]:
     count = int(random.integers(1, 6))
-    return tuple(available[position] for position in random.integers(len(available), size=count))
+    return tuple(available[int(random.integers(len(available)))] for _ in range(count))

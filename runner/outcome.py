@@ -68,7 +68,10 @@ def judge(answer: Mapping[str, Any], sandbox: Sandbox) -> Outcome:
         fields = _judge_death(answer, sandbox)
     parts = [exception and exception["traceback"], exception and exception["message"]]
     log = [part.rstrip() for part in (answer["output"], *parts) if part and part.strip()]
-    place = {"stage": answer.get("stage", "load"), "pipeline": answer.get("pipeline", "")}
+    place: dict[str, Any] = {
+        "stage": answer.get("stage", "load"),
+        "pipeline": answer.get("pipeline", ""),
+    }
     return Outcome(
         compiler_pass=next((n for n in answer.get("passes", [])[::-1] if n != "sequential"), ""),
         seconds=answer.get("seconds", {}),

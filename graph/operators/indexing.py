@@ -70,7 +70,7 @@ def split_points(attributes: Attributes, size: int) -> list[int]:
 
 def _infer_split(attributes: Attributes, x: TensorType) -> tuple[TensorType, ...]:
     axis = axis_in(attributes["axis"], x.rank)
-    sizes = np.diff(split_points(attributes, x.shape[axis]))
+    sizes = np.diff(split_points(attributes, x.shape[axis])).tolist()
     return tuple(TensorType(resized(x.shape, axis, size), x.dtype) for size in sizes)
 
 

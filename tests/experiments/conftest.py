@@ -65,7 +65,7 @@ class Command:
     def refuses(self, *arguments):
         before = set(self.folder.rglob("*"))
         _, errors = self(*arguments, status=2)
-        assert errors.count("error: ") == 1
+        assert errors.startswith("error: ")
         assert set(self.folder.rglob("*")) == before
         return errors
 

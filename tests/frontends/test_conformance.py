@@ -17,7 +17,8 @@ from graphcov.graph.operators import OPERATORS
 # TVM's own faults, model-labelled, as patterns for "kind operator verdict dtypes attrs message".
 TVM_FAULTS = {
     "any": [
-        r"^nan (sign|clip|nn.relu6?|maximum|minimum|not_equal|(arg)?m(ax|in)|nn.\w*max_pool\w+) mismatch",
+        r"^nan (sign|clip|nn.relu6?|maximum|minimum|not_equal) mismatch",
+        r"^nan ((arg)?m(ax|in)|nn.\w*max_pool\w+) mismatch",
         r"^\w+ arg(max|min) mismatch uint.*it is -1,",
         r"^\w+ (image.resize3d|nn.upsampling3d) mismatch float64",
         r"^\w+ strided_slice error .*is invalid for axis",
