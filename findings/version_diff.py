@@ -1,0 +1,96 @@
+"""Runs the same cases on two TVMs, and collects how their verdicts and choices differ."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+from ..frontends.source import UnsupportedError
+from ..graph.errors import InvalidGraphError
+from ..graph.model import Case
+from ..runner.outcome import Outcome
+from ..runner.runner import Runner
+from .choices import Call, ChoiceChange, compare_choices, recording_appendix
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A case on both TVMs. It is not stable if its verdicts differed, but not so on a rerun."""
+
+    name: str
+    old: Outcome
+    new: Outcome
+    is_stable: bool = True
+
+    @property
+    def kind(self) -> str:
+        if not self.is_stable:
+            return "unstable"
+        if self.old.verdict == self.new.verdict:
+            return "same"
+        if self.old.verdict == "ok":
+            return "broke"
+        return "fixed" if self.new.verdict == "ok" else "changed"
+
+
+def run_pair(name: str, case: Case, old: Runner, new: Runner) -> Pair:
+    """Choices are recorded only if both TVMs compile the same IR."""
+    is_comparable = old.compilation.frontend == new.compilation.frontend
+    run = _run_recorded if is_comparable else Runner.run
+    before, after = run(old, case), run(new, case)
+    is_stable = before.verdict == after.verdict or all(
+        runner.run(case).verdict == first.verdict for runner, first in [(old, before), (new, after)]
+    )
+    return Pair(name, before, after, is_stable)
+
+
+def _run_recorded(runner: Runner, case: Case) -> Outcome:
+    try:
+        source = runner.script(case) + recording_appendix(runner.compilation.frontend)
+    except (InvalidGraphError, UnsupportedError):
+        return runner.run(case)
+    recorded = runner.pool.run(source, check_leaks=False)
+    if recorded.verdict == "ok" and not runner.pool.sandbox.leaks:
+        return recorded
+    # Recording costs time and holds memory, so it must not be what a failure is blamed on.
+    notes = recorded.notes or {"failure": recorded.headline}
+    return replace(runner.run(case), notes=notes)
+
+
+@dataclass
+class VersionDiff:
+    """A call that changes in several cases is kept once, with the choices of the first."""
+
+    cases: int = 0
+    old_verdicts: Counter[str] = field(default_factory=Counter)
+    new_verdicts: Counter[str] = field(default_factory=Counter)
+    pairs: list[Pair] = field(default_factory=list)  # those of a kind other than `same`
+    choices: dict[tuple[str, Call], ChoiceChange] = field(default_factory=dict)
+    compared: set[Call] = field(default_factory=set)
+    unpaired: set[Call] = field(default_factory=set)
+    unrecorded: dict[str, str] = field(default_factory=dict)  # why, by case
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.choices) or any(pair.is_stable for pair in self.pairs)
+
+    def add(self, pair: Pair) -> None:
+        self.cases += 1
+        self.old_verdicts[pair.old.verdict] += 1
+        self.new_verdicts[pair.new.verdict] += 1
+        if pair.kind != "same":
+            self.pairs.append(pair)
+        notes = pair.old.notes, pair.new.notes
+        if not all(notes):
+            return
+        if failures := [each["failure"] for each in notes if "failure" in each]:
+            self.unrecorded[pair.name] = failures[0]
+            return
+        comparison = compare_choices(*notes)
+        self.compared |= comparison.compared
+        self.unpaired |= comparison.unpaired
+        for change in comparison.changes:
+            first = self.choices.get((change.kind, change.call), change)
+            self.choices[change.kind, change.call] = replace(
+                first,
+                pipelines=tuple(dict.fromkeys(first.pipelines + change.pipelines)),
+                cases=tuple(dict.fromkeys([*first.cases, pair.name])),
+            )
