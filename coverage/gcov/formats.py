@@ -12,7 +12,7 @@ import numpy as np
 from ..native import compile_library
 from ..protocol import MeterError
 
-SOURCE = Path(__file__).with_name("formats.c")
+_SOURCE = Path(__file__).with_name("formats.c")
 
 # The GCC releases whose counters can be read from memory, with their number of kinds of counter.
 COUNTER_KINDS = {9: 9, 10: 8, 11: 8, 12: 8, 13: 8, 14: 9, 15: 10}
@@ -60,7 +60,8 @@ class Notes:
     """A .gcno file: the flow graphs of one object, and the lines that their blocks mention."""
 
     data: bytes
-    files: list[Path]
+    compiled_in: Path
+    files: list[str]
     functions: np.ndarray
     arcs: np.ndarray
     mentions: np.ndarray
@@ -110,8 +111,8 @@ def parse_notes(path: Path, version: Version) -> Notes:
         data, start, len(data), version.length_unit, *arrays
     ):
         raise damaged(path)
-    files = [folder / os.fsdecode(data[at : at + n]) for at, n in names[: sizes[3]].tolist()]
-    return Notes(data, files, functions[: sizes[0]], arcs[: sizes[1]], mentions[: sizes[2]])
+    files = [os.fsdecode(data[at : at + n]) for at, n in names[: sizes[3]].tolist()]
+    return Notes(data, folder, files, functions[: sizes[0]], arcs[: sizes[1]], mentions[: sizes[2]])
 
 
 def mark_lines(
@@ -142,7 +143,7 @@ def add_data(total: bytes | None, path: Path, version: Version) -> bytes:
 
 @cache
 def _native() -> ctypes.CDLL:
-    native = ctypes.CDLL(str(compile_library(SOURCE)))
+    native = ctypes.CDLL(str(compile_library(_SOURCE)))
     pointer, size = ctypes.c_void_p, ctypes.c_size_t
     native.parse_notes.argtypes = [pointer, size, size, size, *[pointer] * 5]
     native.mark_lines.argtypes = [pointer, size, size, pointer, size, *[pointer] * 3]

@@ -34,12 +34,9 @@ class GcovrEngine:
         # Numbered, because gcovr skips notes without data if any data file has the same name.
         for number, path in enumerate(build.notes):
             (self._objects / f"{number}.gcno").symlink_to(path)
-        self._shadow = _shadow_compile_folder(build, folder / "tree")
-        # After a failure gcovr tries gcov again in other folders; this keeps it in ours.
-        confined = ["sh", "-c", 'cd "$0" && exec "$@"', str(self._shadow), *shlex.split(gcov)]
-        self._gcov = shlex.join(confined)
-        # gcovr wants every source under its root, also those that it reaches through the links.
-        self._root = Path(os.path.commonpath([build.root, folder]))
+        stand_ins = json.dumps([str(path) for path in _make_stand_ins(build, folder / "tree")])
+        wrapper = str(Path(__file__).with_name("confined_gcov.py"))
+        self._gcov = shlex.join([sys.executable, "-IS", wrapper, stand_ins, *shlex.split(gcov)])
         (folder / "gcovr.cfg").touch()  # so that none in the source tree changes the count
         self._loaded: set[int] = set()
         self._snapshot: Snapshot | None = None
@@ -63,16 +60,11 @@ class GcovrEngine:
         if self._snapshot is None:
             summary = self._folder / "summary.json"
             self.report([f"--json-summary={summary}"])
-            rows = [row for row in json.loads(summary.read_bytes())["files"] if row["line_total"]]
             files = {
-                self.name_source(row["filename"]): (row["line_covered"], row["line_total"])
-                for row in rows
+                row["filename"]: (row["line_covered"], row["line_total"])
+                for row in json.loads(summary.read_bytes())["files"]
+                if row["line_total"]
             }
-            if len(files) < len(rows):
-                raise MeterError(
-                    "the build names some sources by two paths, so gcovr would count them twice. "
-                    "Add -fprofile-abs-path to its flags, or use coverage.engine=incremental."
-                )
             self._sources.choose(list(files))
             covered, total = map(sum, zip(*files.values(), strict=True))
             self._snapshot = Snapshot(covered, total, files)
@@ -83,9 +75,9 @@ class GcovrEngine:
         command = [
             *(sys.executable, "-P", "-m", "gcovr", *GCOVR_OPTIONS, *outputs),
             f"--config={self._folder / 'gcovr.cfg'}",
-            f"--root={self._root}",
+            f"--root={self._build.root}",
             f"--gcov-executable={self._gcov}",
-            f"--gcov-object-directory={self._shadow}",
+            f"--gcov-object-directory={self._objects}",
             *(f"--filter={pattern}" for pattern in self._sources.include),
             *(f"--exclude={pattern}" for pattern in (r"[.][.]/", *self._sources.exclude)),
             str(self._objects),
@@ -101,25 +93,22 @@ class GcovrEngine:
                 f"coverage.gcov, and that the sources are in place.\n{result.stderr[-2000:]}"
             )
 
-    def name_source(self, reported: str) -> str:
-        """The path in the source tree of a file that gcovr reports."""
-        return (self._root / reported).resolve().relative_to(self._build.root).as_posix()
 
+def _make_stand_ins(build: InstrumentedBuild, folder: Path) -> list[Path]:
+    """Writable stand-ins for the folder in which the compiler ran, and for the source tree.
 
-def _shadow_compile_folder(build: InstrumentedBuild, folder: Path) -> Path:
-    """A writable stand-in for the folder in which the compiler ran.
-
-    It and its parents link to the real ones' contents, so relative source paths still work.
+    They and their parents link to the real ones' contents, so relative source paths still work.
     """
     compiled_in = build.folder
     if build.by_gcc and build.version.major >= 9:
         recorded = split_compile_folder(build.notes[0].read_bytes(), build.version)[0]
         compiled_in = recorded.resolve() if recorded.is_dir() else compiled_in
-    top = Path(os.path.commonpath([build.root, compiled_in]))
-    chain = [path for path in (compiled_in, *compiled_in.parents) if path.is_relative_to(top)]
-    for real in reversed(chain):
+    ends = [compiled_in, build.root]
+    top = Path(os.path.commonpath(ends))
+    chain = {path for end in ends for path in (end, *end.parents) if path.is_relative_to(top)}
+    for real in sorted(chain):
         (folder / real.relative_to(top)).mkdir()
         for entry in real.iterdir() if os.access(real, os.R_OK) else ():
             if entry not in chain and ".gcov" not in entry.suffixes:
                 (folder / entry.relative_to(top)).symlink_to(entry)
-    return folder / compiled_in.relative_to(top)
+    return [folder / end.relative_to(top) for end in ends]

@@ -12,7 +12,7 @@ from .build import InstrumentedBuild
 from .formats import ENTRY, Notes, parse_notes
 from .rules import find_deciding_mentions, line_keys
 
-_FORMAT = 1  # raise it when a change here, in the rules or in the parser gives another index
+_FORMAT = 2  # raise it when a change here, in the rules or in the parser gives another index
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,10 @@ def _build_index(build: InstrumentedBuild) -> LineIndex:
     files: dict[str, int] = {}
 
     @cache
-    def number_file(path: Path) -> int:
-        path = path.resolve()
+    def number_file(compiled_in: Path, name: str) -> int:
+        path = (compiled_in / name).resolve()
+        if not path.exists() and not name.startswith(".."):
+            path = (build.root / name).resolve()  # shortened by -ffile-prefix-map
         if not path.is_relative_to(build.root):
             return -1
         return files.setdefault(path.relative_to(build.root).as_posix(), len(files))
@@ -52,7 +54,7 @@ def _build_index(build: InstrumentedBuild) -> LineIndex:
     parts = []
     for path in build.notes:
         notes = parse_notes(path, build.version)
-        file_numbers = np.array([number_file(file) for file in notes.files], dtype=np.int64)
+        file_numbers = np.array([number_file(notes.compiled_in, name) for name in notes.files], int)
         parts.append(_tabulate(notes, find_deciding_mentions(notes, file_numbers, build.version)))
     entries, edges, blocks, keys = (np.concatenate(column) for column in zip(*parts, strict=True))
 

@@ -74,9 +74,7 @@ def gcovr_lines(tmp_path):
         path = tmp_path / "gcovr.xml"
         engine.report([f"--sonarqube={path}"])
         return {
-            (engine.name_source(file.get("path")), int(line.get("lineNumber"))): (
-                line.get("covered") == "true"
-            )
+            (file.get("path"), int(line.get("lineNumber"))): (line.get("covered") == "true")
             for file in ElementTree.parse(path).iter("file")
             for line in file
         }

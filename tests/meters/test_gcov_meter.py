@@ -48,9 +48,9 @@ class Tree:
             self.compile(name)
         self.link()
 
-    def compile(self, name):
+    def compile(self, name, *flags):
         source = self._sources / "src" / f"{name}.cc"
-        self._run(f"-I{self._sources / 'include'}", "-c", source, "-o", f"{name}.cc.o")
+        self._run(*flags, f"-I{self._sources / 'include'}", "-c", source, "-o", f"{name}.cc.o")
 
     def link(self):
         self._run("-shared", *HIDDEN, "entry.cc.o", "other/entry.cc.o", "-o", self.library)
@@ -119,6 +119,15 @@ def test_the_engines_agree_line_for_line_after_every_case(tree, serve, gcovr_lin
 def test_the_engines_agree_on_optimised_code_with_relative_paths(tmp_path, serve, gcovr_lines):
     tree = Tree(tmp_path / "tree", "-O2", "-frandom-seed=1", relative=True)
     assert_engines_agree(serve(tree, html=True), ["; ".join(CASES[:9])], gcovr_lines)
+
+
+def test_the_engines_agree_where_some_paths_are_remapped(own_tree, serve, gcovr_lines):
+    own_tree.compile("other/entry", f"-ffile-prefix-map={own_tree.root}/=")
+    own_tree.link()
+    floor, covered = assert_engines_agree(
+        serve(own_tree, html=True), ["subject.other(1)"], gcovr_lines
+    )
+    assert covered > floor
 
 
 def test_the_gcovr_engine_gives_the_same_snapshots(tree, serve):

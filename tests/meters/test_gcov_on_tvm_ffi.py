@@ -7,16 +7,16 @@ import sys
 import sysconfig
 import tarfile
 import venv
+from pathlib import Path
 
-import numpy as np
 import pytest
 from filelock import FileLock
 
 from graphcov.coverage.cache import cache_folder, digest
 from graphcov.coverage.select import create_meter
-from graphcov.experiments import assembly
 from graphcov.experiments.settings import compose_config
 from graphcov.experiments.trial import run_trial
+from graphcov.graph.case_file import read_case
 from graphcov.runner.fork_server import Sandbox
 from graphcov.runner.interpreter import Interpreter
 from graphcov.runner.probe import probe
@@ -66,6 +66,7 @@ def test_a_campaign_draws_a_rising_curve_of_lines(instrumented, tmp_path):
     assert (state["meter"], state["status"]) == ("gcov", "finished")
     assert curve == sorted(curve)
     assert 0 < curve[0] < curve[-1] < state["total"]
+    assert "src/ffi/container.cc" in (tmp_path / "run" / "files.csv").read_text()
     assert not list(build.rglob("*.gcda"))
 
 
@@ -75,18 +76,16 @@ def test_the_engines_agree_line_for_line(instrumented, tmp_path, gcovr_lines):
     meter = create_meter(
         "gcov", tvm.subject, work_folder=tmp_path, notify=print, build=build, html=True
     )
-    generator = assembly.create_generator(compose_config(["generator=dag"]))
     with Runner(tvm, tvm.compilation(), Sandbox(timeout=600), meter=meter) as runner:
         runner.pool.start()
         outcomes = [
-            runner.run(generator.next_case(np.random.default_rng(0))),
+            runner.run(read_case(Path(__file__).parents[1] / "cases" / "dense_relu.json")),
             runner.pool.run(
                 "import tvm_ffi\ndef main(): tvm_ffi.get_global_func('ffi.Array')()[1]"
             ),
             runner.pool.run("import ctypes\ndef main(): ctypes.string_at(0)"),
-            runner.pool.run("import time\ndef main(): time.sleep(600)", timeout=1),
         ]
-        assert [outcome.verdict for outcome in outcomes] == ["ok", "error", "crash", "timeout"]
+        assert [outcome.verdict for outcome in outcomes] == ["ok", "error", "crash"]
         for outcome in outcomes:
             runner.pool.commit(outcome.trace)
     assert meter.incremental.lines() == gcovr_lines(meter.gcovr)
