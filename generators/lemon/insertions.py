@@ -87,6 +87,11 @@ def _padded_convolution(kind: str, site: Site) -> list[Recipe]:
     ]
 
 
+def _conv_lstm(kind: str, site: Site) -> list[Recipe]:
+    arguments = {"filters": site.sample[-1], "kernel_size": 1, "return_sequences": True}
+    return [(kind, {**arguments, **_PLAIN})]
+
+
 def _images(
     name: str,
     dimensions: Sequence[int],
@@ -145,7 +150,7 @@ _UPSTREAM_BLOCKS: Pool = {
     "UpSampling1D": _block(3, size=2),
     **_images("ZeroPadding{}D", (1,), _padded_convolution),
     **dict.fromkeys(("SimpleRNN", "GRU", "LSTM"), _block(3, units=_RECURRENT_UNITS)),
-    "ConvLSTM2D": _block(5, filters=1, kernel_size=1),
+    "ConvLSTM2D": Insertion(lambda site: site.rank == 5, _conv_lstm),
 }
 POOLS = {"gencog": (_LAYERS, _BLOCKS), "upstream": (_UPSTREAM_LAYERS, _UPSTREAM_BLOCKS)}
 

@@ -38,7 +38,9 @@ class Layer:
 
     @classmethod
     def of(cls, built: Any, random: np.random.Generator) -> Self:
-        config = {key: value for key, value in built.get_config().items() if key != "name"}
+        # Copies need names of their own, and state would tie a layer to one batch size.
+        config = built.get_config()
+        config = {key: config[key] for key in config if key not in ("name", "stateful")}
         parameters = (Parameter(weight.name, draw_seed(random)) for weight in _variables(built))
         return cls(type(built), config, tuple(parameters))
 
@@ -89,7 +91,7 @@ class Network:
     def of(cls, model: Any, random: np.random.Generator, *, unknown_size: int | None) -> Self:
         """The model's structure, with new weights seeded from `random`."""
         types = input_types(model, batch_size=1, unknown_size=unknown_size)
-        inputs = tuple(Tensor(replace(type_, shape=(1, *type_.shape[1:]))) for type_ in types)
+        inputs = tuple(map(Tensor, types))
         layers: dict[int, Layer] = {}
         steps: list[Step] = []
 

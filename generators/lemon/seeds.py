@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...frontends.keras import convert_model, drawn_weights, load_model, unallocated_weights
-from ...graph.errors import InputError, InvalidGraphError
+from ...graph.errors import InputError
 from ...graph.limits import check_limits
 from .network import Network, Step, Tensor, map_tensors
 
@@ -132,14 +132,18 @@ def _to_channels_first(network: Network) -> Network:
 def load_seed(path: Path, *, input_size: int | None) -> Network:
     model = load_model(path)
     try:
+        # The frontend names an unsupported layer better than Keras would in rebuilding it.
         check_limits(convert_model(model, unknown_size=input_size, weights=drawn_weights))
         with unallocated_weights():
-            return Network.of(model, _random_for(path.name), unknown_size=input_size)
-    except InvalidGraphError as error:
+            network = Network.of(model, _random_for(path.name), unknown_size=input_size)
+        network.to_graph()
+    except ValueError as error:
+        reason = str(error).strip().partition("\n")[0]
         raise InputError(
-            f"{path} cannot be a LEMON seed: {error} (docs/keras.md lists the supported layers, "
+            f"{path} cannot be a LEMON seed: {reason} (docs/keras.md lists the supported layers, "
             "and generator.input_size fills open axes)"
         ) from None
+    return network
 
 
 def _random_for(name: str) -> np.random.Generator:

@@ -15,6 +15,8 @@ from graphcov.graph.model import Case
 from graphcov.graph.tensors import Leaf
 from graphcov.graph.values import evaluate_case
 
+pytestmark = pytest.mark.filterwarnings("ignore:You are using a softmax over axis")
+
 FORMATS = ("channels_last", "channels_first")
 
 
@@ -407,5 +409,8 @@ def test_tvm_matches_activations_and_operations(relax_runner):
 @pytest.mark.parametrize("runner", ["relax_runner", "relay_runner"])
 @pytest.mark.parametrize("kind", RECIPES)
 def test_tvm_matches_both_data_formats(request, runner, kind):
-    graphs = [example(kind, draw)[0] for draw in range(4)]
+    graphs = [example(kind, draw)[0] for draw in range(min(4, count_draws(kind)))]
+    if (runner, kind) == ("relay_runner", "LayerNormalization"):
+        # Relay's operator takes a single axis.
+        graphs = [graph for graph in graphs if len(graph.nodes[0].attrs["axes"]) == 1]
     assert_tvm_agrees(request.getfixturevalue(runner), graphs)

@@ -224,7 +224,12 @@ def test_ns_swaps_two_units_of_the_first_layer():
             np.testing.assert_array_equal(new[units], old[units[::-1]])
 
 
-@pytest.mark.parametrize("name", SEEDS)
+DEAR_SEEDS = ("densenet121", "inception_v3", "xception", "mobilenet")
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in DEAR_SEEDS)) for name in SEEDS]
+)
 def test_a_seed_is_valid_and_small_on_disk(name):
     graph = build_seed(name, input_size=None, data_format="channels_first").to_graph(4)
     check_limits(graph)
@@ -328,6 +333,14 @@ def test_a_seed_with_shared_layers_operations_and_open_axes(tmp_path):
         LemonGenerator(seeds=[str(path)])
     cases = run(LemonGenerator(seeds=[str(path)], input_size=2, mutations="all"), range(20))
     assert sum("unchanged" not in case.origin for case in cases) > 10
+
+
+def test_a_stateful_seed_with_a_fixed_batch(tmp_path):
+    keras = import_keras()
+    stack = [keras.layers.SimpleRNN(2, stateful=True), keras.layers.Dense(1)]
+    keras.Sequential([keras.Input((2, 3), batch_size=5), *stack]).save(tmp_path / "mine.keras")
+    cases = run(LemonGenerator(model=str(tmp_path / "mine.keras"), mutations=["LA"]), range(3))
+    assert cases[0].vertices < cases[1].vertices < cases[2].vertices
 
 
 def test_tvm_agrees_on_a_much_mutated_model(relax_runner):
