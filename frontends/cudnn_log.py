@@ -15,7 +15,12 @@ from ..graph.tensors import Shape
 FORWARD = "cudnnConvolutionForward"
 BACKWARD_DATA = "cudnnConvolutionBackwardData"
 BACKWARD_FILTER = "cudnnConvolutionBackwardFilter"
-GRAPH_API = "cudnnBackendExecute"
+# These may hold convolutions too, so a log that seems to lack some says why.
+NOT_READ = {
+    "cudnnBackendExecute": "the graph API is not read "
+    "(PyTorch avoids it with TORCH_CUDNN_V8_API_DISABLED=1)",
+    "cudnnConvolutionBiasActivationForward": "fused convolutions are not read",
+}
 HOW_TO_LOG = (
     "record one with CUDNN_LOGDEST_DBG=FILE and CUDNN_LOGLEVEL_DBG=3 "
     "(before cuDNN 9, CUDNN_LOGINFO_DBG=1)"
@@ -25,16 +30,22 @@ CHUNK_BYTES = 2**20
 LONGEST_LINE = 2**12
 MOST_FIELDS = 200
 # cuDNN writes ASCII. Dropping all else disposes of byte-order marks, UTF-16 and stray bytes.
-NOT_TEXT = bytes(byte for byte in range(256) if not (32 <= byte < 127 or byte in b"\t\n\r\x1b"))
+NOT_TEXT = bytes(set(range(256)) - {*range(32, 127), *b"\t\n\r\x1b\xa0"})
+PLAIN_SPACES = bytes.maketrans(b"\xa0", b" ")  # a log copied from a web page has no-break spaces
 COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 # Patterns are searched for, since a logger or the program's own output may precede them.
 HEADER = re.compile(r"(?:([IWEF])!\s+)?[Cc]uDNN\s+\(v(\d+)[^)]*\)\s+function\s+(\w+)\(\)\s+called")
+HEADER_START = re.compile(r"\s*[IWEF]!")
 FOOTER = re.compile(r"Process[=:]\s*\d+[;,]\s*Thread")
 FIELD = re.compile(r"\b(\w+):\s+type=(\w+)(?::|;\s+val=([^;]*);)")
 SYMBOL = re.compile(r"CUDNN_(?:DATA_|TENSOR_(?=N)|CONVOLUTION_\w+?_(?=ALGO_))?(\w+)\s+\(\d+\)")
 SIZES = re.compile(r"\[\s*\d{1,18}(\s*,\s*\d{1,18})*\s*\]")
 
 Fields = Mapping[str, str]
+
+
+class NotALogError(InputError):
+    """The file can be read, but holds nothing that cuDNN wrote."""
 
 
 @dataclass(frozen=True)
@@ -93,10 +104,11 @@ class _Block:
 def read_log(path: Path) -> Log:
     """Raises `InputError` unless the file is a cuDNN log. Damaged calls become warnings."""
     calls: dict[Convolution, Counter[str]] = {}
-    versions, warnings, graphs, damaged, first_damage = set(), [], 0, 0, ""
+    functions: Counter[str] = Counter()
+    versions, warnings, damaged, first_damage = set(), [], 0, ""
     for block in _blocks(path):
         versions.add(block.version)
-        graphs += block.function == GRAPH_API
+        functions[block.function] += 1
         if block.is_cut_off:
             warnings.append(f"{path} is cut off in its last block, from line {block.line}")
         try:
@@ -109,24 +121,23 @@ def read_log(path: Path) -> Log:
             first_damage = first_damage or f"line {block.line}: {error}"
             damaged += not block.is_cut_off
     if not any(versions):
-        raise InputError(f"{path} is no cuDNN API log; {HOW_TO_LOG}")
+        raise NotALogError(f"{path} is no cuDNN API log; {HOW_TO_LOG}")
     if damaged:
         warnings.append(f"{path}: left out {damaged} damaged block(s), the first at {first_damage}")
-    if graphs:
-        warnings.append(
-            f"{path}: left out {graphs} call(s) of {GRAPH_API}, since the graph API is not read "
-            "(PyTorch avoids it with TORCH_CUDNN_V8_API_DISABLED=1)"
-        )
+    for function, reason in NOT_READ.items():
+        if count := functions[function]:
+            warnings.append(f"{path}: left out {count} call(s) of {function}, since {reason}")
     return Log(calls, sorted(versions - {""}), warnings)
 
 
 def _lines(path: Path) -> Iterator[str]:
+    """In bounded memory, even if the file has no line breaks."""
     rest = ""
     try:
         with path.open("rb") as raw:
             file = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
             while chunk := file.read1(CHUNK_BYTES):
-                text = COLOUR.sub("", rest + chunk.translate(None, NOT_TEXT).decode())
+                text = COLOUR.sub("", rest + chunk.translate(PLAIN_SPACES, NOT_TEXT).decode())
                 *lines, rest = text.splitlines(keepends=True) or [""]
                 rest = rest[-LONGEST_LINE:]
                 yield from lines
@@ -138,7 +149,7 @@ def _lines(path: Path) -> Iterator[str]:
 
 
 def _blocks(path: Path) -> Iterator[_Block]:
-    block = None
+    block, number, line = None, 0, ""
     for number, line in enumerate(_lines(path), start=1):
         if "type=" in line:
             if block and len(block.fields) < MOST_FIELDS and (match := FIELD.search(line)):
@@ -153,6 +164,8 @@ def _blocks(path: Path) -> Iterator[_Block]:
             block = None
     if block:
         yield replace(block, is_cut_off=True)
+    elif HEADER_START.match(line):
+        yield _Block(number, is_cut_off=True)
 
 
 @functools.lru_cache(maxsize=2**12)
@@ -188,10 +201,8 @@ def _parse(function: str, entries: tuple[tuple[str, ...], ...]) -> tuple[Convolu
         compute_type=_symbol(window, "dataType"),
     )
     # cuDNN's search chooses the two together: the math type decides whether tensor cores are used.
-    name, math = (
-        re.sub(r"^ALGO_(?=\D)", "", _symbol(algorithm, "algo")),
-        _symbol(window, "mathType"),
-    )
+    name = re.sub(r"^ALGO_(?=\D)", "", _symbol(algorithm, "algo"))
+    math = _symbol(window, "mathType")
     return call, name if math == "DEFAULT_MATH" else f"{name} with {math}"
 
 
