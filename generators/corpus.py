@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from ..frontends import keras
+from ..frontends.cudnn_graphs import convolution_graph
+from ..frontends.cudnn_log import NotALogError, read_log
 from ..graph.case_file import RUN_CASES, case_from_json, read_case
 from ..graph.errors import InputError, InvalidGraphError
 from ..graph.limits import check_limits
@@ -22,12 +24,13 @@ from .options import check_choice, check_count
 from .protocol import ExhaustedError, Generator
 
 _SUFFIXES = (".json", ".jsonl", ".onnx", *keras.MODEL_SUFFIXES)
+_LOG_SUFFIXES = (".log", ".txt", ".log.gz", ".txt.gz")
 _REASONS_SHOWN = 3
 
 
 @dataclass(frozen=True)
 class _Entry:
-    """A file, or a line of one. `read` gives None for an attempt that an earlier run discarded."""
+    """A file, line or logged call. `read` gives None for an attempt that a run discarded."""
 
     name: str
     read: Callable[[], Case | None]
@@ -57,15 +60,18 @@ class Corpus(Generator):
         ops: OperatorPool | None = None,
         unknown_size: int = 1,
         max_stored: int | None = 2**16,
+        max_batch: int | None = 2,
     ) -> None:
         self.model = check_choice("corpus model", model, ["files"])
         self._unknown_size = check_count("unknown_size", unknown_size)
         self._max_stored = (
             None if max_stored is None else check_count("max_stored", max_stored, minimum=0)
         )
+        self._max_batch = None if max_batch is None else check_count("max_batch", max_batch)
         if path is None or path == "":
             raise InputError("generator=corpus needs files; set generator.path to a file or folder")
         self._root = Path(str(path)).expanduser()
+        self._warnings: list[str] = []
         self._entries = self._readable_entries()
         self._done = 0
         self._last_name = ""
@@ -82,7 +88,8 @@ class Corpus(Generator):
         raise ExhaustedError(f"the corpus {self._root} has no case left")
 
     def notes(self) -> dict[str, Any]:
-        return {"skipped": list(self._skipped)} if self._skipped else {}
+        notes = {"skipped": self._skipped, "warnings": self._warnings}
+        return {key: list(items) for key, items in notes.items() if items}
 
     def save_state(self) -> dict[str, Any]:
         return {"done": self._done, "last": self._last_name, "skipped": list(self._skipped)}
@@ -111,7 +118,7 @@ class Corpus(Generator):
             reasons[_REASONS_SHOWN:] = [f"\n  and {len(reasons) - _REASONS_SHOWN} more"]
         raise InputError(
             f"the corpus {self._root} holds no usable case; point generator.path at case files, "
-            f"a run folder, or Keras or ONNX models{''.join(reasons)}"
+            f"a run folder, Keras or ONNX models, or cuDNN logs{''.join(reasons)}"
         )
 
     def _entries_of(self, path: Path) -> Iterator[_Entry]:
@@ -121,9 +128,37 @@ class Corpus(Generator):
             yield from _lines_of(path, name)
         elif suffix == ".json":
             yield _Entry(name, partial(read_case, path))
+        elif suffix not in _SUFFIXES:
+            yield from self._calls_of(path, name)
         else:
             convert = self._convert_onnx if suffix == ".onnx" else self._convert_keras
             yield _Entry(name, lambda: Case(convert(path), origin=name))
+
+    def _calls_of(self, path: Path, name: str) -> Iterator[_Entry]:
+        """One entry for each distinct graph: calls may differ only in what the graph leaves out."""
+        try:
+            log = read_log(path)
+        except InputError as error:
+            # A folder's other logs and notes are no failed attempts.
+            if path == self._root or not isinstance(error, NotALogError):
+                yield _Entry(name, partial(_refuse, str(error)))
+            return
+        if not log.calls:
+            reason = "; ".join(["no whole convolution call", *log.warnings])
+            yield _Entry(name, partial(_refuse, reason))
+            return
+        self._warnings += log.warnings
+        seen = set()
+        for number, call in enumerate(log.calls, start=1):
+            origin = f"{name}, call {number}"
+            try:
+                graph = convolution_graph(call, max_batch=self._max_batch)
+            except InvalidGraphError as error:
+                yield _Entry(origin, partial(_refuse, f"{call.function}: {error}"))
+                continue
+            if (text := repr(graph)) not in seen:
+                seen.add(text)
+                yield _Entry(origin, partial(Case, graph, origin=f"{name}: {call}"))
 
     def _convert_onnx(self, path: Path) -> Graph:
         # Importing onnx takes a second, which a corpus of case files need not pay.
@@ -146,11 +181,15 @@ class Corpus(Generator):
 
 
 def _list_files(root: Path) -> list[Path]:
-    mend = f"give a {', '.join(_SUFFIXES)} file, a run folder, or a folder of those"
+    mend = f"give a {', '.join(_SUFFIXES)} file, a cuDNN log, a run folder, or a folder of those"
     try:
         if not root.exists():
             raise InputError(f"the corpus {root} does not exist; {mend}")
-        files = [path for path in _walk(root) if path.suffix.lower() in _SUFFIXES]
+        # cuDNN's log may have any name, so a file that the user names needs no known suffix.
+        suffixes = (*_SUFFIXES, *_LOG_SUFFIXES)
+        files = [
+            path for path in _walk(root) if path == root or path.name.lower().endswith(suffixes)
+        ]
     except OSError as error:
         raise InputError(f"cannot list {error.filename}: {error.strerror}") from None
     if not files:

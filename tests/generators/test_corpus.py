@@ -1,4 +1,6 @@
+import gzip
 import json
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -14,6 +16,7 @@ from graphcov.graph.errors import InputError, InvalidGraphError
 from graphcov.graph.model import Case
 
 RANDOM = np.random.default_rng(0)
+LOG = (Path(__file__).parents[1] / "cudnn_logs" / "v9.log").read_text()
 
 
 def case_of(op, shape=(2, 3)):
@@ -129,3 +132,38 @@ def test_a_keras_model_keeps_its_small_weights(tmp_path):
     assert [node.op for node in case.graph.nodes] == ["nn.dense", "nn.bias_add", "nn.relu"]
     assert case.graph.types[case.graph.outputs[0]].shape == (2, 4)
     assert [leaf.values is None for leaf in case.graph.constants.values()] == [True, False]
+
+
+def test_a_cudnn_log_gives_each_convolution_once(tmp_path):
+    larger = LOG.replace("val=[2,3,8,8]", "val=[64,3,8,8]").replace("[2,4,4,4]", "[64,4,4,4]")
+    path = tmp_path / "cudnn_1234"
+    path.write_text(LOG + larger + LOG[:1000], encoding="utf-16")
+    corpus = Corpus(path=path)
+    first_ops = ["nn.conv2d", "nn.conv2d_transpose", "permute_dims", "nn.conv2d", "nn.conv2d"]
+    assert drain(corpus) == first_ops
+    assert "cut off" in corpus.notes()["warnings"][0]
+    assert len(drain(Corpus(path=path, max_batch=None))) == 8
+    case = Corpus(path=path, max_batch=1).next_case(RANDOM)
+    assert case.graph.types[case.graph.outputs[0]].shape == (1, 4, 4, 4)
+    assert case.origin.startswith("cudnn_1234: cudnnConvolutionForward(x=FLOAT[2, 3, 8, 8]")
+
+
+def test_a_folder_of_logs_names_unusable_calls_and_resumes(tmp_path):
+    (tmp_path / "a.log").write_text("epoch 1")
+    (tmp_path / "b.log").write_text(LOG.partition("\n\n")[0])
+    (tmp_path / "c.log.gz").write_bytes(gzip.compress(LOG.replace("INT8x4", "BFLOAT16").encode()))
+    seen = drain(Corpus(path=tmp_path))
+    assert (len(seen), seen[0]) == (6, "b.log: no whole convolution call")
+    assert seen[-1].startswith("c.log.gz, call 5: cudnnConvolutionForward: no dtype matches")
+    restored = Corpus(path=tmp_path)
+    restored.restore_state({"done": 3, "last": "c.log.gz, call 2", "skipped": []})
+    assert drain(restored) == seen[3:]
+    with pytest.raises(InputError, match="is no cuDNN API log"):
+        Corpus(path=tmp_path / "a.log")
+
+
+def test_tvm_runs_a_logged_gradient(tmp_path, relax_runner):
+    (tmp_path / "cudnn.log").write_text(LOG.split("\n\n\n")[3])
+    case = Corpus(path=tmp_path).next_case(RANDOM)
+    assert "BackwardFilter" in case.origin
+    assert relax_runner.run(case, pipeline="unfused").verdict == "ok"
