@@ -125,6 +125,11 @@ class _Cleaner(ast.NodeTransformer):
         match _callee(node), node.args:
             case callee, [number] if callee in INDEX_TYPES:
                 return number
+            case "large_uint_imm", [
+                ast.Call(args=[ast.Constant(int(low))]),
+                ast.Call(args=[ast.Constant(int(high))]),
+            ]:
+                return ast.Call(ast.Name("uint64"), [ast.Constant(high << 32 | low)], [])
             case "bitwise_not", [operand]:
                 return ast.UnaryOp(ast.Invert(), operand)
             case callee, [left, right] if callee in OPERATOR_CALLS:

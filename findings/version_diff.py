@@ -84,7 +84,11 @@ class VersionDiff:
         if failures := [each["failure"] for each in notes if "failure" in each]:
             self.unrecorded[pair.name] = failures[0]
             return
-        comparison = compare_choices(*notes)
+        try:
+            comparison = compare_choices(*notes)
+        except (SyntaxError, RecursionError, MemoryError) as error:  # Python's limits on nesting
+            self.unrecorded[pair.name] = f"a kernel cannot be read ({error})"
+            return
         self.compared |= comparison.compared
         self.unpaired |= comparison.unpaired
         for change in comparison.changes:

@@ -86,10 +86,15 @@ def _diff_versions(options: argparse.Namespace, overrides: Sequence[str]) -> int
             notify("note: old and new are the same TVM")
         if old.compilation.frontend != new.compilation.frontend:
             notify("note: one TVM compiles Relay and the other Relax, so only verdicts compare")
+        elif old.compilation.target != new.compilation.target:
+            notify(
+                f"note: old compiles for {old.compilation.target} and new for "
+                f"{new.compilation.target}; set tvm.target to give both the same"
+            )
         diff = _run_cases(cases, old, new, workers=assembly.count_workers(new_config))
     for name, reason in list(diff.unrecorded.items())[:1]:
         notify(
-            f"warning: the choices in {len(diff.unrecorded)} case(s) could not be recorded, "
+            f"warning: the choices in {len(diff.unrecorded)} case(s) could not be compared, "
             f"as in {name}: {reason}"
         )
     _print(version_lines(old, new, diff), version_records(old, new, diff), as_json=options.json)
@@ -105,6 +110,8 @@ def _naming(side: str, names: Sequence[str]) -> list[str]:
     keys = {}
     for name in names:
         path = Path(name).expanduser()
+        if "/" in name:  # or ./python would be looked up on the PATH
+            path = path.absolute()
         if (path / "python" / "tvm").is_dir():
             key, value = "tvm.root", str(path)
         elif python := name and shutil.which(path / "bin" / "python" if path.is_dir() else path):
