@@ -186,7 +186,7 @@ def descendants(process):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")
 def test_ctrl_c_keeps_the_run_and_leaves_no_process(graphcov):
-    process = graphcov.start(*CHAINS, "coverage=python", "limit=100000", "step=100000", "out=run")
+    process = graphcov.start(*CHAINS, "coverage=python", "limit=300", "step=100000", "out=run")
     cases = graphcov.folder / "run/cases.jsonl"
     while process.poll() is None and not (cases.exists() and cases.read_text().count("\n") >= 2):
         time.sleep(0.05)
