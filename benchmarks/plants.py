@@ -17,7 +17,7 @@ legalise = operator.get_attr("FLegalize")
 
 def wrong(builder, call):
     result = builder.emit(legalise(builder, call))
-    return builder.call_te(lambda x: x * 1.5 + 0.25, result)
+    return builder.call_te(lambda x: tvm.topi.cast(x * 1.5 + 0.25, x.dtype), result)
 
 operator.set_attr("FLegalize", wrong, 99)
 """
@@ -36,16 +36,16 @@ def planted(module, context):
             {action}
     return module
 
-relax.transform.Planted = lambda: planted
-PASSES.insert(0, "Planted")
+def transform(module, own=transform):
+    return own(planted(module))
 """
 ACTIONS = {
     "error": "raise ValueError(f'cannot rewrite {variable}, a {call.args[0].ty.shape.values}')",
     "crash": "ctypes.string_at(0)",
-    "mismatch": "PASSES.append('Spoil'); relax.transform.Spoil = lambda: spoil(variable)",
+    "mismatch": "return spoil(variable, module)",
 }
 SPOIL = """
-def spoil(target):
+def spoil(target, module):
     @relax.expr_functor.mutator
     class Spoiler(relax.PyExprMutator):
         def visit_var_binding_(self, binding):
@@ -54,9 +54,7 @@ def spoil(target):
                 value = relax.op.add(value, relax.const(1, value.ty.dtype))
             self.set_var_remap(binding.var, self.builder_.emit(value))
 
-    def apply(module):
-        return tvm.IRModule({"main": Spoiler(module).visit_expr(module["main"])})
-    return apply
+    return tvm.IRModule({"main": Spoiler(module).visit_expr(module["main"])})
 """
 
 

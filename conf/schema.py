@@ -52,6 +52,7 @@ class Config:
     generator: dict[str, Any] = MISSING
     model: str | None = None
     ops: Any = None
+    focus: Any = None
     limit: int = 2000
     step: int = 200
     minutes: float | None = None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .filters import SourceFilter
 from .protocol import Snapshot
 
 
@@ -23,6 +24,10 @@ class Tally:
         self.covered[new] = True
         self._covered_by_file += np.bincount(self._file_of_unit[new], minlength=len(self._files))
         return new
+
+    def within(self, sources: SourceFilter) -> np.ndarray:
+        """For each unit, whether it lies in one of these files."""
+        return np.array([sources.accepts(file) for file in self._files], bool)[self._file_of_unit]
 
     def snapshot(self) -> Snapshot:
         rows = zip(

@@ -2,18 +2,21 @@
 
 import inspect
 import os
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
 import hydra.utils
+import numpy as np
 
 from ..conf.schema import Config
+from ..coverage.filters import SourceFilter
 from ..coverage.protocol import Meter
 from ..coverage.select import create_meter
 from ..generators.operator_pool import OperatorPool
 from ..generators.protocol import Generator
-from ..graph.errors import InputError
+from ..graph.errors import InputError, describe_unknown
 from ..runner.fork_server import Sandbox
 from ..runner.installation import Installation
 from ..runner.interpreter import Interpreter
@@ -95,6 +98,25 @@ def start_runner(runner: Runner, notify: Callable[[str], None]) -> dict[str, str
             f"({next(iter(gaps.values()))}); limits on time and memory still hold."
         )
     return gaps
+
+
+def find_focus(config: Config, meter: Meter) -> np.ndarray | None:
+    """For each of the meter's units, whether it lies within `focus`."""
+    if config.focus is None:
+        return None
+    folders = config.focus if isinstance(config.focus, list) else [config.focus]
+    tally = getattr(meter, "tally", None)
+    if tally is None or not tally.covered.size:
+        raise InputError(
+            "focus needs coverage per case: use blocks, python or gcov's default engine"
+        )
+    sources = {str(folder): SourceFilter((re.escape(str(folder)),)) for folder in folders}
+    masks = {folder: tally.within(source) for folder, source in sources.items()}
+    for folder, mask in (masks or {"": np.array([])}).items():
+        if not mask.any():
+            known = sorted({file.rpartition("/")[0] for file in meter.snapshot().files})
+            raise InputError(f"focus: {describe_unknown('source folder', folder, known)}")
+    return np.logical_or.reduce(list(masks.values()))
 
 
 def open_meter(

@@ -58,7 +58,7 @@ class CaseSource:
         check_limits(case.graph)
         check_passes(case.passes)
         if self.optional_passes and not case.passes:
-            case = replace(case, passes=sample_passes(self.optional_passes, random))
+            case = replace(case, passes=sample_passes(self.optional_passes, case.graph, random))
         return with_unit_values(case) if self.unit_inputs else case
 
 

@@ -7,8 +7,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ..conf.schema import Config
 from ..coverage.protocol import Meter, Snapshot
+from ..findings.signature import symptom_of
 from ..findings.triage import Triage
 from ..generators.protocol import ExhaustedError, Feedback
 from ..graph.errors import InputError
@@ -36,6 +39,7 @@ class Execution:
     runner: Runner
     meter: Meter
     triage: Triage
+    focus: np.ndarray | None = None  # whether each unit lies within the run's focus
 
 
 class Campaign:
@@ -137,11 +141,10 @@ class Campaign:
             index, case, outcome = attempt.index, attempt.case, future.result()
             skipped = outcome.verdict == "timeout" and not self._config.count_timeouts
             vertices = 0 if skipped or outcome.verdict == "invalid" else self._weigh(case)
-            new = (
-                len(execution.runner.pool.commit(outcome.trace))
-                if execution and outcome.trace
-                else 0
-            )
+            units = np.arange(0)
+            if execution and outcome.trace:
+                units = execution.runner.pool.commit(outcome.trace)
+            new = len(units)
             self._folder.add_case(index, case, outcome, vertices=vertices, new_coverage=new)
             totals.spend({"generate": attempt.seconds})
             totals.add(index, case, outcome, vertices)
@@ -151,9 +154,11 @@ class Campaign:
                 execution.triage.submit(index, case, outcome)
         seconds = sum(outcome.seconds.values())
         if attempt.original:
-            self._feedback.append(
-                (index, Feedback(attempt.original, outcome.verdict, new, seconds))
-            )
+            symptom = "" if outcome.verdict == "ok" else str(symptom_of(outcome))
+            focus = execution.focus if execution else None
+            focused = None if focus is None else int(focus[units].sum())
+            feedback = Feedback(attempt.original, outcome.verdict, new, seconds, symptom, focused)
+            self._feedback.append((index, feedback))
         self._progress.show_case(index, outcome, vertices=vertices, new_coverage=new)
         self._progress.update(totals, execution.triage.known.total() if execution else 0)
         if totals.vertices >= due:

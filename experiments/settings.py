@@ -24,6 +24,7 @@ CONFIG_MODULE = "graphcov.conf"
 OVERRIDE = re.compile(r"[+~]{0,2}[A-Za-z_][\w./@]*=")
 PATH_KEYS = (
     *("out", "model", "tvm.python", "tvm.root", "coverage.build", "generator.path"),
+    "generator.corpus",
     *("findings.known", "leaks.suppressions", "leaks.library"),
 )
 CHOICES = {

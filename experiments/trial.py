@@ -11,9 +11,8 @@ from typing import Any
 from ..conf.schema import Config
 from ..findings.known import read_known_issues
 from ..findings.triage import Triage
+from ..generators.protocol import Setting
 from ..graph.errors import InputError
-from ..graph.passes import OPTIONAL_PASSES
-from ..runner.runner import Runner
 from . import assembly
 from .attempts import CaseSource
 from .campaign import Campaign, Execution
@@ -42,7 +41,7 @@ def run_trial(config: Config, *, name: str | None = None) -> dict[str, Any]:
         "unit": "units",
     }
     with contextlib.ExitStack() as stack:
-        execution = None
+        execution, setting = None, Setting()
         if config.protocol != "none":
             tvm = assembly.find_tvm(config)
             # Reruns and reduction have their own servers, so that they add no coverage.
@@ -58,15 +57,16 @@ def run_trial(config: Config, *, name: str | None = None) -> dict[str, Any]:
                 "sandbox_gaps": assembly.start_runner(runner, notify),
             }
             triage = Triage(examiner, path, known, config.findings.reduce_seconds)
-            execution = Execution(runner, meter, triage)
+            execution = Execution(runner, meter, triage, assembly.find_focus(config, meter))
+            passes = runner.available_passes() if config.protocol == "passes" else ()
+            setting = Setting(passes, runner.supports)
+        getattr(generator, "prepare", lambda _: None)(setting)
         source = CaseSource(
             generator=generator,
             seed=config.seed,
             time_limit=max(config.timeout, MINIMUM_GENERATION_SECONDS),
             unit_inputs=config.inputs == "unit",
-            optional_passes=_optional_passes(execution.runner)
-            if execution and config.protocol == "passes"
-            else (),
+            optional_passes=setting.passes,
         )
         folder = RunFolder(path, header)
         progress = Progress(config.limit, header["unit"], verbose=config.verbose)
@@ -82,12 +82,6 @@ def run_trial(config: Config, *, name: str | None = None) -> dict[str, Any]:
                     draw_run(folder, campaign.state)
                 print(summarise(campaign.state, path), flush=True)
     return campaign.state
-
-
-def _optional_passes(runner: Runner) -> list[str]:
-    frontend = runner.compilation.frontend
-    features = runner.tvm.features[frontend]
-    return [name for name in OPTIONAL_PASSES[frontend] if f"transform.{name}" in features]
 
 
 def _host_versions() -> dict[str, str]:

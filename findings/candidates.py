@@ -111,21 +111,28 @@ def _cropped(
 @_of_graphs
 def plainer_leaves(current: Evaluated, graph: Graph) -> Iterator[Graph]:
     yield replace(graph, inputs=graph.leaves, constants={})
+    yield graph.with_leaves(lambda _, leaf: replace(leaf, symbols=()))
     floats = {name: array for name, array in current.values.items() if array.dtype.name in FLOATS}
     with np.errstate(all="ignore"):
         single = {name: array.astype("float32") for name, array in floats.items()}
         # Values that are drawn from a seed are shorter as they are, unless there are few.
         listed = {name: array for name, array in floats.items() if array.size <= 256}
-        tenths = {name: array.round(1) for name, array in listed.items()}
+        tenths = {
+            name: array.astype(float).round(1).astype(array.dtype) for name, array in listed.items()
+        }
     if any(array.dtype != "float32" for array in floats.values()):
         yield _with_values(graph, single)
     yield _with_values(graph, tenths)
 
 
 def _with_values(graph: Graph, values: Mapping[str, np.ndarray]) -> Graph:
-    return graph.with_leaves(
-        lambda name, leaf: Leaf.of(np.asarray(values[name])) if name in values else leaf
-    )
+    def change(name: str, leaf: Leaf) -> Leaf:
+        if name not in values:
+            return leaf
+        new = Leaf.of(np.asarray(values[name]))
+        return replace(new, symbols=leaf.symbols) if new.type.rank == leaf.type.rank else new
+
+    return graph.with_leaves(change)
 
 
 STRUCTURE: tuple[Step, ...] = (fewer_passes, fewer_nodes, fewer_outputs, shorter_paths)

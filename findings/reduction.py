@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,12 +10,15 @@ from dataclasses import replace
 from ..graph.case_json import case_to_json
 from ..graph.errors import InvalidGraphError
 from ..graph.model import Case, Graph
+from ..graph.symbols import Stretching
 from ..graph.values import evaluate_case
 from ..runner.outcome import Outcome
 from ..runner.runner import Runner
 from . import surgery
 from .candidates import DETAILS, STRUCTURE, Step
 from .signature import Signature, culprit_of, needs_culprit, symptom_of
+
+DISAGREEING_DTYPES = re.compile(r"dtype|data ?type|mismatched types", re.IGNORECASE)
 
 
 class Reducer:
@@ -35,6 +39,8 @@ class Reducer:
 
     def identify(self) -> Signature:
         """Reduces as far as the signature needs: for a mismatch, to the culprit."""
+        if self.outcome.verdict == "error" and DISAGREEING_DTYPES.search(self.outcome.headline):
+            self._find_mistyped_operand()
         if not needs_culprit(self.outcome):
             return symptom_of(self.outcome)
         if self.outcome.wrong_outputs and self._is_enabled:
@@ -48,22 +54,38 @@ class Reducer:
     def minimise(self) -> None:
         self.is_minimal = self._exhaust(STRUCTURE + DETAILS)
 
+    def _first_wrong_output(self) -> int:
+        # Gradients come after the graph's own outputs.
+        return min(min(self.outcome.wrong_outputs, default=0), len(self.case.graph.outputs) - 1)
+
     def _last_operator(self) -> str:
         graph = self.case.graph
-        output = graph.outputs[min(self.outcome.wrong_outputs, default=0)]
+        output = graph.outputs[self._first_wrong_output()]
         return next((node.op for node in graph.nodes if output in node.outputs), "an input")
+
+    def _find_mistyped_operand(self) -> None:
+        """A result of the wrong dtype makes whatever uses it fail, each in its own way."""
+        if not self._exhaust(STRUCTURE):
+            return
+        graph = self.case.graph
+        for node in graph.nodes[:-1]:
+            candidate = replace(self.case, graph=surgery.with_outputs(graph, node.outputs))
+            if (outcome := self._run(candidate)).difference == "dtype":
+                self._current, self.outcome = evaluate_case(candidate), outcome
+                self._pipeline = outcome.pipeline
+                return
 
     def _find_first_wrong_node(self) -> None:
         """Most mismatches start in one node. Two runs find it, whatever the graph's size."""
         graph = self.case.graph
-        cone = surgery.with_outputs(graph, [graph.outputs[self.outcome.wrong_outputs[0]]])
+        cone = surgery.with_outputs(graph, [graph.outputs[self._first_wrong_output()]])
         if len(cone.nodes) < 2:
             self._try(replace(self.case, graph=cone), any_difference=True)
             return
         used = {*cone.outputs, *(name for node in cone.nodes for name in node.inputs)}
         tensors = [name for node in cone.nodes for name in node.outputs if name in used]
         exposed = self._run(replace(self.case, graph=replace(cone, outputs=tuple(tensors))))
-        if not exposed.wrong_outputs:
+        if not exposed.wrong_outputs or exposed.wrong_outputs[0] >= len(tensors):
             return  # it takes fusion, which the new outputs have prevented
         first = surgery.with_outputs(cone, [tensors[exposed.wrong_outputs[0]]])
         alone = surgery.with_nodes(first, {len(first.nodes) - 1}, self._current.tensors)
@@ -104,7 +126,7 @@ class Reducer:
 
 def _is_well_typed(graph: Graph) -> bool:
     try:
-        return bool(graph.types)
+        return bool(graph.types and Stretching.of(graph))
     except InvalidGraphError:
         return False
 

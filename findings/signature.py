@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 from ..graph.model import Case
+from ..graph.passes import name_of
 from ..runner.outcome import Outcome
 
 # In order: the parts of a message that change with the graph rather than with the bug.
@@ -69,4 +70,5 @@ def needs_culprit(outcome: Outcome) -> bool:
 def culprit_of(case: Case) -> str:
     """The operators and passes of a case from which no node or pass can be removed."""
     operators = " + ".join(sorted({node.op for node in case.graph.nodes})) or "no operator"
-    return " after ".join([operators, *sorted(set(case.passes))])
+    passes = ", ".join(sorted(set(map(name_of, case.passes))))
+    return f"{operators} after {passes}" if passes else operators

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..graph.bounded import Bounded
 from ..graph.model import Graph, Node
+from ..graph.symbols import Stretching
 from ..graph.tensors import Leaf
 
 
@@ -30,12 +31,14 @@ def with_nodes(graph: Graph, kept: Collection[int], tensors: Mapping[str, Bounde
     made = [name for node in nodes for name in node.outputs]
     used = [name for node in nodes for name in node.inputs]
     inputs, constants = dict(graph.inputs), dict(graph.constants)
-    foldable = _foldable(graph)
+    foldable, stretching = _foldable(graph), Stretching.of(graph)
     for name in used:
         if name not in made and name not in graph.leaves:
             with np.errstate(all="ignore"):
                 values = np.array(tensors[name].value, tensors[name].dtype)
-            (constants if name in foldable else inputs)[name] = Leaf.of(values)
+            symbols = stretching.symbols_of(name, graph.types[name])
+            is_constant = name in foldable and not symbols
+            (constants if is_constant else inputs)[name] = replace(Leaf.of(values), symbols=symbols)
     # A result that fed a removed node may be the wrong one, so it stays in sight.
     exposed = {*graph.outputs}
     exposed.update(n for at, node in enumerate(graph.nodes) if at not in kept for n in node.inputs)

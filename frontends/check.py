@@ -1,4 +1,4 @@
-"""The result check. Every script embeds this file, so it needs only NumPy."""
+"""The result check. Every script embeds this code, so it needs only NumPy."""
 
 from __future__ import annotations
 
@@ -8,8 +8,6 @@ import sys
 from typing import Iterator
 
 import numpy as np
-
-INSTRUMENTS: list = []  # for TVM's PassContext
 
 
 class Mismatch(AssertionError):
@@ -44,9 +42,9 @@ def compare(
     if actual.dtype == bool:  # a byte such as 0x7a must not pass for True
         actual, expected = actual.view("uint8"), expected.view("uint8")
     kind, right = "value", actual == expected
-    if actual.dtype.kind == "f":
+    if "float" in actual.dtype.name:
         with np.errstate(all="ignore"):
-            right = right | (np.abs(actual.astype(float) - expected) <= tolerance)
+            right = right | (np.abs(actual.astype(float) - expected.astype(float)) <= tolerance)
         right = right | (np.isnan(actual) & np.isnan(expected))
         if (np.isnan(actual) != np.isnan(expected))[np.isfinite(tolerance)].any():
             kind = "nan"

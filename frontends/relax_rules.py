@@ -1,10 +1,35 @@
 """The operators that are not a direct call of the `relax.op` function of their name."""
 
+from collections.abc import Sequence
+
 from ..graph.operators import windows
 from ..graph.operators.pooling import adaptive_bins
 from ..graph.operators.resize import upsampling_as_resize
 from ..graph.tensors import FLOATS
-from .source import Code, Rule, Site
+from .source import Code, Rule, Site, literal
+
+
+def static_type(shape: Sequence[int | Code], dtype: str) -> Code:
+    return Code(f"tensor_type({literal(shape)}, {literal(dtype)})")
+
+
+def _dynamic_slice(site: Site) -> Code:
+    attributes, shape = site.attributes, site.types[0].shape
+    bounds = {"begin": [0] * len(shape), "end": list(shape), "strides": [1] * len(shape)}
+    for name, values in bounds.items():
+        for axis, value in zip(attributes["axes"], attributes[name] or (), strict=False):
+            values[axis] = value
+    tensors = (Code(f"relax.const({literal(values)}, 'int64')") for values in bounds.values())
+    wanted = static_type(site.results[0].shape, site.results[0].dtype)
+    return Code(f"builder.match_cast({site.call(site.op, site.x, *tensors)}, {wanted})")
+
+
+def _layout_transform(site: Site) -> Code:
+    indices, factor = [f"i{at}" for at in range(site.types[0].rank)], site.attributes["factor"]
+    tiled = indices[site.attributes["axis"]]
+    places = [f"{each} // {factor}" if each == tiled else each for each in indices]
+    index_map = Code(f"lambda {', '.join(indices)}: [{', '.join(places)}, {tiled} % {factor}]")
+    return site.call(site.op, site.x, index_map, pad_value=0)
 
 
 def _joined(site: Site) -> Code:
@@ -25,7 +50,8 @@ def _bias_add(site: Site) -> Code:
     rank, bias = site.types[0].rank, site.operands[1]
     trailing = rank - 1 - site.attributes["axis"] % rank
     if trailing:
-        bias = site.call("reshape", bias, [*site.types[1].shape] + [1] * trailing)
+        size = site.types[1].size and -1  # which fits a symbolic length too
+        bias = site.call("reshape", bias, [size] + [1] * trailing)
     return site.call("add", site.x, bias)
 
 
@@ -59,6 +85,16 @@ def _adaptive_maximum(site: Site) -> Code:
 RULES: dict[str, Rule] = {
     "concat": _joined,
     "stack": _joined,
+    "meshgrid": _joined,
+    "einsum": _joined,
+    "tuple": lambda site: f"relax.Tuple({literal(site.operands)})",
+    "shape_of": lambda site: site.call("shape_to_tensor", site.direct()),
+    "index_tensor": lambda site: site.call(site.op, site.x, site.operands[1:]),
+    "index_put": lambda site: site.call(
+        site.op, site.x, site.operands[1:-1], site.operands[-1], **site.changed
+    ),
+    "dynamic_strided_slice": _dynamic_slice,
+    "layout_transform": _layout_transform,
     "clip": _clip,
     "nn.batch_norm": lambda site: site.direct(training=False),
     "nn.dense": _dense,

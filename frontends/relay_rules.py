@@ -193,6 +193,70 @@ def _prelu(site: Site) -> Code:
     return site.call("nn.prelu", site.x, slope, axis)
 
 
+def _without(site: Site) -> Code:
+    raise UnsupportedError(f"Relay, on the graph executor, has no {site.op}")
+
+
+def _filled(site: Site) -> Code:
+    return site.call("cast", site.call(site.op, site.x), site.results[0].dtype)
+
+
+def _sorter(site: Site) -> Code:
+    ascending = not site.attributes["descending"]
+    keywords = site.changed_except("descending")
+    return site.call(site.op, site.x, is_ascend=ascending, **keywords)
+
+
+def _top(site: Site) -> Code:
+    keywords = site.changed_except("largest")
+    return site.call(site.op, site.x, is_ascend=not site.attributes["largest"], **keywords)
+
+
+def _coordinates_first(site: Site) -> Code:
+    rank = site.types[1].rank
+    return site.call("transpose", site.operands[1], [rank - 1, *range(rank - 1)])
+
+
+def _scatter_nd(site: Site) -> Code:
+    if site.attributes["reduction"] not in ("update", "add"):
+        raise UnsupportedError("Relay's scatter_nd only updates or adds")
+    mode = site.attributes["reduction"]
+    return site.call(site.op, site.x, _coordinates_first(site), site.operands[2], mode)
+
+
+def _one_hot(site: Site) -> Code:
+    on, off = (site.call("const", site.attributes[f"{x}_value"], "int64") for x in ("on", "off"))
+    axis = site.attributes["axis"] % site.results[0].rank
+    return site.call(site.op, site.x, on, off, site.attributes["depth"], axis, "int64")
+
+
+def _layout_transform(site: Site) -> Code:
+    axis, factor = site.attributes["axis"], site.attributes["factor"]
+    if site.types[0].shape[axis] % factor:
+        raise UnsupportedError("Relay's layout_transform does not pad")
+    layout = "ABCDEFGH"[: site.types[0].rank]
+    return site.call(site.op, site.x, layout, f"{layout}{factor}{layout[axis].lower()}")
+
+
+def _pixel_shuffle(site: Site) -> Code:
+    *batch, channels, height, width = site.types[0].shape
+    x = _reshape(site, site.x, (math.prod(batch), channels, height, width))
+    spread = site.call("nn.depth_to_space", x, site.attributes["upscale_factor"], mode="CRD")
+    return _reshape(site, spread, site.results[0].shape)
+
+
+def _cross_entropy(site: Site) -> Code:
+    rows = (site.call("expand_dims", each, 0, 2 - site.types[0].rank) for each in site.operands)
+    return site.call(site.op, *rows)
+
+
+def _quantized(site: Site) -> Code:
+    zero = site.call("cast", site.operands[2], "int32")
+    dtype = {"out_dtype": site.results[0].dtype} if site.op == "quantize" else {}
+    axis = site.attributes["axis"]
+    return site.call(f"qnn.op.{site.op}", site.x, site.operands[1], zero, axis=axis, **dtype)
+
+
 def _family(pattern: str, rule: Rule) -> dict[str, Rule]:
     return {name: rule for name in OPERATORS if name.startswith(pattern)}
 
@@ -201,6 +265,34 @@ RULES: dict[str, Rule] = {
     "astype": _renamed("cast"),
     "clip": _renamed("clip", min="a_min", max="a_max"),
     "square": lambda site: _gated(site, site.x),
+    **dict.fromkeys(("call", "if"), _without),
+    "dynamic_strided_slice": _slice,
+    "layout_transform": _layout_transform,
+    "nn.pixel_shuffle": _pixel_shuffle,
+    "nn.cross_entropy_with_logits": _cross_entropy,
+    "quantize": _quantized,
+    "dequantize": _quantized,
+    "bucketize": lambda site: site.call(
+        "searchsorted", *site.operands[::-1], site.attributes["right"], site.results[0].dtype
+    ),
+    "match_cast": lambda site: site.call("copy", site.x),
+    "tuple": lambda site: site.call("Tuple", site.operands),
+    "shape_of": lambda site: site.call("shape_of", site.x, "int64"),
+    "zeros_like": _filled,
+    "ones_like": _filled,
+    "sort": _sorter,
+    "argsort": _sorter,
+    "topk": _top,
+    "one_hot": _one_hot,
+    "gather_elements": lambda site: site.call(
+        "gather", site.x, site.attributes["axis"], site.operands[1]
+    ),
+    "gather_nd": lambda site: site.call(site.op, site.x, _coordinates_first(site), **site.changed),
+    "scatter_nd": _scatter_nd,
+    "index_tensor": lambda site: site.call("adv_index", site.operands),
+    "meshgrid": lambda site: site.call(site.op, site.operands, **site.changed),
+    "einsum": lambda site: site.call(site.op, site.operands, site.attributes["subscripts"]),
+    "nn.dropout": lambda site: f"[{site.direct()}, {site.call('ones_like', site.x)}]",
     "nn.relu6": lambda site: site.call("clip", site.x, 0.0, 6.0),
     "nn.leakyrelu": _renamed("nn.leaky_relu"),
     "nn.prelu": _prelu,

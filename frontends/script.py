@@ -1,24 +1,22 @@
 """A case as one standalone script: what the sandbox runs is also the reproducer."""
 
-import ast
-import functools
+import sys
 import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 from string import Template
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from ..graph import draws
 from ..graph.bounded import Bounded
-from ..graph.passes import OPTIONAL_PASSES
-from ..graph.values import Evaluated
-from . import check
+from ..graph.gradients import gradients, with_loss
+from ..graph.passes import PASSES, name_of
+from ..graph.values import Evaluated, evaluate_case
 from .dialects import DIALECTS
-from .source import Calls, Code, UnsupportedError, array_source, leaf_source, literal, node_lines
+from .embedding import support_for
+from .pass_rules import needs_of, plan_passes
+from .source import Calls, Code, UnsupportedError, array_source, leaf_source, literal
 
 SCRIPT = Template('''\
 """Compiles and runs one graph with TVM, and exits 0 if the results are right."""
@@ -29,8 +27,8 @@ $imports
 
 TARGET = $target
 PIPELINES = $pipelines
-PASSES = $passes
 DISABLED_PASSES = $disabled
+INSTRUMENTS = []
 
 
 $program
@@ -73,59 +71,53 @@ class Compilation:
 @dataclass(frozen=True)
 class Script:
     source: str
-    needs: frozenset[str]  # "function", "function(keyword)" and "transform.Pass"
+    needs: frozenset[str]  # such as "function", "function(keyword)" and "transform.Pass"
 
 
 def emit_script(evaluated: Evaluated, compilation: Compilation) -> Script:
     """Raises `UnsupportedError` if the IR cannot express the case."""
-    case, dialect = evaluated.case, DIALECTS[compilation.frontend]
-    graph, call = case.graph, Calls(dialect.prefix)
-    for name in case.passes:
-        if name not in OPTIONAL_PASSES[compilation.frontend]:
-            raise UnsupportedError(f"{compilation.frontend.title()} has no pass {name}")
-        call.needs.add(f"transform.{name}")
+    dialect, derivatives = DIALECTS[compilation.frontend], []
+    for name in map(name_of, evaluated.case.passes):
+        if not PASSES[name].fits(evaluated.case.graph):
+            raise UnsupportedError(f"{name} needs {PASSES[name].needs}")
+        if name == "Gradient":
+            evaluated = evaluate_case(
+                replace(evaluated.case, graph=with_loss(evaluated.case.graph))
+            )
+            derivatives = gradients(evaluated.case.graph, evaluated.values)
+    graph, call = evaluated.case.graph, Calls(dialect.prefix)
+    plan = plan_passes(evaluated.case, compilation.frontend, compilation.target)
+    call.needs.update(*(needs_of(each, compilation.frontend) for each in evaluated.case.passes))
 
     # Tensors are renamed, so that no name from a case file stands in the source.
-    names: dict[str, Code] = {}
-    leaves, inputs = [], []
-    for position, (name, leaf) in enumerate(graph.leaves.items()):
-        is_input = name in graph.inputs
-        names[name] = variable = Code(f"{'x' if is_input else 'c'}{position}")
-        values = leaf_source(leaf, evaluated.values[name])
-        expression = (dialect.variable if is_input else dialect.constant).format(
-            name=repr(str(variable)),
-            shape=literal(leaf.type.shape),
-            dtype=literal(leaf.type.dtype),
-            values=values,
+    leaves = {
+        name: (
+            Code(f"{'x' if name in graph.inputs else 'c'}{position}"),
+            leaf_source(leaf, evaluated.values[name]),
         )
-        leaves.append(f"{variable} = {expression}")
-        if is_input:
-            inputs.append(f"'{variable}': {values},")
-    nodes = node_lines(graph, names, dialect.rules, call, dialect.bind)
+        for position, (name, leaf) in enumerate(graph.leaves.items())
+    }
     program = Template(dialect.template).substitute(
-        leaves=_block(leaves),
-        nodes=_block(nodes, dialect.depth),
-        parameters=literal([names[name] for name in graph.inputs]),
-        outputs=literal([names[name] for name in graph.outputs]),
+        statements=_block(dialect.statements(graph, leaves, call)),
+        steps=_block([*map(dialect.step.format, plan.steps), "return module"]),
+        config=literal(plan.config),
+        mode=literal(plan.mode),
     )
-
-    expectations = [expectation(evaluated.tensors[name]) for name in graph.outputs]
+    references = [*(evaluated.tensors[name] for name in graph.outputs), *derivatives]
+    expectations = list(map(expectation, references))
     data = {
-        "inputs": _block(inputs),
+        "inputs": _block(["'{}': {},".format(*leaves[name]) for name in graph.inputs]),
         "expected": _block([f"{array_source(values)}," for values, _ in expectations]),
         "tolerances": _block([f"{_tolerance_source(bound)}," for _, bound in expectations]),
     }
-    text = program + "".join(data.values())
-    imports, support = zip(*map(_embedded, [check, draws][: 1 + ("draw(" in text)]), strict=True)
-    standard = {line for lines in imports for line in lines} - {"import numpy as np"}
-    standard |= {"from base64 import b64decode"} if "b64decode(" in text else set()
+    text = "".join(data.values()) + program
+    imports, support = support_for(f"{text} check(")
+    imports += ["from base64 import b64decode"] * ("b64decode(" in text)
+    imports += ["import ml_dtypes  # gives NumPy its bfloat16"] * ("'bfloat16'" in text)
     source = SCRIPT.substitute(
-        imports="\n".join(
-            [*sorted(standard), "", "import numpy as np", "import tvm", dialect.imports]
-        ),
-        target=literal(compilation.target),
+        imports=_import_block([*imports, "import tvm", *dialect.imports]),
+        target=literal(plan.target),
         pipelines=literal(compilation.pipelines),
-        passes=literal(case.passes),
         disabled=literal(compilation.disabled_passes),
         program=program,
         support="\n\n\n".join(support),
@@ -134,13 +126,19 @@ def emit_script(evaluated: Evaluated, compilation: Compilation) -> Script:
     return Script(source, frozenset(call.needs))
 
 
+def _import_block(lines: Sequence[str]) -> str:
+    ordered = sorted(set(lines), key=lambda line: (line.startswith("from"), line))
+    standard = [line for line in ordered if line.split()[1] in sys.stdlib_module_names]
+    return "\n".join([*standard, "", *(line for line in ordered if line not in standard)])
+
+
 def expectation(reference: Bounded) -> tuple[np.ndarray, np.ndarray]:
     """The right values in the output's dtype, and how far from each a result may lie."""
     if not reference.is_float:
         return reference.value, reference.margin
     with np.errstate(all="ignore"):
         values = np.asarray(reference.value.astype(reference.dtype))
-        stored = np.where(np.isfinite(values), np.abs(values - reference.value), 0.0)
+        stored = np.where(np.isfinite(values), np.abs(values.astype(float) - reference.value), 0.0)
         return values, np.asarray(reference.margin + stored)
 
 
@@ -153,16 +151,5 @@ def _tolerance_source(tolerance: np.ndarray) -> Code:
     return Code(f"2 ** {array_source(powers)}.astype(float)")
 
 
-def _block(lines: Sequence[str], depth: int = 1) -> str:
-    return textwrap.indent("\n".join(lines), "    " * depth)
-
-
-@functools.cache
-def _embedded(module: ModuleType) -> tuple[list[str], str]:
-    """A file's imports, and the code below them."""
-    source = Path(str(module.__file__)).read_text(encoding="utf-8")
-    imports = [
-        node for node in ast.parse(source).body if isinstance(node, ast.Import | ast.ImportFrom)
-    ]
-    code = "\n".join(source.splitlines()[imports[-1].end_lineno :]).strip()
-    return [ast.unparse(node) for node in imports[1:]], code
+def _block(lines: Sequence[str]) -> str:
+    return textwrap.indent("\n".join(lines), "    ")

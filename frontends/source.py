@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..graph.model import Graph
+from ..graph.model import Graph, Node
 from ..graph.operators import OPERATORS
 from ..graph.operators.attributes import REQUIRED, Attributes
 from ..graph.tensors import Leaf, TensorType
@@ -47,7 +47,7 @@ def array_source(values: np.ndarray) -> Code:
         packed = base64.b64encode(values.tobytes()).decode()
         return Code(f"np.frombuffer(b64decode('{packed}'), {dtype!r}).reshape({shape}).copy()")
     # NumPy prints the shortest digits that give the same float16 or float32 back.
-    items = [float(str(item)) if dtype.startswith("float") else item for item in values.ravel()]
+    items = [float(str(item)) if "float" in dtype else item for item in values.ravel()]
     return Code(f"np.array({literal(items)}, {dtype!r}).reshape({shape})")
 
 
@@ -104,29 +104,28 @@ class Site:
 Rule = Callable[[Site], str]
 
 
-def node_lines(
-    graph: Graph, names: dict[str, Code], rules: Mapping[str, Rule], call: Calls, bind: str
+def site_of(graph: Graph, node: Node, names: Mapping[str, Code], call: Calls) -> Site:
+    types = [graph.types[name] for name in node.inputs]
+    declared = OPERATORS[node.op].attributes
+    changed = {
+        name: value
+        for name, value in node.attributes.items()
+        if declared[name].default is REQUIRED
+        or value != declared[name].kind(declared[name].default)
+    }
+    operands = tuple(names[name] for name in node.inputs)
+    results = node.result_types(types)
+    return Site(node.op, operands, tuple(types), results, node.attributes, changed, call)
+
+
+def bind_results(
+    node: Node, position: int, expression: str, names: dict[str, Code], bind: str, *, is_tuple: bool
 ) -> list[str]:
-    """A statement for each node, with `bind` around its expression. Adds the results to `names`."""
-    lines = []
-    for position, node in enumerate(graph.nodes):
-        types = [graph.types[name] for name in node.inputs]
-        declared = OPERATORS[node.op].attributes
-        changed = {
-            name: value
-            for name, value in node.attributes.items()
-            if declared[name].default is REQUIRED
-            or value != declared[name].kind(declared[name].default)
-        }
-        operands = tuple(names[name] for name in node.inputs)
-        results = node.result_types(types)
-        site = Site(node.op, operands, tuple(types), results, node.attributes, changed, call)
-        variable = f"v{position}"
-        lines.append(f"{variable} = {bind.format(rules.get(node.op, Site.direct)(site))}")
-        if len(results) == 1:
-            names[node.outputs[0]] = Code(variable)
-            continue
-        for at, name in enumerate(node.outputs):
-            names[name] = Code(f"{variable}_{at}")
+    """A node's statements, with `bind` around each expression. Adds its results to `names`."""
+    variable = f"v{position}"
+    lines = [f"{variable} = {bind.format(expression)}"]
+    for at, name in enumerate(node.outputs):
+        names[name] = Code(f"{variable}_{at}" if is_tuple else variable)
+        if is_tuple:
             lines.append(f"{names[name]} = {bind.format(f'{variable}[{at}]')}")
     return lines

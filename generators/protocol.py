@@ -1,6 +1,6 @@
 """What a campaign needs from a generator."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
@@ -11,12 +11,26 @@ from ..graph.model import Case
 
 @dataclass(frozen=True)
 class Feedback:
-    """What became of a case. `case` is the very object that `next_case` returned."""
+    """What became of a case. `case` is the very object that `next_case` returned.
+
+    `symptom` is empty for a good case, and equal for cases that failed alike. `new_in_focus` is the
+    part of `new_coverage` that lies within the run's `focus`, if it has one.
+    """
 
     case: Case
     verdict: str
     new_coverage: int
     seconds: float
+    symptom: str = ""
+    new_in_focus: int | None = None
+
+
+@dataclass(frozen=True)
+class Setting:
+    """`passes` names the optional passes that a case may have; none unless `protocol=passes`."""
+
+    passes: tuple[str, ...] = ()
+    supports: Callable[[Case], bool] = lambda _: True  # whether the TVM has all that a case needs
 
 
 class ExhaustedError(Exception):
@@ -32,7 +46,8 @@ class Generator(Protocol):
     (an `OperatorPool`), so give both a default or leave them out.
 
     Optional: an attribute `model`, the one in use; a method `notes()`, whose dictionary goes into
-    the summary; `finite = True`, if failed attempts in any number need not stop the run.
+    the summary; a method `prepare(setting)`, called once before the first case;
+    `finite = True`, if failed attempts in any number need not stop the run.
     """
 
     def next_case(self, random: np.random.Generator) -> Case:

@@ -38,14 +38,14 @@ def basic(function: Function, *operands: Bounded, additive: bool = False) -> Bou
     value, error = spread(function, operands)
     # A pass may distribute a product over a sum, which then rounds at the size of its terms.
     scale = sum(map(np.abs, values)) if additive else np.abs(value)
-    whole = (error == 0) & _is_small_integer(value)
-    for each in values:
-        whole = whole & _is_small_integer(each)
+    whole = error == 0
+    for each in (value, *values):
+        whole = whole & _is_small_integer(each, dtype)
     return rounded(value, error, dtype, np.where(whole, 0.0, scale))
 
 
-def _is_small_integer(values: np.ndarray) -> np.ndarray:
-    return (values == np.trunc(values)) & (np.abs(values) <= 1024)
+def _is_small_integer(values: np.ndarray, dtype: str) -> np.ndarray:
+    return (values == np.trunc(values)) & (np.abs(values) <= (128 if dtype == "bfloat16" else 1024))
 
 
 def add(left: Bounded, right: Bounded) -> Bounded:

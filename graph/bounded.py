@@ -13,7 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .tensors import FLOATS
+from .tensors import FLOATS, float_limits
 
 # Errors are estimates of the worst case. Every decision taken on one allows this many times more.
 SAFETY = 4.0
@@ -73,7 +73,7 @@ def rounded(
 ) -> Bounded:
     """Adds the rounding of `dtype` at magnitude `scale`, and gives up where it may overflow."""
     value = np.asarray(value)
-    limits = np.finfo(dtype)
+    limits = float_limits(dtype)
     # Hardware may flush subnormals, but float16 is computed in wider registers.
     underflow = float(limits.smallest_subnormal if dtype == "float16" else limits.tiny)
     finite = np.isfinite(value)
@@ -177,5 +177,5 @@ def _accumulated(
 ) -> Bounded:
     # Rounding errors mostly walk at random; the second term covers the drift of like terms.
     scale = (1 + math.sqrt(terms) / 2) * magnitude + terms / 8 * magnitude_of(np.asarray(value))
-    overflow = magnitude > float(np.finfo(dtype).max)
+    overflow = magnitude > float(float_limits(dtype).max)
     return rounded(value, error, dtype, scale).undefined_where(overflow)

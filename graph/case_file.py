@@ -32,6 +32,7 @@ class Record:
 
     index: int
     case: Case | None
+    has_paid: bool = True  # false if a run says that it failed or reached no new code
 
 
 def read_case(path: Path) -> Case:
@@ -73,7 +74,8 @@ def read_records(path: Path, *, indices: Collection[int] | None = None) -> Itera
                     raise InputError(f"{place}: index must be an integer, not {index!r}")
                 is_wanted = data["case"] is not None and (indices is None or index in indices)
                 case = _parse_case(data["case"], place) if is_wanted else None
-                yield Record(index, case)
+                has_paid = data.get("verdict", "ok") == "ok" and bool(data.get("new_coverage", 1))
+                yield Record(index, case, has_paid)
         except UnicodeError:
             raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
 

@@ -12,6 +12,7 @@ from .errors import InvalidGraphError, describe_unknown, require
 from .limits import check_limits, check_tensor
 from .model import Case, Graph, Node
 from .operators.attributes import at_least, axis_in, integer, is_list, one_of, real
+from .operators.structure import SYMBOLS
 from .passes import check_passes
 from .tensors import DTYPES, FLOATS, Draw, Edit, EditKind, Leaf, TensorType
 
@@ -62,6 +63,8 @@ def _leaf_to_json(leaf: Leaf) -> dict[str, Any]:
         data["draw"] = {"low": float(leaf.draw.low), "high": float(leaf.draw.high)}
         if leaf.draw.seed is not None:
             data["draw"]["seed"] = int(leaf.draw.seed)
+    if leaf.symbols:
+        data["symbols"] = list(leaf.symbols)
     if leaf.edits:
         data["edits"] = [asdict(change) for change in leaf.edits]
     return data
@@ -128,7 +131,7 @@ def _leaves(data: Any, role: str) -> dict[str, Leaf]:
 
 def _leaf(data: Any) -> Leaf:
     sources = ("values", "base64", "draw")
-    _check_keys(data, ("shape", "dtype"), (*sources, "edits"))
+    _check_keys(data, ("shape", "dtype"), (*sources, "edits", "symbols"))
     require(sum(key in data for key in sources) <= 1, "give only one of values, base64 and draw")
     require(isinstance(data["shape"], list), "shape must be a list")
     shape = tuple(_at("shape", at_least(0), size) for size in data["shape"])
@@ -142,7 +145,9 @@ def _leaf(data: Any) -> Leaf:
     draw = _at("draw", _draw, data["draw"]) if "draw" in data else None
     require(isinstance(data.get("edits", []), list), "edits must be a list")
     edits = (_at("edit", lambda each: _edit(each, tensor), each) for each in data.get("edits", []))
-    return Leaf(tensor, values, draw, tuple(edits))
+    symbols = _at("symbols", SYMBOLS, data.get("symbols", []))
+    require(len(symbols) in (0, tensor.rank), "symbols needs a name or null for each axis")
+    return Leaf(tensor, values, draw, tuple(edits), symbols)
 
 
 def _listed_values(data: Any, tensor: TensorType) -> np.ndarray:

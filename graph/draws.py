@@ -10,7 +10,7 @@ def draw(shape: tuple[int, ...], dtype: str, low: float, high: float, seed: int)
     values = np.asarray(np.random.RandomState(seed).uniform(low, high, shape))
     if dtype == "bool":
         return np.asarray(values >= (low + high) / 2)
-    if not dtype.startswith("float"):
+    if "float" not in dtype:
         values = np.clip(np.floor(values), np.iinfo(dtype).min, np.iinfo(dtype).max)
     return np.asarray(values).astype(dtype)
 

@@ -5,6 +5,7 @@ import math
 from .errors import InvalidGraphError, require
 from .model import Graph, Node
 from .operators.entry import MAXIMUM_RANK
+from .symbols import Stretching
 from .tensors import TensorType
 
 MAXIMUM_FILE_BYTES = 2**30
@@ -32,6 +33,7 @@ def check_limits(graph: Graph) -> None:
         check_tensor(name, tensor)
     for node in graph.nodes:
         _check_window(node)
+    Stretching.of(graph)
     total = sum(tensor.size for tensor in graph.types.values())
     require(
         total <= MAXIMUM_TOTAL_ELEMENTS,

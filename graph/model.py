@@ -41,6 +41,12 @@ class Graph:
     def leaves(self) -> dict[str, Leaf]:
         return {**self.inputs, **self.constants}
 
+    @property
+    def input_symbols(self) -> dict[str, int]:
+        """The size of each symbol that the inputs declare."""
+        pairs = (zip(x.symbols, x.type.shape, strict=False) for x in self.inputs.values())
+        return {symbol: size for pair in pairs for symbol, size in pair if symbol}
+
     def with_leaves(self, change: Callable[[str, Leaf], Leaf]) -> "Graph":
         inputs = {name: change(name, leaf) for name, leaf in self.inputs.items()}
         constants = {name: change(name, leaf) for name, leaf in self.constants.items()}

@@ -4,9 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+import ml_dtypes
 import numpy as np
 
-FLOATS = ("float16", "float32", "float64")
+IEEE_FLOATS = ("float16", "float32", "float64")
+FLOATS = (*IEEE_FLOATS, "bfloat16")
 SIGNED = ("int8", "int16", "int32", "int64")
 UNSIGNED = ("uint8", "uint16", "uint32", "uint64")
 INTEGERS = SIGNED + UNSIGNED
@@ -15,6 +17,10 @@ DTYPES = (*NUMBERS, "bool")
 
 Shape = tuple[int, ...]
 EditKind = Literal["noise", "scale", "shuffle", "swap"]
+
+
+def float_limits(dtype: str) -> np.finfo:
+    return ml_dtypes.finfo(dtype)
 
 
 @dataclass(frozen=True)
@@ -68,12 +74,16 @@ class Edit:
 
 @dataclass(frozen=True, eq=False)
 class Leaf:
-    """An input or a constant. With neither `values` nor `draw`, graphcov chooses a range."""
+    """An input or a constant. With neither `values` nor `draw`, graphcov chooses a range.
+
+    An input may have `symbols`: for each axis `None`, or a name that hides its size from TVM.
+    """
 
     type: TensorType
     values: np.ndarray | None = None
     draw: Draw | None = None
     edits: tuple[Edit, ...] = ()
+    symbols: tuple[str | None, ...] = ()
 
     @classmethod
     def of(cls, values: np.ndarray) -> "Leaf":
@@ -81,7 +91,7 @@ class Leaf:
 
     def _identity(self) -> tuple[object, ...]:
         content = None if self.values is None else self.values.tobytes()
-        return self.type, content, self.draw, self.edits
+        return self.type, content, self.draw, self.edits, self.symbols
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Leaf) and self._identity() == other._identity()

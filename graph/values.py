@@ -11,6 +11,7 @@ from .bounded import Bounded
 from .errors import UndefinedBehaviourError
 from .evaluate import evaluate
 from .model import Case, Graph
+from .passes import name_of
 from .tensors import FLOATS, Draw, Leaf
 
 # Tried in turn for the leaves that name no range: one for floats, one for integers.
@@ -46,13 +47,14 @@ class Evaluated:
 def evaluate_case(case: Case, *, deadline: float | None = None) -> Evaluated:
     """Chooses open ranges so that few outputs are NaN, infinite or undefined. Deterministic."""
     is_open = any(leaf.values is None and leaf.draw is None for leaf in case.graph.leaves.values())
+    narrowed = "ToMixedPrecision" in map(name_of, case.passes)
     attempts: list[Evaluated] = []
     failure = UndefinedBehaviourError()
     for ranges in RANGES if is_open else RANGES[:1]:
         settled = _settle(case, *ranges)
         values = {name: values_of(leaf) for name, leaf in settled.graph.leaves.items()}
         try:
-            tensors = evaluate(settled.graph, values, deadline=deadline)
+            tensors = evaluate(settled.graph, values, deadline=deadline, narrowed=narrowed)
         except UndefinedBehaviourError as error:
             failure = error
             continue
@@ -97,9 +99,10 @@ def with_unit_values(case: Case) -> Case:
     def redraw(_: str, leaf: Leaf) -> Leaf:
         # A scalar constant spells out part of an operator, such as the 3 in a hard sigmoid.
         keep = leaf.type.dtype not in FLOATS or (leaf.values is not None and leaf.type.rank == 0)
-        return leaf if keep else Leaf(leaf.type, draw=Draw(0, 1))
+        return leaf if keep else Leaf(leaf.type, draw=Draw(0, 1), symbols=leaf.symbols)
 
     graph = case.graph.with_leaves(redraw)
     inputs = list(graph.inputs.items())
-    constants = {**dict(inputs[1:]), **graph.constants}
-    return replace(case, graph=Graph(dict(inputs[:1]), graph.nodes, graph.outputs, constants))
+    given = {name: leaf for at, (name, leaf) in enumerate(inputs) if not at or leaf.symbols}
+    constants = {name: leaf for name, leaf in graph.leaves.items() if name not in given}
+    return replace(case, graph=Graph(given, graph.nodes, graph.outputs, constants))

@@ -1,5 +1,6 @@
 """What became of a case, and how a child's end turns into a verdict."""
 
+import posixpath
 import re
 import signal
 from collections.abc import Mapping
@@ -17,12 +18,14 @@ OUT_OF_MEMORY = re.compile(r"bad_alloc|out of memory|cannot allocate memory", re
 NOT_IMPLEMENTED_TYPES = {"NotImplementedError", "OpNotImplemented", "OpAttributeUnImplemented"}
 NOT_IMPLEMENTED = re.compile(
     r"\bnot (yet |currently )?(implemented|supported)|\bun(implemented|supported)\b"
-    r"|\b(not|only|n't) supports?\b|\bsupports? only\b|cannot handle this intrinsic",
+    r"|\b(not|only|n't) supports?\b|\bsupports? only\b|cannot handle this intrinsic"
+    r"|cannot emit this Relax operator",
     re.IGNORECASE,
 )
 # How TVM 0.19 and older name a place in C++, inside the message.
 OLD_LOCATION = re.compile(r'File "([^"]+\.(?:cc|h))", line (\d+)|\] (\S+\.(?:cc|h)):(\d+): ')
 OPERATOR_RECORD = re.compile(r'ir\.Op\(.*?name="([\w.]+)".*?support_level=\d+\)')
+OPERATOR_CODE = re.compile("/(legalize_ops|topi)/")
 SOURCE_ROOT = re.compile(r".*/((?:src|include)/.*\.(?:cc|h))$|.*/(tvm/.*\.py)$")
 
 
@@ -56,7 +59,10 @@ def judge(answer: Mapping[str, Any], sandbox: Sandbox) -> Outcome:
     """`answer` is the fork server's."""
     exception = answer.get("exception")
     if answer["timed_out"]:
-        fields = {"verdict": "timeout", "message": f"still running after {sandbox.timeout:g} s"}
+        fields: dict[str, Any] = {
+            "verdict": "timeout",
+            "message": f"still running after {sandbox.timeout:g} s",
+        }
     elif exception:
         fields = _judge_exception(exception)
     elif answer.get("leaked"):
@@ -71,9 +77,9 @@ def judge(answer: Mapping[str, Any], sandbox: Sandbox) -> Outcome:
     place: dict[str, Any] = {
         "stage": answer.get("stage", "load"),
         "pipeline": answer.get("pipeline", ""),
+        "compiler_pass": next((n for n in answer.get("passes", [])[::-1] if n != "sequential"), ""),
     }
     return Outcome(
-        compiler_pass=next((n for n in answer.get("passes", [])[::-1] if n != "sequential"), ""),
         seconds=answer.get("seconds", {}),
         notes=answer.get("notes"),
         log="\n".join(log),
@@ -99,7 +105,14 @@ def _judge_exception(exception: Mapping[str, Any]) -> dict[str, Any]:
     elif NOT_IMPLEMENTED_TYPES.intersection(types) or NOT_IMPLEMENTED.search(text[:500]):
         verdict = "unsupported"
     message = text if re.match(r"\w+Error: ", text) else f"{types[0]}: {text}"
-    return {"verdict": verdict, "message": message, "location": _location(exception)}
+    places = _places(exception)
+    fields = {"verdict": verdict, "message": message, "location": places[-1] if places else ""}
+    if any("/legalize_ops/" in place for place in places):
+        # Other passes legalise too, and a general check such as "Divide by zero" has many causes.
+        rule = next(place for place in places[::-1] if OPERATOR_CODE.search(place))
+        location = " from ".join(dict.fromkeys([places[-1], rule]))
+        fields |= {"compiler_pass": "LegalizeOps", "location": location}
+    return fields
 
 
 def _plain_message(message: str) -> str:
@@ -111,15 +124,21 @@ def _plain_message(message: str) -> str:
         r"\s*-{20,}\nAn error occurred during.*?-{20,}\s*", " ", message, flags=re.DOTALL
     )
     message = OPERATOR_RECORD.sub(r"\1", message)
+    # The first line serves as a headline, so it must not stop short of its subject.
+    message = re.sub(
+        r"(?<=intrinsic now:)\n|Run the appropriate.*\nOffending call:\n", " ", message
+    )
     return message.partition("\nStack trace:")[0].strip()
 
 
-def _location(exception: Mapping[str, Any]) -> str:
+def _places(exception: Mapping[str, Any]) -> list[str]:
+    """Those of the traceback that lie in TVM's source tree, the innermost last."""
     quoted = [(m[1] or m[3], m[2] or m[4]) for m in OLD_LOCATION.finditer(exception["message"])]
-    for path, line in [*exception["frames"], *quoted][::-1]:
-        if (match := SOURCE_ROOT.match(f"/{path}")) and "ffi/" not in path:
-            return f"{match[1] or match[2]}:{line}"
-    return ""
+    return [
+        f"{posixpath.normpath(match[1] or match[2])}:{line}"
+        for path, line in [*exception["frames"], *quoted]
+        if (match := SOURCE_ROOT.match(f"/{path}")) and "ffi/" not in path
+    ]
 
 
 def _judge_death(answer: Mapping[str, Any], sandbox: Sandbox) -> dict[str, Any]:
@@ -137,4 +156,7 @@ def _judge_death(answer: Mapping[str, Any], sandbox: Sandbox) -> dict[str, Any]:
     last_words = re.findall(
         r"^\s*(what\(\):.*|LLVM ERROR:.*|.*Assertion.*)", answer["output"], re.M
     )
-    return {"verdict": "crash", "message": ": ".join([cause, *last_words[:1]])}
+    # Newer TVMs print a stack, which names the functions that the library exports.
+    function = re.search(r'^  File ".*", line \d+, in .*?(tvm::[\w:]+)', answer["output"], re.M)
+    message = ": ".join([cause, *last_words[:1]])
+    return {"verdict": "crash", "message": message, "location": function[1] if function else ""}

@@ -14,6 +14,7 @@ from ..coverage.cache import cache_folder, cached_entry, describe_file, digest
 from ..graph.builder import GraphBuilder
 from ..graph.errors import InputError
 from ..graph.model import Case
+from ..graph.passes import PROCESSORS
 from ..graph.tensors import DTYPES, Draw
 from .fork_server import Sandbox
 from .installation import MENDS, Installation
@@ -59,6 +60,8 @@ def _mark(interpreter: Interpreter) -> str:
 
 
 def _installation(interpreter: Interpreter, facts: dict[str, Any]) -> Installation:
+    others = [f"config {name}" for name in facts["settings"]]
+    others += [f"processor {name}" for name in _runnable_processors()]
     return Installation(
         interpreter=interpreter,
         version=facts["version"],
@@ -69,10 +72,19 @@ def _installation(interpreter: Interpreter, facts: dict[str, Any]) -> Installati
         libraries=tuple(map(Path, facts["libraries"])),
         target=facts.get("target", "llvm"),
         features={
-            frontend: frozenset([*functions, *facts.get("dtypes", DTYPES)])
+            frontend: frozenset([*functions, *facts.get("dtypes", DTYPES), *others])
             for frontend, functions in facts["functions"].items()
         },
     )
+
+
+def _runnable_processors() -> list[str]:
+    """Never cached, since the machines of a cluster may share a cache."""
+    try:
+        flags = set(Path("/proc/cpuinfo").read_text().split())
+    except OSError:
+        return []
+    return [name for name, needed in PROCESSORS.items() if flags.issuperset(needed.split())]
 
 
 def _ask(interpreter: Interpreter, question: str) -> dict[str, Any]:

@@ -5,11 +5,13 @@ from dataclasses import replace
 from typing import Self
 
 from ..coverage.protocol import Meter
+from ..frontends.pass_rules import needs_of
 from ..frontends.script import Compilation, emit_script
 from ..frontends.source import UnsupportedError
 from ..graph.errors import InvalidGraphError
 from ..graph.limits import check_limits
 from ..graph.model import Case
+from ..graph.passes import PASSES, check_passes
 from ..graph.values import evaluate_case
 from .fork_server import Sandbox
 from .installation import Installation
@@ -47,6 +49,7 @@ class Runner:
     def script(self, case: Case, *, pipeline: str = "") -> str:
         """Raises `InvalidGraphError`, or `UnsupportedError` if this TVM lacks what it needs."""
         check_limits(case.graph)
+        check_passes(case.passes)
         deadline = time.monotonic() + max(self.pool.sandbox.timeout, MINIMUM_REFERENCE_SECONDS)
         compilation = (
             replace(self.compilation, pipelines=[pipeline]) if pipeline else self.compilation
@@ -59,6 +62,18 @@ class Runner:
         if missing := self.tvm.missing(self.compilation.frontend, script.needs | dtypes):
             raise UnsupportedError(f"TVM {self.tvm.version} lacks {', '.join(missing)}")
         return script.source
+
+    def available_passes(self) -> tuple[str, ...]:
+        frontend = self.compilation.frontend
+        names = (name for name, entry in PASSES.items() if frontend in entry.frontends)
+        return tuple(n for n in names if not self.tvm.missing(frontend, needs_of(n, frontend)))
+
+    def supports(self, case: Case) -> bool:
+        """Whether a script can be written for the case. It runs nothing."""
+        try:
+            return bool(self.script(case))
+        except (InvalidGraphError, UnsupportedError):
+            return False
 
     def run(self, case: Case, *, pipeline: str = "", check_leaks: bool = True) -> Outcome:
         """Compiles with every pipeline, or with just the one named."""

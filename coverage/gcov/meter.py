@@ -8,6 +8,7 @@ import numpy as np
 from ..filters import SourceFilter
 from ..native import compile_library
 from ..protocol import AgentSpec, MeterError, Snapshot, Trace
+from ..tally import Tally
 from .build import InstrumentedBuild
 from .formats import COUNTER_KINDS
 from .gcovr_engine import GcovrEngine
@@ -65,6 +66,11 @@ class GcovMeter:
             find_gcov(build, gcov)  # not needed, but a wrong one hints at the wrong build
         if engine == "incremental":
             self.incremental = IncrementalEngine(build, sources, notify)
+
+    @property
+    def tally(self) -> Tally | None:
+        """gcovr alone cannot say which case covered what."""
+        return self.incremental.tally if self.incremental else None
 
     def agent(self) -> AgentSpec:
         version = self._build.version

@@ -4,10 +4,8 @@ import math
 from collections.abc import Callable
 from functools import partial, reduce
 
-import numpy as np
-
 from ...graph.builder import Value
-from ...graph.tensors import FLOATS
+from ...graph.tensors import FLOATS, float_limits
 from .call import Call, Rule, dtype_name
 
 _SAME_NAME = (
@@ -74,7 +72,7 @@ def _clip(call: Call) -> Value:
         return call.apply(op, call.data, call.reshape(call.operand(position), ()))
     if not call.attrs and not call.has(1):
         return call.data
-    largest = float(np.finfo(call.data.dtype).max) if call.data.dtype in FLOATS else None
+    largest = float(float_limits(call.data.dtype).max) if call.data.dtype in FLOATS else None
     low, high = call.number("min", 1, largest and -largest), call.number("max", 2, largest)
     return call.apply("clip", call.data, min=min(low, high), max=high)
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ...graph.builder import GraphBuilder, Value
-from ...graph.tensors import FLOATS, Draw, Shape, TensorType
+from ...graph.tensors import IEEE_FLOATS, Draw, Shape, TensorType
 from .instances import MAX_RANK, MAX_SIZE
 
 _Option = TypeVar("_Option")
@@ -48,7 +48,7 @@ def ranks_from(lowest: int) -> range:
 class Rule:
     sample: Sampler
     ranks: Sequence[int] = ranks_from(1)
-    dtypes: Sequence[str] = FLOATS
+    dtypes: Sequence[str] = IEEE_FLOATS
 
     def accepts(self, first: TensorType) -> bool:
         return first.rank in self.ranks and first.dtype in self.dtypes

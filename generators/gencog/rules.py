@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...graph.tensors import FLOATS, Draw, Shape, TensorType
+from ...graph.tensors import IEEE_FLOATS, Draw, Shape, TensorType
 from .instances import BINARY, MAX_RANK, REDUCTIONS, UNARY
 from .rule import (
     SIZES,
@@ -185,6 +185,6 @@ def sample_input(rules: Sequence[Rule], random: np.random.Generator) -> TensorTy
     """A graph's input, redrawn until one of `rules` accepts it."""
     while True:
         shape = tuple(pick(SIZES, random) for _ in range(pick(ranks_from(2), random)))
-        candidate = TensorType(shape, pick(FLOATS, random))
+        candidate = TensorType(shape, pick(IEEE_FLOATS, random))
         if any(rule.accepts(candidate) for rule in rules):
             return candidate

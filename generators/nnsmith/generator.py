@@ -7,14 +7,14 @@ import numpy as np
 
 from ...graph.errors import InputError
 from ...graph.model import Case
-from ...graph.tensors import FLOATS, SIGNED
+from ...graph.tensors import IEEE_FLOATS, SIGNED
 from ..operator_pool import OperatorPool
 from ..options import check_choice, check_count, check_flag
 from ..protocol import Generator
 from .convert import CONVERSIONS, convert_graph
 
 _MODELS = ("symbolic", "symbolic-cinit", "concolic")
-_DTYPES = (*FLOATS, *SIGNED, "uint8")
+_DTYPES = (*IEEE_FLOATS, *SIGNED, "uint8")
 # These convert to shared operators, but GenCoG's comparison left them out.
 _NOT_SHARED = ("Concat5", "ReflectPad", "ReplicatePad")
 
@@ -27,7 +27,7 @@ class NNSmith(Generator):
         ops: OperatorPool | None = None,
         nodes: int = 32,
         max_size: int | None = 4,
-        dtypes: Sequence[str] = FLOATS,
+        dtypes: Sequence[str] = IEEE_FLOATS,
         binning: bool = False,
     ) -> None:
         self.model = check_choice("nnsmith model", model, _MODELS)

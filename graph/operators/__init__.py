@@ -3,15 +3,23 @@
 from ..errors import InvalidGraphError, describe_unknown
 from . import (
     activations,
+    attention,
     binary,
     convolution,
+    creation,
+    gathering,
     indexing,
+    losses,
     matrix,
     movement,
     normalization,
+    ordering,
     pooling,
+    quantization,
     reductions,
     resize,
+    structure,
+    tiling,
     unary,
 )
 from .entry import Operator
@@ -30,6 +38,14 @@ OPERATORS: dict[str, Operator] = {
         pooling,
         resize,
         normalization,
+        attention,
+        creation,
+        gathering,
+        losses,
+        ordering,
+        quantization,
+        structure,
+        tiling,
     )
     for operator in family.OPERATORS
 }

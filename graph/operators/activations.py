@@ -57,6 +57,10 @@ def _tanh_gate(x: np.ndarray) -> np.ndarray:
     return (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))) / 2
 
 
+def _selu(x: np.ndarray) -> np.ndarray:
+    return 1.0507009873554805 * np.where(x > 0, x, 1.6732632423543772 * np.expm1(x))
+
+
 def _infer_softplus(attributes: Attributes, x: TensorType) -> TensorType:
     require(0 < attributes["beta"] < math.inf, "beta must be positive")
     return x
@@ -97,6 +101,15 @@ def _softmax_family(name: str, finish: Callable[[Bounded, Bounded, Bounded], Bou
 OPERATORS = [
     elementwise("nn.relu", lambda x: selecting(lambda x: np.maximum(x, 0), x), FLOATS + SIGNED),
     elementwise("nn.relu6", lambda x: clip(x, 0, 6)),
+    elementwise("nn.selu", lambda x: smooth(_selu, x, absolute=True)),
+    Operator(
+        name="nn.dropout",
+        attributes={"rate": Attribute(real, 0.5)},
+        infer=lambda _, x: (x, x),
+        reference=lambda _, x: (x, Bounded.exact(np.ones(x.value.shape, x.dtype))),
+        sample=lambda sampler, x: Proposal(attrs={"rate": sampler.real(0, 0.9)}),
+        dtypes=FLOATS,
+    ),
     _gated("nn.gelu", special.ndtr),
     _gated("nn.gelu_tanh", _tanh_gate),
     _gated("nn.silu", special.expit),

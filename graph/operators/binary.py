@@ -114,6 +114,17 @@ def _power(base: Bounded, exponent: Bounded) -> Bounded:
     return smooth(np.power, base, exponent).undefined_where(pole | fickle)
 
 
+def _angle(y: Bounded, x: Bounded) -> Bounded:
+    # The result jumps across the negative axis, where even a zero's sign decides.
+    return smooth(np.arctan2, y, x).undefined_where(may_be_zero(y) & (x.value <= x.margin))
+
+
+def _log_add_exp(left: Bounded, right: Bounded) -> Bounded:
+    # Relax defines it by the plain formula, so its overflow is no fault.
+    powers = arithmetic.add(smooth(np.exp, left), smooth(np.exp, right))
+    return smooth(np.log, powers, absolute=True).undefined_where(~np.isfinite(powers.value))
+
+
 def _infer_where(
     _: Attributes, test: TensorType, left: TensorType, right: TensorType
 ) -> TensorType:
@@ -138,6 +149,8 @@ OPERATORS = [
     _binary("maximum", lambda left, right: selecting(np.maximum, left, right)),
     _binary("minimum", lambda left, right: selecting(np.minimum, left, right)),
     _binary("power", _power, FLOATS),
+    _binary("atan2", _angle, FLOATS),
+    _binary("log_add_exp", _log_add_exp, FLOATS),
     _division("divide", _truncating, arithmetic.divide),
     _division("floor_divide", np.floor_divide, _floor_divide),
     _division("floor_mod", np.mod, _remainder(np.floor)),

@@ -34,6 +34,7 @@ class Operator:
     arity: int | None = 1  # None: one or more
     dtypes: Sequence[str] = DTYPES
     ranks: Sequence[int] = ANY_RANK
+    symbolic: bool = True  # whether its operands may have symbolic dimensions
 
     def complete(self, given: Attributes) -> dict[str, Any]:
         for name in given:

@@ -27,6 +27,10 @@ from .sampling import Proposal, Sampler, operand
 
 PAD_MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 MAXIMUM_SECTIONS = 1024
+BOUNDS = {
+    **dict.fromkeys(("axes", "begin", "end"), Attribute(several())),
+    "strides": Attribute(optional(several()), None),
+}
 
 
 def _slice(attributes: Attributes, x: np.ndarray) -> np.ndarray:
@@ -37,7 +41,7 @@ def _slice(attributes: Attributes, x: np.ndarray) -> np.ndarray:
     window = [slice(None)] * x.ndim
     for axis, begin, end, stride in zip(axes, *bounds, strict=True):
         inside = 0 <= begin <= end <= x.shape[axis] and stride > 0
-        require(inside or not attributes["assume_inbound"], "the bounds are not inbound")
+        require(inside or not attributes.get("assume_inbound"), "the bounds are not inbound")
         window[axis] = slice(begin, end, stride)
     return x[tuple(window)]
 
@@ -169,16 +173,12 @@ OPERATORS = [
     mover(
         "strided_slice",
         _slice,
-        {
-            "axes": Attribute(several()),
-            "begin": Attribute(several()),
-            "end": Attribute(several()),
-            "strides": Attribute(optional(several()), None),
-            "assume_inbound": Attribute(flag, False),
-        },
+        {**BOUNDS, "assume_inbound": Attribute(flag, False)},
         _sample_slice,
         ranks=ranks_from(1),
     ),
+    # Its bounds reach TVM as tensors, so the result's shape is computed at run time.
+    mover("dynamic_strided_slice", _slice, BOUNDS, _sample_slice, ranks=ranks_from(1)),
     Operator(
         name="split",
         attributes={"indices_or_sections": Attribute(_sections), "axis": Attribute(integer, 0)},

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..bounded import Bounded, Function
 from ..errors import InvalidGraphError, require
-from ..tensors import Shape, TensorType
+from ..tensors import DTYPES, Shape, TensorType
 from .attributes import (
     Attribute,
     Attributes,
@@ -32,6 +32,7 @@ def mover(
     *,
     shape: Callable[[Attributes, Shape], Sequence[int]] | None = None,
     ranks: Sequence[int] = ANY_RANK,
+    dtypes: Sequence[str] = DTYPES,
 ) -> Operator:
     """Without a `shape` rule, `move` must return a view: it is tried on a tensor with no memory."""
 
@@ -50,6 +51,7 @@ def mover(
         reference=lambda attributes, x: x.moved(lambda values: move(attributes, values)),
         sample=lambda sampler, x: Proposal(attrs=sample(sampler, x)),
         ranks=ranks,
+        dtypes=dtypes,
     )
 
 

@@ -87,6 +87,19 @@ def _sample_layer(sampler: Sampler, x: TensorType) -> Proposal:
     return Proposal([parameter] * 2, {"axes": axes, **_sample_affine(sampler)})
 
 
+def _root_mean_square(attributes: Attributes, x: Bounded, weight: Bounded) -> Bounded:
+    axes = axes_in(attributes["axes"], x.value.ndim)
+    others = tuple(axis for axis in range(x.value.ndim) if axis not in axes)
+    squares = arithmetic.mean(multiply(x, x), axes)
+    factor = inverse_root(add(squares, Bounded.scalar(attributes["epsilon"], x.dtype)))
+    return multiply(multiply(x, factor), weight.moved(lambda v: np.expand_dims(v, others)))
+
+
+def _sample_root_mean_square(sampler: Sampler, x: TensorType) -> Proposal:
+    layer = _sample_layer(sampler, x)
+    return Proposal(layer.operands[:1], {name: layer.attrs[name] for name in ("axes", "epsilon")})
+
+
 def _infer_grouped(attributes: Attributes, x: TensorType, *vectors: TensorType) -> TensorType:
     channel = axis_in(attributes["channel_axis"], x.rank)
     require(channel not in axes_in(attributes["axes"], x.rank), "axes include channel_axis")
@@ -156,6 +169,16 @@ OPERATORS = [
         infer=_infer_layer,
         reference=_layer,
         sample=_sample_layer,
+        dtypes=FLOATS,
+        ranks=ranks_from(1),
+    ),
+    Operator(
+        name="nn.rms_norm",
+        attributes={"axes": Attribute(several(), -1), "epsilon": AFFINE["epsilon"]},
+        arity=2,
+        infer=_infer_layer,
+        reference=_root_mean_square,
+        sample=_sample_root_mean_square,
         dtypes=FLOATS,
         ranks=ranks_from(1),
     ),

@@ -7,10 +7,11 @@ import numpy as np
 from .. import arithmetic
 from ..bounded import Bounded, Function, magnitude_of, rounded, summed, wrapped
 from ..errors import require
-from ..tensors import FLOATS, NUMBERS, Shape, TensorType
+from ..tensors import FLOATS, NUMBERS, Shape, TensorType, float_limits
 from .attributes import (
     Attribute,
     Attributes,
+    at_least,
     axes_in,
     axis_in,
     flag,
@@ -19,6 +20,7 @@ from .attributes import (
     optional,
     several,
 )
+from .binary import broadcast
 from .entry import Operator, ranks_from
 from .sampling import Proposal, Sampler
 from .unary import cast
@@ -103,7 +105,7 @@ def _product(function: Function, x: Bounded, terms: int) -> Bounded:
     peak = function(np.maximum(size, 1.0))
     if not x.is_float:
         return wrapped(value, undefined, peak, x.dtype)
-    limits = np.finfo(x.dtype)
+    limits = float_limits(x.dtype)
     error = function(size + magnitude_of(x.error)) - function(size)
     lost = np.where(function(np.minimum(size, 1.0)) < float(limits.tiny), float(limits.tiny), 0.0)
     unsure = undefined | (peak > float(limits.max))
@@ -158,6 +160,18 @@ def _scan(name: str, function: Function, bound: Callable[..., Bounded], identity
     )
 
 
+def _infer_collapse(attributes: Attributes, x: TensorType) -> TensorType:
+    require(broadcast(attributes["shape"], x.shape) == x.shape, f"shape must broadcast to {x}")
+    return TensorType(attributes["shape"], x.dtype)
+
+
+def _collapse(attributes: Attributes, x: Bounded) -> Bounded:
+    shape = attributes["shape"]
+    padded = (1,) * (x.value.ndim - len(shape)) + shape
+    axes = tuple(axis for axis, size in enumerate(padded) if size == 1)
+    return arithmetic.total(x, axes).moved(lambda values: values.reshape(shape))
+
+
 OPERATORS = [
     _reduction("sum", arithmetic.total),
     _reduction("prod", _prod),
@@ -170,4 +184,14 @@ OPERATORS = [
     _reduction("argmin", _position(np.argmin), needs_elements=True, index=True),
     _scan("cumsum", np.cumsum, summed, 0),
     _scan("cumprod", np.cumprod, _product, 1),
+    Operator(
+        name="collapse_sum_to",
+        attributes={"shape": Attribute(several(at_least(0)))},
+        infer=_infer_collapse,
+        reference=_collapse,
+        sample=lambda sampler, x: Proposal(attrs={"shape": sampler.broadcastable(x.shape)}),
+        dtypes=NUMBERS,
+        ranks=ranks_from(1),
+        symbolic=False,
+    ),
 ]

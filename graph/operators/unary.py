@@ -51,7 +51,7 @@ def _signed(function: Function) -> Callable[[Bounded], Bounded]:
     return lambda x: selecting(function, x) if x.is_float else basic(function, x)
 
 
-def _round(x: Bounded) -> Bounded:
+def round_to_whole(x: Bounded) -> Bounded:
     # Ties go away from zero in older TVMs and to even in newer ones.
     away = np.trunc(x.value + np.copysign(0.5, x.value))
     result = stepwise(np.round, x)
@@ -99,7 +99,7 @@ OPERATORS = [
     elementwise("abs", _signed(np.abs), FLOATS + SIGNED),
     elementwise("negative", _signed(np.negative), FLOATS + SIGNED),
     elementwise("square", lambda x: basic(np.square, x), NUMBERS),
-    elementwise("round", _round),
+    elementwise("round", round_to_whole),
     elementwise("rsqrt", inverse_root),
     elementwise("tan", _tangent),
     _periodic("sin", np.sin),

@@ -31,6 +31,7 @@ def describe() -> dict[str, Any]:
         "numpy_version": importlib.import_module("numpy").__version__,
         "package": str(Path(tvm.__file__).parent),
         "libraries": _libraries(Path(tvm.__file__).parent),
+        "settings": sorted(map(str, tvm.transform.PassContext.list_configs())),
         "functions": {
             frontend: _functions(frontend)
             for frontend in ("relay", "relax")
@@ -54,6 +55,7 @@ def _functions(frontend: str) -> list[str]:
     operators = root if frontend == "relay" else root.op
     modules = {"": operators, "transform.": root.transform}
     modules.update({f"{name}.": getattr(operators, name, None) for name in ("nn", "image")})
+    modules["qnn.op."] = getattr(getattr(root, "qnn", None), "op", None)
     found = []
     for prefix, module in modules.items():
         for name, function in inspect.getmembers(module, callable):

@@ -50,7 +50,7 @@ def test_the_main_job(graphcov):
     assert (run / "coverage.png").stat().st_size > 5000
     assert "case 0: ok" in output and run.name in output
     assert all(
-        " vertices, " in line or line.startswith(("note:", "Indexing"))
+        " vertices, " in line or line.startswith(("note:", "Finding the basic blocks"))
         for line in errors.splitlines()
     ), errors
 
@@ -95,6 +95,18 @@ def test_failures_count_become_findings_and_replay(graphcov):
 
     graphcov(*CORPUS, "coverage=python", "out=unreduced", "findings.reduce_seconds=0")
     assert graphcov.state("unreduced")["covered"] == state["covered"]
+
+
+def test_a_guided_run_has_passes_and_seeds_the_next(graphcov):
+    guided = ("run", "generator=guided", "generator.vertices=3", "findings.reduce_seconds=0")
+    graphcov(*guided, "coverage=python", "focus=python/tvm/topi", "limit=12", "out=first")
+    first = graphcov.records("first")
+    kept = [each["case"] for each in first if each["verdict"] == "ok" and each["new_coverage"]]
+    assert all(each["case"]["passes"] for each in first)
+    assert graphcov.state("first")["notes"]["corpus"] == len(kept) > 0
+    graphcov(*guided, "protocol=none", "generator.corpus=first", "limit=30", "out=second")
+    second = [each["case"] for each in graphcov.records("second")]
+    assert [each["nodes"] for each in second[: len(kept)]] == [each["nodes"] for each in kept]
 
 
 def test_timeouts_count_unless_told_otherwise(graphcov):
@@ -219,6 +231,8 @@ def test_ctrl_c_keeps_the_run_and_leaves_no_process(graphcov):
         ("findings.known=absent.yaml", "cannot read absent.yaml"),
         ("generator=dag tvm.python=absent", "not a Python interpreter"),
         ("generator=dag tvm.root=.", "has no python/tvm"),
+        ("generator=guided coverage=python focus=python/tvm/topy", "did you mean python/tvm/topi"),
+        ("generator=guided generator.corpus=absent", "absent"),
         ("generator=dag frontend=relay", "make relay"),
         ("generator=custom generator._target_=mine.Chains model=big", "does not take"),
     ],

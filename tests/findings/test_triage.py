@@ -78,6 +78,19 @@ def test_a_real_bug_is_reduced_and_reported(relax_runner, tmp_path):
     assert process.returncode and "is invalid for axis" in process.stderr
 
 
+def test_errors_that_follow_from_a_wrong_dtype_are_its_finding(relax_runner):
+    builder = GraphBuilder()
+    x, vector = builder.input([2, 3], "float16"), builder.input([3], "float16")
+    builder.apply("add", builder.apply("nn.batch_norm", x, *[vector] * 4, axis=1), x)
+    case = Case(builder.build())
+    outcome = relax_runner.run(case)
+    signature = Reducer(relax_runner, case, outcome, 600).identify()
+    assert (outcome.verdict, str(signature)) == (
+        "error",
+        "mismatch | check | wrong dtype | nn.batch_norm",
+    )
+
+
 def test_no_budget_means_no_runs(relax_runner):
     reducer = Reducer(relax_runner, buried_slice(), relax_runner.run(buried_slice()), 0)
     reducer.minimise()

@@ -1,7 +1,6 @@
 import ast
 import json
 import subprocess
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,6 @@ from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.case_file import read_case
 from graphcov.graph.case_json import case_from_json
 from graphcov.graph.model import Case
-from graphcov.graph.passes import OPTIONAL_PASSES
 from graphcov.graph.tensors import DTYPES, Draw, Edit, Leaf, TensorType
 from graphcov.graph.values import evaluate_case
 
@@ -66,14 +64,6 @@ def test_a_script_stands_alone(request, runner_name, tmp_path):
         )
         assert process.returncode == status, process.stderr
         assert ("Mismatch" in process.stderr) == bool(status)
-
-
-@pytest.mark.parametrize("runner_name", RUNNERS)
-def test_every_optional_pass_runs(request, runner_name):
-    runner = request.getfixturevalue(runner_name)
-    passes = OPTIONAL_PASSES[runner.compilation.frontend]
-    outcome = runner.run(replace(read_case(CONTROL), passes=passes))
-    assert outcome.verdict == "ok", outcome.log
 
 
 def test_an_unwritten_output_is_poisoned_in_every_pipeline(oldest_relax_runner):

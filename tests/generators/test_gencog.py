@@ -8,7 +8,7 @@ from graphcov.experiments.diversity import Diversity
 from graphcov.generators.gencog.generator import GenCoG
 from graphcov.generators.gencog.instances import SPACES
 from graphcov.generators.operator_pool import OperatorPool
-from graphcov.graph.tensors import FLOATS
+from graphcov.graph.tensors import IEEE_FLOATS
 
 
 def graphs_of(generator, count, seed=0):
@@ -36,7 +36,7 @@ def uses(graphs, part):
 def test_all_62_operators_and_three_dtypes_appear(graphs):
     assert len(SPACES) == 62
     assert {node.op for graph in graphs for node in graph.nodes} == set(SPACES)
-    assert {graph.types["x0"].dtype for graph in graphs} == set(FLOATS)
+    assert {graph.types["x0"].dtype for graph in graphs} == set(IEEE_FLOATS)
 
 
 def test_a_graph_is_32_vertices_from_one_small_input(graphs):

@@ -1,0 +1,43 @@
+"""What the TVM under test can take, so that no case is wasted on what it lacks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...graph.builder import GraphBuilder
+from ...graph.errors import InputError
+from ...graph.model import Case
+from ...graph.operators import OPERATORS
+from ...graph.tensors import DTYPES
+from ..operator_pool import OperatorPool
+from ..protocol import Setting
+from ..sweep import add_sample
+
+
+@dataclass(frozen=True)
+class Abilities:
+    """`operators` holds the weight of each."""
+
+    operators: dict[str, float]
+    dtypes: tuple[str, ...]
+    setting: Setting
+
+    @classmethod
+    def find(cls, setting: Setting, pool: OperatorPool | None) -> "Abilities":
+        def supports(op: str, dtypes: tuple[str, ...], seed: int = 0) -> bool:
+            builder = GraphBuilder()
+            made = add_sample(builder, OPERATORS[op], np.random.default_rng(seed), dtypes=dtypes)
+            return bool(made) and setting.supports(Case(builder.build()))
+
+        dtypes = tuple(dtype for dtype in DTYPES if supports("flatten", (dtype,)))
+        weights = pool.weights if pool else dict.fromkeys(OPERATORS, 1.0)
+        operators = {
+            op: weight
+            for op, weight in weights.items()
+            if any(supports(op, dtypes, seed) for seed in range(4))
+        }
+        if not operators:
+            raise InputError(
+                "this TVM has none of the operators in ops; `graphcov doctor` lists its gaps"
+            )
+        return cls(operators, dtypes, setting)

@@ -1,0 +1,148 @@
+"""Makes one case, fresh or from the corpus. Every choice is weighed by what it has paid."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ...graph.errors import InvalidGraphError
+from ...graph.model import Case, Node
+from ...graph.operators.sampling import Sampler
+from ...graph.passes import (
+    DIFFERENTIABLE,
+    KERNELS,
+    PASSES,
+    arrange_passes,
+    name_of,
+    spell_pass,
+)
+from ...graph.tensors import FLOATS, INTEGERS, TensorType
+from .abilities import Abilities
+from .avoidance import Avoidance, node_features
+from .draft import Draft
+from .growth import Style, add_operator
+from .motifs import MOTIFS
+from .mutations import MUTATIONS, Change, rebuild, renamed_symbols
+from .rewards import Rewards
+
+STYLES = {
+    "plain": Style(("float32",)),
+    "double": Style(("float64",)),
+    "half": Style(("float16", "bfloat16")),
+    "integer": Style(INTEGERS),
+    "mixed": Style(("float32", "float16", "int32", "int64", "uint8", "bool")),
+    "symbolic": Style(("float32", "float32", "int32"), symbolic=0.9, constant=0.2),
+    "empty": Style(("float32", "int32"), empty=0.6),
+    "special": Style(FLOATS[1:3], special=0.6),
+    "constant": Style(("float32", "int32", "int64"), constant=3.0),
+    "differentiable": Style(("float64",), constant=0.2),
+}
+FUSION = ("LegalizeOps", "AnnotateTIROpPattern", "FuseOps")
+VARIATIONS = (*MUTATIONS, "growth", "splice", "passes")
+
+
+@dataclass
+class Composer:
+    """`choices` collects those that the finished case cannot show, for its `origin`."""
+
+    random: np.random.Generator
+    abilities: Abilities
+    rewards: Rewards
+    avoidance: Avoidance
+    vertices: int
+    choices: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._sampler = Sampler(self.random)
+        self._operators = self.abilities.operators
+        self._draft = Draft(self._sampler, self._admits)
+        self._suggested: list[str] = []
+        name = self.choose("style", list(STYLES))
+        dtypes = [dtype for dtype in STYLES[name].dtypes if dtype in self.abilities.dtypes]
+        self._style = replace(STYLES[name], dtypes=dtypes or ["float32"])
+        if name == "differentiable" and "Gradient" in self.abilities.setting.passes:
+            kept = {op: weight for op, weight in self._operators.items() if op in DIFFERENTIABLE}
+            self._operators, self._suggested = kept or self._operators, ["Gradient"]
+
+    def choose(self, kind: str, names: Sequence[str], weights: Sequence[float] | float = 1) -> str:
+        chances = self.rewards.weights([f"{kind} {name}" for name in names]) * np.array(weights)
+        name = names[self.random.choice(len(names), p=chances / chances.sum())]
+        if kind not in ("operator", "pass"):
+            self.choices.append(f"{kind} {name}")
+        return name
+
+    def fresh(self) -> Case:
+        self._grow(self._sampler.integer(1, self.vertices))
+        return self._finish(())
+
+    def variant(self, parent: Case, other: Case) -> Case:
+        kinds = VARIATIONS if self.abilities.setting.passes else VARIATIONS[:-1]
+        kind, graph = self.choose("variation", kinds), parent.graph
+        if kind == "splice":
+            rebuild(self._draft, self._style, other.graph, Change(renamed_symbols(other.graph)))
+        change = MUTATIONS[kind](self._draft, self._style, graph) if kind in MUTATIONS else Change()
+        change = replace(change, leaves={**renamed_symbols(graph), **change.leaves})
+        rebuild(self._draft, self._style, graph, change)
+        if kind == "growth":
+            self._grow(len(self._draft.nodes) + self._sampler.integer(1, 3))
+        if len(self._draft.nodes) > 2 * self.vertices:
+            raise InvalidGraphError("the variant has grown too large")
+        chance = 0.5 if kind == "passes" else 0.9
+        kept = [each for each in parent.passes if self._sampler.coin(chance)]
+        return self._finish(kept, add_passes=kind == "passes" or not kept)
+
+    def _admits(self, node: Node, operands: Sequence[TensorType], is_symbolic: bool) -> bool:
+        if node.op not in self._operators:
+            return False
+        is_known = all(
+            each.dtype in self.abilities.dtypes for each in node.result_types([*operands])
+        )
+        chance = self.avoidance.chance(node_features(node, operands, is_symbolic))
+        return is_known and (node.op == "match_cast" or self._sampler.coin(chance))
+
+    def _grow(self, vertices: int) -> None:
+        names, weights = list(self._operators), list(self._operators.values())
+        for _ in range(10 * vertices):
+            if len(self._draft.nodes) >= vertices:
+                return
+            with contextlib.suppress(InvalidGraphError):
+                if self._sampler.coin(0.15):
+                    motif = MOTIFS[self.choose("motif", list(MOTIFS))]
+                    motif.add_to(self._draft, self._style)
+                    self._suggested += motif.passes
+                else:
+                    add_operator(self._draft, self._style, self.choose("operator", names, weights))
+
+    def _finish(self, passes: Sequence[str], *, add_passes: bool = True) -> Case:
+        sampler, values = self._sampler, self._draft.values
+        # A result that is both used and returned cannot be fused away or overwritten.
+        graph = self._draft.finish(
+            [sampler.choice(values)] if values and sampler.coin(0.15) else []
+        )
+        available = [name for name in self.abilities.setting.passes if PASSES[name].fits(graph)]
+        passes = [each for each in passes if name_of(each) in available]
+        if available and (add_passes or not passes):
+            passes += self._new_passes(available)
+        seed, origin = sampler.integer(0, 2**31 - 1), "guided: " + ", ".join(self.choices)
+        return Case(graph, seed, arrange_passes(passes[-12:], graph), origin)
+
+    def _new_passes(self, available: list[str]) -> list[str]:
+        sampler = self._sampler
+
+        def drawn(names: list[str], count: int) -> list[str]:
+            chances = [self.avoidance.chance([name]) for name in names]
+            return [self.choose("pass", names, chances) for _ in range(count if names else 0)]
+
+        wanted = [name for name in self._suggested if name in available and sampler.coin(0.8)]
+        on_kernels = [name for name in available if PASSES[name].phase == KERNELS]
+        others = [name for name in available if name not in on_kernels]
+        names = wanted + drawn(others, sampler.integer(1, 3))
+        # Only a few of those on kernels do more than one step, so they are drawn separately.
+        whole = [name for name in on_kernels if not name.startswith("Schedule.")]
+        kind = self.choose("kernels", ["kept", "primitives", "whole"]) if on_kernels else "kept"
+        if kind != "kept":
+            names += FUSION if sampler.coin(0.6) else ()
+            steps = [name for name in on_kernels if name not in whole]
+            names += drawn(whole, 1) if kind == "whole" else drawn(steps, sampler.integer(2, 6))
+        return [spell_pass(name, sampler) for name in names]

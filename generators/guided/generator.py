@@ -1,0 +1,125 @@
+"""Keeps the cases that reach new code, and learns from every case what to try next."""
+
+import contextlib
+from collections import Counter, deque
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...graph.case_file import RUN_CASES, read_case, read_records
+from ...graph.case_json import case_from_json, case_to_json
+from ...graph.errors import InputError, InvalidGraphError
+from ...graph.model import Case
+from ...graph.passes import name_of
+from ...graph.values import evaluate_case
+from ..operator_pool import OperatorPool
+from ..options import check_count, check_flag
+from ..protocol import Feedback, Generator, Setting
+from .abilities import Abilities
+from .avoidance import Avoidance, case_features
+from .composer import Composer
+from .rewards import Rewards
+
+ATTEMPTS = 50
+# A case whose outputs are mostly NaN or unchecked would test little but the compiler's survival.
+LEAST_INFORMATIVE_SHARE = 0.3
+# With `focus`, coverage elsewhere still counts a little, since it may lead there.
+UNFOCUSED_SHARE = 0.01
+
+
+class GuidedGenerator(Generator):
+    def __init__(
+        self,
+        *,
+        ops: OperatorPool | None = None,
+        vertices: int = 10,
+        feedback: bool = True,
+        corpus: str | None = None,
+    ) -> None:
+        self._pool, self._vertices = ops, check_count("vertices", vertices)
+        self._has_feedback = check_flag("feedback", feedback)
+        self._seeds = deque(_read_seeds(Path(str(corpus)).expanduser()) if corpus else ())
+        self._abilities: Abilities | None = None
+        self._corpus: list[Case] = []
+        self._rewards, self._avoidance = Rewards(), Avoidance()
+
+    def prepare(self, setting: Setting) -> None:
+        self._abilities = Abilities.find(setting, self._pool)
+
+    def next_case(self, random: np.random.Generator) -> Case:
+        abilities = self._abilities = self._abilities or Abilities.find(Setting(), self._pool)
+        while self._seeds:
+            seed = self._seeds.popleft()
+            passes = tuple(
+                each for each in seed.passes if name_of(each) in abilities.setting.passes
+            )
+            case = Case(seed.graph, seed.seed, passes, "seed of guided")
+            is_in_pool = all(node.op in abilities.operators for node in case.graph.nodes)
+            if case.vertices and is_in_pool and abilities.setting.supports(case):
+                return case
+        for _ in range(ATTEMPTS):
+            with contextlib.suppress(InvalidGraphError):
+                case = self._compose(random, abilities)
+                is_informative = evaluate_case(case).informative_share >= LEAST_INFORMATIVE_SHARE
+                if is_informative and abilities.setting.supports(case):
+                    return case
+        raise InvalidGraphError(f"none of {ATTEMPTS} graphs could be checked; widen ops")
+
+    def _compose(self, random: np.random.Generator, abilities: Abilities) -> Case:
+        composer = Composer(random, abilities, self._rewards, self._avoidance, self._vertices)
+        if not self._corpus or composer.choose("start", ["fresh", "corpus"]) == "fresh":
+            return composer.fresh()
+        parent = composer.choose("parent", [str(at) for at in range(len(self._corpus))])
+        return composer.variant(
+            self._corpus[int(parent)], self._corpus[random.integers(len(self._corpus))]
+        )
+
+    def observe(self, feedback: Feedback) -> None:
+        if not self._has_feedback:
+            return
+        case, gain = feedback.case, float(feedback.new_coverage)
+        if feedback.new_in_focus is not None:
+            gain = feedback.new_in_focus + UNFOCUSED_SHARE * gain
+        choices = {f"operator {node.op}" for node in case.graph.nodes}
+        choices |= {f"pass {name_of(each)}" for each in case.passes}
+        if case.origin.startswith("guided: "):
+            choices.update(case.origin.removeprefix("guided: ").split(", "))
+        # The variants of a failing case would mostly fail in the same way.
+        if gain and feedback.verdict == "ok":
+            choices.add(f"parent {len(self._corpus)}")
+            self._corpus.append(case)
+        self._rewards.add(choices, gain, feedback.seconds)
+        self._avoidance.add(case_features(case), feedback.symptom)
+
+    def notes(self) -> dict[str, Any]:
+        return {"corpus": len(self._corpus)}
+
+    def save_state(self) -> dict[str, Any]:
+        return {
+            "seeds": list(map(case_to_json, self._seeds)),
+            "corpus": list(map(case_to_json, self._corpus)),
+            "rewards": dict(self._rewards.records),
+            "outcomes": {key: dict(counts) for key, counts in self._avoidance.outcomes.items()},
+        }
+
+    def restore_state(self, state: Mapping[str, Any]) -> None:
+        self._seeds = deque(map(case_from_json, state["seeds"]))
+        self._corpus = list(map(case_from_json, state["corpus"]))
+        self._rewards = Rewards({key: tuple(sums) for key, sums in state["rewards"].items()})
+        self._avoidance = Avoidance({key: Counter(n) for key, n in state["outcomes"].items()})
+
+
+def _read_seeds(path: Path) -> list[Case]:
+    """Of a run, the cases that were `ok` and reached new code; else case files."""
+    if (path / RUN_CASES).exists() or path.suffix.lower() == ".jsonl":
+        seeds = [record.case for record in read_records(path) if record.case and record.has_paid]
+    else:
+        seeds = list(map(read_case, sorted(path.glob("*.json")) if path.is_dir() else [path]))
+    if not seeds:
+        raise InputError(
+            f"generator.corpus={path} holds no case; name a case file, a folder of them, "
+            "or a run that measured coverage"
+        )
+    return seeds

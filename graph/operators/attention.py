@@ -1,0 +1,79 @@
+"""Scaled dot-product attention, on tensors of [batch, position, head, feature]."""
+
+import math
+
+import numpy as np
+
+from ..arithmetic import add, divide, multiply, smooth, subtract, total
+from ..bounded import Bounded, contracted
+from ..errors import require
+from ..tensors import FLOATS, TensorType
+from .attributes import Attribute, Attributes, one_of, optional, real
+from .binary import broadcast
+from .entry import Operator, common_dtype, require_shape
+from .sampling import Proposal, Sampler, operand
+
+MASKS = ("TopLeft", "BottomRight")
+
+
+def _infer(attributes: Attributes, query: TensorType, *others: TensorType) -> TensorType:
+    key, value, *bias = others
+    require(all(each.rank == 4 for each in others), "every operand needs rank 4")
+    (batch, queries, heads, features), keys = query.shape, key.shape[1]
+    require_shape("the key", key, [batch, keys, heads, features])
+    require_shape("the value", value, [batch, keys, heads, value.shape[3]])
+    require(keys and features, "needs a key and a feature")
+    require(attributes["causal_mask"] != "BottomRight" or queries <= keys, "masks a whole row")
+    scores = batch, heads, queries, keys
+    require(broadcast(scores, *(each.shape for each in bias)) == scores, "the bias is too large")
+    return TensorType((batch, queries, heads, value.shape[3]), common_dtype(query, *others))
+
+
+def _attend(attributes: Attributes, *operands: Bounded) -> Bounded:
+    query, key, value = (each.moved(lambda v: v.swapaxes(1, 2)) for each in operands[:3])
+    (queries, features), keys, dtype = query.value.shape[2:], key.value.shape[2], query.dtype
+    scores = contracted(lambda q, k: q @ k.swapaxes(2, 3), query, key, features, dtype)
+    scale = 1 / math.sqrt(features) if attributes["scale"] is None else attributes["scale"]
+    scores = multiply(scores, smooth(lambda v: v, Bounded.scalar(scale, dtype)))
+    scores = add(scores, operands[3]) if operands[3:] else scores
+    reach = {None: keys, "TopLeft": 0, "BottomRight": keys - queries}[attributes["causal_mask"]]
+    seen = np.tri(queries, keys, reach, bool)
+    peak = np.where(seen, scores.value, -np.inf).max(-1, keepdims=True)
+    powers = smooth(np.exp, subtract(scores, Bounded(peak, np.zeros(peak.shape), dtype)))
+    powers = powers.moved(lambda v: np.where(seen, v, 0))
+    result = contracted(np.matmul, divide(powers, total(powers, (3,))), value, keys, dtype)
+    # Whether a masked NaN reaches the result depends on the algorithm.
+    is_finite = all(np.isfinite(each.value).all() for each in operands)
+    return result.moved(lambda v: v.swapaxes(1, 2)).undefined_where(np.bool_(not is_finite))
+
+
+def _attention(name: str, *, biased: bool) -> Operator:
+    def sample(sampler: Sampler, query: TensorType) -> Proposal:
+        (batch, queries, heads, features), (keys, made) = query.shape, sampler.shape(2)
+        shapes = [(batch, keys, heads, features), (batch, keys, heads, made)]
+        shapes += [(sampler.choice([1, batch]), heads, queries, keys)] * biased
+        attrs = {
+            "scale": sampler.choice([None, sampler.real(0.1, 1)]),
+            "causal_mask": sampler.choice([None, *MASKS]),
+        }
+        return Proposal([operand(shape, query.dtype) for shape in shapes], attrs)
+
+    return Operator(
+        name=name,
+        attributes={
+            "scale": Attribute(optional(real), None),
+            "causal_mask": Attribute(optional(one_of(*MASKS)), None),
+        },
+        arity=3 + biased,
+        infer=_infer,
+        reference=_attend,
+        sample=sample,
+        dtypes=FLOATS,
+        ranks=(4,),
+    )
+
+
+OPERATORS = [
+    _attention("nn.attention", biased=False),
+    _attention("nn.attention_bias", biased=True),
+]

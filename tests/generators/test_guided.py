@@ -1,0 +1,131 @@
+"""The quality of what the guided generator makes, and what it learns from feedback."""
+
+import json
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from graphcov.generators.guided.generator import GuidedGenerator
+from graphcov.generators.guided.motifs import MOTIFS
+from graphcov.generators.operator_pool import OperatorPool
+from graphcov.generators.protocol import Feedback, Setting
+from graphcov.graph.case_file import write_case
+from graphcov.graph.errors import InputError
+from graphcov.graph.limits import check_limits
+from graphcov.graph.operators import OPERATORS
+from graphcov.graph.passes import PASSES, check_passes, name_of
+from graphcov.graph.tensors import DTYPES
+
+RELAX = Setting(tuple(name for name in PASSES if "relax" in PASSES[name].frontends))
+
+
+def run(generator, count, judge=lambda _: (0, ""), start=0):
+    """`judge` gives a case's gain and symptom."""
+    cases = []
+    for index in range(start, start + count):
+        cases.append(generator.next_case(np.random.default_rng(index)))
+        gain, symptom = judge(cases[-1])
+        generator.observe(Feedback(cases[-1], "error" if symptom else "ok", gain, 1.0, symptom))
+    return cases
+
+
+def prepared(setting=RELAX, **options):
+    generator = GuidedGenerator(**options)
+    generator.prepare(setting)
+    return generator
+
+
+def ops_of(*cases):
+    return Counter(node.op for case in cases for node in case.graph.nodes)
+
+
+@pytest.fixture(scope="module")
+def cases():
+    return run(prepared(), 700, lambda case: (case.seed % 3, ""))
+
+
+def test_every_case_is_valid(cases):
+    for case in cases:
+        check_limits(case.graph)
+        check_passes(case.passes)
+        assert all(PASSES[name_of(each)].fits(case.graph) for each in case.passes)
+
+
+def test_it_is_broad(cases):
+    tensors = [tensor for case in cases for tensor in case.graph.types.values()]
+    origins = {choice for case in cases for choice in case.origin[8:].split(", ")}
+    assert set(ops_of(*cases)) == set(OPERATORS)
+    assert {tensor.dtype for tensor in tensors} == set(DTYPES)
+    assert {tensor.rank for tensor in tensors} == set(range(6))
+    assert {0, 1, 13} <= {size for tensor in tensors for size in tensor.shape}
+    assert {name_of(each) for case in cases for each in case.passes} == set(RELAX.passes)
+    assert {f"motif {name}" for name in MOTIFS} <= origins
+    assert len([each for each in origins if each.startswith("variation")]) == 10
+    assert sum(bool(case.graph.input_symbols) for case in cases) > 50
+
+
+def test_the_stock_protocol_gets_no_passes():
+    assert not any(case.passes for case in run(prepared(Setting()), 40, lambda _: (1, "")))
+
+
+def test_ops_restricts_and_weights():
+    pool = OperatorPool.parse({"exp": 10, "sin": 1, "add": 1})
+    counts = ops_of(*run(prepared(ops=pool, feedback=False), 60))
+    assert set(counts) == {"exp", "sin", "add"}
+    assert counts["exp"] > 3 * counts["sin"]
+
+
+SMALL = OperatorPool.parse(["abs", "negative", "sin", "cos", "tanh", "erf", "sigmoid", "floor"])
+
+
+@pytest.mark.parametrize("feedback", [True, False])
+def test_what_pays_is_tried_more(feedback):
+    generator = prepared(Setting(), ops=SMALL, vertices=1, feedback=feedback)
+    later = run(generator, 200, lambda case: (100 * (set(ops_of(case)) == {"sin"}), ""))[100:]
+    assert (sum("sin" in ops_of(case) for case in later) > 35) == feedback
+    assert any("variation" in case.origin for case in later) == feedback
+
+
+@pytest.mark.parametrize("feedback", [True, False])
+def test_what_keeps_failing_is_avoided(feedback):
+    generator = prepared(Setting(), ops=SMALL, feedback=feedback)
+    later = run(generator, 150, lambda case: (0, "bug" * ("erf" in ops_of(case))))[50:]
+    assert (sum("erf" in ops_of(case) for case in later) < 15) == feedback
+
+
+def test_focus_decides_the_reward():
+    generator = prepared(Setting(), ops=SMALL, vertices=1)
+    seen = []
+    for index in range(200):
+        seen.append(generator.next_case(np.random.default_rng(index)))
+        focused = 100 * (set(ops_of(seen[-1])) == {"cos"})
+        generator.observe(Feedback(seen[-1], "ok", 100, 1.0, new_in_focus=focused))
+    assert ops_of(*seen[100:]).most_common(1)[0][0] == "cos"
+
+
+def test_it_continues_from_its_saved_state():
+    def judge(case):
+        return case.seed % 3, "bug" * (case.seed % 5 == 0)
+
+    first, second = prepared(), prepared()
+    run(first, 30, judge)
+    second.restore_state(json.loads(json.dumps(first.save_state())))
+    assert run(first, 10, judge, start=30) == run(second, 10, judge, start=30)
+
+
+def test_case_files_seed_it(cases, tmp_path):
+    with pytest.raises(InputError, match="holds no case"):
+        GuidedGenerator(corpus=str(tmp_path))
+    write_case(cases[0], tmp_path / "one.json")
+    (first,) = run(prepared(Setting(), corpus=str(tmp_path)), 1)
+    assert (first.graph, first.passes) == (cases[0].graph, ())
+
+
+@pytest.mark.parametrize("runner_name", ["relax_runner", "relay_runner"])
+def test_tvm_takes_most_cases(request, runner_name):
+    runner = request.getfixturevalue(runner_name)
+    generator = prepared(Setting(runner.available_passes(), runner.supports), vertices=5)
+    pipeline = runner.compilation.pipelines[-1]
+    verdicts = Counter(runner.run(case, pipeline=pipeline).verdict for case in run(generator, 12))
+    assert verdicts["ok"] >= 8 and not verdicts["invalid"], verdicts
