@@ -65,13 +65,19 @@ class Reducer:
 
     def _find_mistyped_operand(self) -> None:
         """A result of the wrong dtype makes whatever uses it fail, each in its own way."""
-        if not self._exhaust(STRUCTURE):
-            return
         graph = self.case.graph
-        for node in graph.nodes[:-1]:
-            candidate = replace(self.case, graph=surgery.with_outputs(graph, node.outputs))
-            if (outcome := self._run(candidate)).difference == "dtype":
-                self._current, self.outcome = evaluate_case(candidate), outcome
+        kinds = {
+            (node.op, graph.types[node.inputs[0]].dtype): position
+            for position, node in enumerate(graph.nodes[:-1])
+        }
+        for position in kinds.values():
+            if time.monotonic() >= self._deadline:
+                return
+            alone = Case(
+                surgery.with_nodes(graph, {position}, self._current.tensors), self.case.seed
+            )
+            if (outcome := self._run(alone)).difference == "dtype":
+                self._current, self.outcome = evaluate_case(alone), outcome
                 self._pipeline = outcome.pipeline
                 return
 

@@ -13,6 +13,7 @@ from graphcov.generators.sweep import add_sample
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.model import Case
 from graphcov.graph.operators import OPERATORS
+from graphcov.graph.tensors import DTYPES
 
 # TVM's own faults, model-labelled, as patterns for "kind operator verdict dtypes attrs message".
 TVM_FAULTS = {
@@ -42,7 +43,10 @@ TVM_FAULTS = {
         r"^\w+ clip error uint64",
         r"^\w+ nn.conv\w+ mismatch float64.*'out_dtype': 'float16'",
         r"^\w+ nn.conv\dd_transpose unsupported .*(dilat|groups)",
-        r"^\w+ nn.(gelu_tanh|layer_norm|pad) unsupported .*(lacks|Relay)",
+        r"^\w+ (nn.(layer_norm|pad)|call|if|layout_transform|scatter_nd) unsupported .*Relay",
+        r"^\w+ (atan2|log_add_exp|outer|eye_like|median) unsupported .*lacks",
+        r"^\w+ (index_put|slice_scatter) unsupported .*lacks",
+        r"^\w+ nn.(gelu_tanh|selu|rms_norm|attention\w*) unsupported .*lacks",
     ],
 }
 CONFIGURATIONS = [
@@ -62,11 +66,12 @@ def test_tvm_agrees_with_the_reference(request, runner_name, kind, samples, part
     groups = ("any", runner.compilation.frontend, runner.tvm.version[:4])
     faults = [fault for group in groups for fault in TVM_FAULTS.get(group, [])]
     pipelines, unexplained, verdicts = runner.compilation.pipelines, [], []
+    dtypes = [each for each in DTYPES if not runner.tvm.missing(groups[1], [each])]
     for name in list(OPERATORS)[part::4]:
         random = np.random.default_rng(zlib.crc32(f"{name} {kind}".encode()))
         for _ in range(samples if OPERATORS[name].attributes else 1):
             builder = GraphBuilder()
-            if not add_sample(builder, OPERATORS[name], random, kind):
+            if not add_sample(builder, OPERATORS[name], random, kind, dtypes):
                 continue
             graph = builder.build()
             outcome = runner.run(Case(graph), pipeline=pipelines[len(verdicts) % len(pipelines)])
