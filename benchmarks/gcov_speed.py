@@ -106,6 +106,9 @@ class PairedMeter:
             self.snapshots.append((len(self.kept), self._meter.snapshot()))
         return self.snapshots[-1][1]
 
+    def keep_in(self, run_folder: Path) -> None:
+        self._meter.keep_in(run_folder)
+
     def finish(self, run_folder: Path) -> None:
         self._meter.finish(run_folder)
 

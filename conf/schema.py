@@ -51,6 +51,7 @@ class LeaksConfig:
 class Config:
     generator: dict[str, Any] = MISSING
     model: str | None = None
+    label: str | None = None
     ops: Any = None
     focus: Any = None
     limit: int = 2000
@@ -67,6 +68,7 @@ class Config:
     protocol: str = "stock"
     inputs: str = "case"
     levels: list[int] = field(default_factory=lambda: [0, 1, 2, 3, 4])
+    llvm_level: int | None = None
     disabled_passes: list[str] | None = None
     sanitizer: str = "none"
     tvm: TvmConfig = field(default_factory=TvmConfig)

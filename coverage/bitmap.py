@@ -36,5 +36,8 @@ class BitmapMeter:
     def snapshot(self) -> Snapshot:
         return self.tally.snapshot()
 
+    def keep_in(self, run_folder: Path) -> None:
+        """The units are all that these meters know."""
+
     def finish(self, run_folder: Path) -> None:
         """These meters have no report beyond their snapshots."""

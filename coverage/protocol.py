@@ -89,6 +89,10 @@ class Meter(Protocol):
         """The coverage of exactly the committed traces."""
         ...
 
+    def keep_in(self, run_folder: Path) -> None:
+        """Keeps there, and takes up from there, whatever the committed units do not hold."""
+        ...
+
     def finish(self, run_folder: Path) -> None:
         """Writes whatever reports the user asked this meter for."""
         ...

@@ -79,6 +79,7 @@ def create_runner(
         levels=config.levels,
         disabled_passes=config.disabled_passes,
         target=config.tvm.target,
+        llvm_level=config.llvm_level,
     )
     leaks = (
         LeakCheck.find(config.leaks.library, config.leaks.suppressions)

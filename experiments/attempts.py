@@ -23,6 +23,7 @@ class Attempt:
 
     index: int
     seconds: float
+    cpu_seconds: float
     case: Case | None = None
     original: Case | None = None
     reason: str = ""
@@ -38,19 +39,21 @@ class CaseSource:
 
     def attempt(self, index: int) -> Attempt:
         # A stream for each index, so that a case does not depend on how much others drew.
-        random, started = np.random.default_rng([self.seed, index]), time.monotonic()
+        random = np.random.default_rng([self.seed, index])
+        started, cpu_started = time.monotonic(), time.thread_time()
+        case, original, reason = None, None, ""
         try:
             with _time_limit(self.time_limit):
                 original = self.generator.next_case(random)
             case = self._finish(original, random)
-            return Attempt(index, time.monotonic() - started, case, original)
         except (ExhaustedError, InputError):
             raise
         except InvalidGraphError as error:
             reason = str(error)
         except Exception as error:  # a generator's own bug counts against its validity too
             reason = f"{type(error).__name__}: {error}"
-        return Attempt(index, time.monotonic() - started, reason=reason.strip())
+        times = time.monotonic() - started, time.thread_time() - cpu_started
+        return Attempt(index, *times, case, case and original, reason.strip())
 
     def _finish(self, case: object, random: np.random.Generator) -> Case:
         if not isinstance(case, Case):

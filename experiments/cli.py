@@ -14,6 +14,7 @@ from ..graph.errors import InputError
 # Each is a module in `commands` with `main(arguments: list[str]) -> int`.
 COMMANDS = {
     "run": "run a campaign; takes Hydra's KEY=VALUE overrides",
+    "resume": "continue a run that was stopped, or raise its limit",
     "doctor": "show which TVM, meter and sandbox were found, and what is missing",
     "replay": "run cases, runs or suites again and compare their verdicts",
     "reduce": "shrink a failing case and write its reproducer",

@@ -9,7 +9,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..runner.outcome import Outcome
+from .journal import Entry
 from .totals import Totals
 
 MOST_LISTED = 20
@@ -44,12 +44,13 @@ class Progress:
         self._bar.set_description_str(self._line, refresh=False)
         self._bar.update(min(totals.vertices, self._limit) - self._bar.n)
 
-    def show_case(self, index: int, outcome: Outcome, *, vertices: int, new_coverage: int) -> None:
+    def show_case(self, entry: Entry) -> None:
         if self._verbose:
-            tqdm.write(
-                f"case {index}: {outcome.verdict}, {vertices} vertices, +{new_coverage:,} "
-                f"{self._unit}, {sum(outcome.seconds.values()):.1f} s  {outcome.headline}".rstrip()
+            line = (
+                f"case {entry.index}: {entry.verdict}, {entry.vertices} vertices, "
+                f"+{len(entry.units):,} {self._unit}, {entry.seconds:.1f} s  {entry.message}"
             )
+            tqdm.write(line.rstrip())
 
     def show_snapshot(self) -> None:
         if self._bar.disable and self._line:
@@ -97,6 +98,8 @@ def summarise(state: Mapping[str, Any], folder: Path) -> str:
     if state["failed"]:
         command = f"graphcov replay {shlex.quote(str(folder))} --index {state['failed'][0]}"
         lines.append(f"{'Rerun one':{LABEL_WIDTH}}{command}")
+    if state["status"] == "interrupted":
+        lines.append(f"{'Go on':{LABEL_WIDTH}}graphcov resume {shlex.quote(str(folder))}")
     return "\n".join([*lines, f"{'Run folder':{LABEL_WIDTH}}{folder}"])
 
 

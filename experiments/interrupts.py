@@ -8,17 +8,17 @@ from collections.abc import Iterator
 
 @contextlib.contextmanager
 def deferred_interrupts() -> Iterator[None]:
-    """The first interrupt is raised when the block ends. A second one is raised at once."""
+    """The first signal reaches its handler when the block ends. A second one interrupts at once."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    interrupted = False
+    deferred = 0
 
-    def remember(*_: object) -> None:
-        nonlocal interrupted
-        if interrupted:
+    def remember(number: int, _: object) -> None:
+        nonlocal deferred
+        if deferred:
             raise KeyboardInterrupt
-        interrupted = True
+        deferred = number
 
     previous = {
         number: signal.signal(number, remember) for number in (signal.SIGINT, signal.SIGTERM)
@@ -28,5 +28,5 @@ def deferred_interrupts() -> Iterator[None]:
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
-    if interrupted:
-        raise KeyboardInterrupt
+    if deferred:
+        signal.raise_signal(deferred)

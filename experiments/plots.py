@@ -6,6 +6,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ..graph.text_files import replacing
 from .run_folder import RunFolder
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -29,7 +30,8 @@ def draw_run(folder: RunFolder, state: Mapping[str, Any]) -> None:
     )
     axes.yaxis.set_major_formatter("{x:,.0f}")
     axes.set(xlim=(0, None), ylim=(0, max(*covered, 1) * 1.12))
-    figure.savefig(folder.path / "coverage.png")
+    with replacing(folder.path / "coverage.png") as file:
+        figure.savefig(file, format="png")
 
     figure, axes = _figure(title, "Share")
     vertices, *series = zip(*folder.metrics, strict=True)
@@ -38,7 +40,8 @@ def draw_run(folder: RunFolder, state: Mapping[str, Any]) -> None:
         axes.plot(vertices, values, color=colour, label=label)
     axes.set(xlim=(0, None), ylim=(0, 1.03))
     axes.legend(frameon=False)
-    figure.savefig(folder.path / "metrics.png")
+    with replacing(folder.path / "metrics.png") as file:
+        figure.savefig(file, format="png")
 
 
 def _figure(title: str, quantity: str) -> tuple[Figure, Axes]:

@@ -1,26 +1,26 @@
-"""Writes the run folder. docs/formats.md describes its files."""
+"""Claims a run folder, and keeps its state and tables. docs/formats.md describes the files."""
 
+import contextlib
 import csv
 import io
 import itertools
 import json
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from ..coverage.protocol import Snapshot
-from ..graph.case_file import RUN_CASES
-from ..graph.case_json import case_to_json
 from ..graph.errors import InputError
-from ..graph.model import Case
-from ..graph.text_files import write_text
-from ..runner.outcome import Outcome
+from ..graph.text_files import PARTIAL_FILES, read_text, write_text
 from .totals import Totals
 
 FORMAT = 1
+STATE, LOCK = "run.json", ".lock"
 COVERAGE_COLUMNS = ("vertices", "cases", "seconds", "covered")
 METRIC_COLUMNS = ("vertices", "validity", "vertex_diversity", "edge_diversity")
 
@@ -36,14 +36,57 @@ def dated_folder(name: str, *, suffix: str = "") -> Path:
 def check_unused(path: Path, key: str = "out=") -> None:
     """Refuses a folder that holds anything or cannot be made. It makes nothing itself."""
     try:
-        if path.exists() and (not path.is_dir() or any(path.iterdir())):
-            raise InputError(f"{key}{path} is already used; name a new or empty folder")
+        if path.exists() and not (path.is_dir() and all(map(_is_leftover, path.iterdir()))):
+            is_run = key == "out=" and (path / STATE).is_file()
+            mend = ", or continue it with `graphcov resume`" if is_run else ""
+            raise InputError(f"{key}{path} is already used; name a new or empty folder{mend}")
         nearest = next(folder for folder in (path, *path.absolute().parents) if folder.exists())
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
         raise InputError(
             f"cannot write {key}{path} ({error.strerror}); name another folder"
         ) from None
+
+
+def _is_leftover(path: Path) -> bool:
+    """Of a run that was killed before it had written anything."""
+    return path.name == LOCK or path.match(PARTIAL_FILES)
+
+
+@contextlib.contextmanager
+def claimed(path: Path) -> Iterator[None]:
+    """Makes the folder, and keeps other writers out. The claim ends with the process."""
+    lock = FileLock(path / LOCK)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"another process is writing {path}; wait for it, or stop it") from None
+    except OSError as error:
+        raise InputError(f"cannot write {path} ({error.strerror})") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def read_state(path: Path) -> dict[str, Any]:
+    """The run.json of the run folder `path`."""
+    file = path / STATE
+    if not file.is_file():
+        raise InputError(f"{path} is no run folder: it has no {STATE}")
+    try:
+        state = json.loads(read_text(file))
+    except ValueError as error:
+        raise InputError(f"{file} is not JSON: {error}") from None
+    needed = ("format", "status", "config", "generator", "meter", "vertices", "seconds")
+    if not isinstance(state, dict) or not isinstance(state.get("format"), int):
+        raise InputError(f"{file} is not graphcov's: it has no format number")
+    if state["format"] > FORMAT:
+        raise InputError(f"{file} has format {state['format']}; it needs a newer graphcov")
+    if missing := [key for key in needed if key not in state]:
+        raise InputError(f"{file} is damaged: it lacks {', '.join(missing)}")
+    return state
 
 
 def component_of(file: str) -> str:
@@ -53,39 +96,26 @@ def component_of(file: str) -> str:
 
 class RunFolder:
     def __init__(self, path: Path, header: Mapping[str, Any]) -> None:
-        """`header` holds the fields of run.json that never change."""
+        """`header` holds the fields of run.json that stay the same while this process runs."""
         self.path, self._header = path, header
         self.curve: list[tuple[int, int, float, int]] = []
         self.metrics: list[tuple[int, float | None, float, float]] = []
+
+    def recorded_coverage(self) -> dict[int, int]:
+        """What the snapshots on disk had covered, by their number of cases."""
+        path = self.path / "coverage.csv"
+        rows = csv.DictReader(read_text(path).splitlines()) if path.exists() else ()
         try:
-            path.mkdir(parents=True, exist_ok=True)
-            (path / RUN_CASES).touch(exist_ok=False)  # of two runs that race here, one loses
-        except OSError as error:
-            raise InputError(
-                f"cannot use out={path} ({error.strerror}); name another folder"
-            ) from None
+            return {int(row["cases"]): int(row["covered"]) for row in rows}
+        except (ValueError, LookupError, TypeError):
+            raise InputError(f"{path} is damaged; restore it from a copy") from None
 
-    def add_case(
-        self, index: int, case: Case | None, outcome: Outcome, *, vertices: int, new_coverage: int
-    ) -> None:
-        record = {
-            "index": index,
-            "vertices": vertices,
-            "verdict": outcome.verdict,
-            **({"message": outcome.headline} if outcome.message else {}),
-            "new_coverage": new_coverage,
-            "seconds": round(sum(outcome.seconds.values()), 3),
-            "case": case and case_to_json(case),
-        }
-        with (self.path / RUN_CASES).open("a", encoding="utf-8") as file:
-            file.write(json.dumps(record, separators=(",", ":")) + "\n")
-
-    def add_snapshot(self, totals: Totals, snapshot: Snapshot) -> None:
+    def add_row(self, totals: Totals, seconds: float) -> None:
         diversity = totals.diversity
-        self.curve.append(
-            (totals.vertices, totals.cases, round(totals.elapsed, 3), snapshot.covered)
-        )
+        self.curve.append((totals.vertices, totals.cases, round(seconds, 3), totals.covered))
         self.metrics.append((totals.vertices, totals.validity, diversity.vertex, diversity.edge))
+
+    def write_tables(self, snapshot: Snapshot) -> None:
         self._write_table("coverage.csv", COVERAGE_COLUMNS, self.curve)
         self._write_table("metrics.csv", METRIC_COLUMNS, self.metrics)
         write_text(self.path / "data.txt", "".join(f"{row[0]} {row[3]}\n" for row in self.curve))
@@ -100,7 +130,7 @@ class RunFolder:
 
     def write_state(self, status: str, fields: Mapping[str, Any]) -> dict[str, Any]:
         state = {"format": FORMAT, "status": status, **self._header, **fields}
-        write_text(self.path / "run.json", json.dumps(state, indent=2) + "\n")
+        write_text(self.path / STATE, json.dumps(state, indent=2) + "\n", durable=True)
         return state
 
     def _write_table(

@@ -6,7 +6,7 @@ import json
 import math
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, cast
 
 import hydra
@@ -23,7 +23,7 @@ from ..graph.errors import InputError, describe_unknown
 CONFIG_MODULE = "graphcov.conf"
 OVERRIDE = re.compile(r"[+~]{0,2}[A-Za-z_][\w./@]*=")
 PATH_KEYS = (
-    *("out", "model", "tvm.python", "tvm.root", "coverage.build", "generator.path"),
+    *("out", "model", "label", "tvm.python", "tvm.root", "coverage.build", "generator.path"),
     "generator.corpus",
     *("findings.known", "leaks.suppressions", "leaks.library"),
 )
@@ -105,7 +105,35 @@ def check_config(composed: DictConfig) -> Config:
     config = cast(Config, OmegaConf.to_object(composed))
     if not config.levels or not set(config.levels) <= set(range(5)):
         raise InputError(f"levels={config.levels} is no list of Relay levels; choose from 0 to 4")
+    if config.llvm_level not in (None, *range(4)):
+        raise InputError(f"llvm_level={config.llvm_level} is out of range; choose from 0 to 3")
     return config
+
+
+def recorded_config(state: Mapping[str, Any], changes: Mapping[str, Any] | None = None) -> Config:
+    """The config in a run.json. Keys that its graphcov did not have take their defaults."""
+    with plain_config_errors():
+        composed = OmegaConf.merge(OmegaConf.structured(Config), _escaped(state["config"]))
+        for key, value in (changes or {}).items():
+            OmegaConf.update(composed, key, _escaped(value), merge=False)
+        return check_config(cast(DictConfig, composed))
+
+
+def _escaped(value: Any) -> Any:
+    """With no text that OmegaConf would take for an interpolation."""
+    if isinstance(value, dict):
+        return {key: _escaped(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_escaped, value))
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
+
+
+def read_overrides(overrides: Sequence[str]) -> dict[str, Any]:
+    with plain_config_errors():
+        parsed = OverridesParser.create().parse_overrides(quote_paths(overrides))
+    if sweeps := [each.input_line for each in parsed if each.is_sweep_override()]:
+        raise InputError(f"{sweeps[0]} has several values; give one")
+    return {each.key_or_group: each.value() for each in parsed}
 
 
 def compose_config(overrides: Sequence[str] = ()) -> Config:
@@ -115,10 +143,10 @@ def compose_config(overrides: Sequence[str] = ()) -> Config:
 
 
 def parse_with_overrides(
-    parser: argparse.ArgumentParser, arguments: Sequence[str]
+    parser: argparse.ArgumentParser, arguments: Sequence[str], keys: str = "tvm.python=PATH"
 ) -> tuple[Any, list[str]]:
     """Parses a command's own arguments, and returns its KEY=VALUE overrides beside them."""
-    parser.epilog = "Also takes the KEY=VALUE overrides of `graphcov run`, such as tvm.python=PATH."
+    parser.epilog = f"Also takes KEY=VALUE overrides of `graphcov run`, such as {keys}."
     own, overrides = [], []
     for previous, argument in zip(["", *arguments], arguments, strict=False):
         action = parser._option_string_actions.get(previous)

@@ -3,13 +3,15 @@
 import json
 import platform
 import re
+import threading
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from ..graph.case_file import write_case
+from ..graph.case_file import read_case, write_case
+from ..graph.errors import InputError
 from ..graph.model import Case
-from ..graph.text_files import write_text
+from ..graph.text_files import read_text, write_text
 from ..runner.outcome import Outcome
 from ..runner.runner import Runner
 from .known import KnownIssue
@@ -17,6 +19,13 @@ from .picture import draw_graph
 from .reduction import Reducer
 from .signature import Signature, culprit_of
 
+SUMMARY = "finding.json"
+FACTS = (
+    *("title", "vertices", "original_vertices", "minimal", "reduction_runs"),
+    *("frontend", "versions"),
+)
+# One thread may count a failure while another writes the reduced case, and both draw.
+WRITING = threading.RLock()
 # A reproducer for a leak has to look for one itself.
 LEAK_CHECK = """
     library = ctypes.CDLL(None)
@@ -34,6 +43,21 @@ class Finding:
     known: KnownIssue | None = None
     indices: list[int] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
+    awaits_reduction: bool = False
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        try:
+            data = json.loads(read_text(folder / SUMMARY))
+            signature, known = Signature(**data["parts"]), None
+            if "known" in data:
+                pattern = re.compile(re.escape(str(signature)))
+                known = KnownIssue(pattern, data["known"], data["link"])
+            facts = {key: data[key] for key in FACTS}
+            rest = data["indices"], facts, data["awaits_reduction"]
+        except (ValueError, LookupError, TypeError) as error:
+            raise InputError(f"{folder / SUMMARY} is damaged ({error!r})") from None
+        return cls(signature, folder, read_case(folder / "original.json"), known, *rest)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -41,7 +65,9 @@ class Finding:
             "signature": str(self.signature),
             "count": max(len(self.indices), 1),
             "indices": self.indices,
+            "parts": vars(self.signature),
             **self.facts,
+            "awaits_reduction": self.awaits_reduction,
             **({"known": self.known.name, "link": self.known.link} if self.known else {}),
         }
 
@@ -66,11 +92,14 @@ class Finding:
         write_text(self.folder / "error.txt", f"{outcome.message}\n\n{outcome.log}\n")
         write_text(self.folder / "repro.py", script)
         write_text(self.folder / "report.md", self._report(outcome, script))
-        draw_graph(case.graph, self.folder / "graph.png")
+        with WRITING:
+            draw_graph(case.graph, self.folder / "graph.png")
         self.write_summary()
 
     def write_summary(self) -> None:
-        write_text(self.folder / "finding.json", json.dumps(self.to_json(), indent=2) + "\n")
+        with WRITING:
+            text = json.dumps(self.to_json(), indent=2) + "\n"
+            write_text(self.folder / SUMMARY, text, durable=True)
 
     def _report(self, outcome: Outcome, script: str) -> str:
         versions = self.facts["versions"]

@@ -8,6 +8,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from ..graph.model import Graph
+from ..graph.text_files import replacing
 
 MOST_NODES = 60
 COLUMN_INCHES, ROW_INCHES = 2.5, 1.25
@@ -87,4 +88,5 @@ def draw_graph(graph: Graph, path: Path) -> None:
                 "patchB": patches[position],
             }
             axes.annotate("", places[position], places[source], arrowprops=arrow)
-    figure.savefig(path)
+    with replacing(path) as file:
+        figure.savefig(file, format="png")

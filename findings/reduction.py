@@ -1,10 +1,11 @@
 """Shrinks a failing case while it keeps failing in the same way."""
 
+import contextlib
 import hashlib
 import json
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..graph.case_json import case_to_json
@@ -50,6 +51,13 @@ class Reducer:
             culprit_of(self.case) if is_complete else f"unreduced, ends in {self._last_operator()}"
         )
         return replace(symptom_of(self.outcome), culprit=culprit)
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """Time spent in here does not count against the budget."""
+        started = time.monotonic()
+        yield
+        self._deadline += time.monotonic() - started
 
     def minimise(self) -> None:
         self.is_minimal = self._exhaust(STRUCTURE + DETAILS)

@@ -1,28 +1,38 @@
 """Turns a campaign's failures into findings, in order, beside the running campaign."""
 
+import concurrent.futures
 import contextlib
+import shutil
+import threading
 import time
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from ..graph.case_file import read_case
 from ..graph.model import Case
-from ..runner.outcome import Outcome
+from ..runner.outcome import FAILURES, Outcome
 from ..runner.pool import PoolClosedError
 from ..runner.runner import Runner
-from .finding import Finding
+from .finding import SUMMARY, Finding
 from .known import KnownIssue, find_known
 from .reduction import Reducer
 from .signature import Signature, symptom_of
 
 # A busy machine can cause these, so they count only if they happen again.
 NEEDS_CONFIRMATION = ("timeout", "oom")
+# With more failures than this waiting for each worker, the campaign should wait too.
+BACKLOG = 16
 
 
 class Triage:
-    """New findings go to `findings/` in the run folder, and matches of known issues to `known/`."""
+    """New findings go to `findings/` in the run folder, and matches of known issues to `known/`.
+
+    Failures are examined in parallel but recorded in order, so the findings on disk tell a
+    resumed run how far triage had come.
+    """
 
     def __init__(
         self,
@@ -30,11 +40,15 @@ class Triage:
         run_folder: Path,
         issues: Sequence[KnownIssue] = (),
         reduce_seconds: float = 30,
+        *,
+        workers: int = 1,
     ) -> None:
         self._runner, self._run_folder = runner, run_folder
         self._issues, self._reduce_seconds = issues, reduce_seconds
-        self._thread = ThreadPoolExecutor(1)
+        self._threads, self._backlog = ThreadPoolExecutor(workers), BACKLOG * workers
         self._waiting: deque[Future[None]] = deque()
+        self._last_turn, self._is_stopped = threading.Event(), False
+        self._last_turn.set()
         self.findings: dict[Signature, Finding] = {}
         self.seconds = 0.0
 
@@ -58,10 +72,19 @@ class Triage:
             if not finding.known
         ]
 
-    def submit(self, index: int, case: Case, outcome: Outcome) -> None:
+    def submit(self, index: int, case: Case, outcome: Outcome | None = None) -> None:
+        """Without an outcome, the case runs again to get one."""
+        previous, self._last_turn = self._last_turn, threading.Event()
+        self._start(self._examine, index, case, outcome, previous, self._last_turn)
+
+    @property
+    def is_behind(self) -> bool:
         while self._waiting and self._waiting[0].done():
             self._waiting.popleft().result()
-        self._waiting.append(self._thread.submit(self._examine, index, case, outcome))
+        return len(self._waiting) > self._backlog
+
+    def wait_for_one(self, timeout: float | None) -> None:
+        concurrent.futures.wait([self._waiting[0]], timeout)
 
     def wait(self) -> None:
         while self._waiting:
@@ -69,31 +92,92 @@ class Triage:
 
     def stop(self) -> None:
         """Drops the failures that still wait. They remain in the run's cases."""
-        self._thread.shutdown(wait=False, cancel_futures=True)
+        self._is_stopped = True
+        self._threads.shutdown(wait=False, cancel_futures=True)
         self._runner.pool.stop()
-        self._thread.shutdown()
+        self._threads.shutdown()
 
-    def _examine(self, index: int, case: Case, outcome: Outcome) -> None:
-        started = time.monotonic()
-        with contextlib.suppress(PoolClosedError):
-            is_doubtful = outcome.verdict in NEEDS_CONFIRMATION
-            if not is_doubtful or self._runner.run(case).verdict == outcome.verdict:
-                self._record(index, case, outcome)
-        self.seconds += time.monotonic() - started
+    def restore(self, cases: int) -> int:
+        """Reads the findings of a run with so many cases. Returns how many of those it has seen."""
+        found = []
+        for folder in (*self._run_folder.glob("findings/*/"), *self._run_folder.glob("known/*/")):
+            if (folder / SUMMARY).exists():
+                found.append(Finding.read(folder))
+            elif folder.name.partition("-")[0] in FAILURES:  # killed while it was being written
+                shutil.rmtree(folder)
+        for finding in sorted(found, key=lambda each: each.indices):
+            finding.indices = [index for index in finding.indices if index < cases]
+            self.findings[finding.signature] = finding
+        return max((index + 1 for finding in found for index in finding.indices), default=0)
 
-    def _record(self, index: int, case: Case, outcome: Outcome) -> None:
-        reducer = Reducer(self._runner, case, outcome, self._reduce_seconds)
-        signature = reducer.identify()
+    def take_up(self, failures: Iterable[tuple[int, Case]]) -> None:
+        """After `restore`: goes on with the reductions that were cut short, then with these."""
+        for finding in self.findings.values():
+            if finding.awaits_reduction:
+                self._start(self._reduce_further, finding)
+        for index, case in failures:
+            self.submit(index, case)
+
+    def _start(self, task: Callable[..., None], *arguments: Any) -> None:
+        def timed() -> None:
+            started = time.monotonic()
+            with contextlib.suppress(PoolClosedError):
+                task(*arguments)
+            self.seconds += time.monotonic() - started
+
+        self._waiting.append(self._threads.submit(timed))
+
+    def _examine(
+        self,
+        index: int,
+        case: Case,
+        outcome: Outcome | None,
+        previous: threading.Event,
+        turn: threading.Event,
+    ) -> None:
+        try:
+            reducer = self._confirm(case, outcome)
+            signature = reducer and reducer.identify()
+            with reducer.paused() if reducer else contextlib.nullcontext():
+                previous.wait()
+            if not (reducer and signature) or self._is_stopped:
+                return
+            finding = self._record(index, case, signature, reducer)
+        except BaseException:
+            self._is_stopped = True  # a later failure must not be recorded without this one
+            raise
+        finally:
+            turn.set()
+        if finding:
+            reduce_finding(finding, reducer, self._runner)
+
+    def _confirm(self, case: Case, outcome: Outcome | None) -> Reducer | None:
+        outcome = outcome or self._runner.run(case)
+        is_doubtful = outcome.verdict in NEEDS_CONFIRMATION
+        if not outcome.failed or (
+            is_doubtful and self._runner.run(case).verdict != outcome.verdict
+        ):
+            return None
+        return Reducer(self._runner, case, outcome, self._reduce_seconds)
+
+    def _record(
+        self, index: int, case: Case, signature: Signature, reducer: Reducer
+    ) -> Finding | None:
+        """Returns the finding if it is new, and so worth reducing."""
         if signature in self.findings:
             self.findings[signature].indices.append(index)
             self.findings[signature].write_summary()
-            return
+            return None
         known = find_known(self._issues, signature, reducer.outcome)
         folder = self._run_folder / ("known" if known else "findings") / signature.identifier
-        finding = Finding(signature, folder, case, known, [index])
+        finding = Finding(signature, folder, case, known, [index], awaits_reduction=not known)
         finding.write(reducer, self._runner, reducer.outcome)
         self.findings[signature] = finding
-        if not known:
+        return None if known else finding
+
+    def _reduce_further(self, finding: Finding) -> None:
+        reducer = self._confirm(read_case(finding.folder / "case.json"), None)
+        if reducer and reducer.outcome.verdict == finding.signature.verdict:
             reduce_finding(finding, reducer, self._runner)
 
 
@@ -104,6 +188,7 @@ def reduce_finding(finding: Finding, reducer: Reducer, runner: Runner) -> None:
         reducer.minimise()
         # Reduction used one pipeline. The report should say how the others fare.
         outcome = runner.run(reducer.case) if reducer.runs and reducer.outcome.difference else None
+        finding.awaits_reduction = False
     finally:
         is_alike = outcome and symptom_of(outcome) == symptom_of(reducer.outcome)
         finding.write(reducer, runner, outcome if outcome and is_alike else reducer.outcome)

@@ -74,7 +74,7 @@ def run(pipeline):
     stage("run", pipeline)
     # The pool would hand the last pipeline's results to this one as fresh memory.
     tvm.get_global_func("vm.builtin.memory_manager.clear")()
-    machine = relax.VirtualMachine(executable, tvm.cpu())
+    machine = relax.VirtualMachine($executable, tvm.cpu())
     with poisoned_memory():
         outputs = machine["main"](*map(tvm.runtime.tensor, INPUTS.values()))
     return [output.numpy() for output in outputs]
@@ -102,8 +102,9 @@ def run(pipeline):
     level = int(pipeline.split()[-1])
     autotvm.tophub.AUTOTVM_TOPHUB_DEFAULT_LOC = "NONE"  # or TVM downloads tuning logs
     with tvm.transform.PassContext(level, disabled_pass=DISABLED_PASSES, instruments=INSTRUMENTS):
-        library = relay.build(transform(module), target=TARGET)
+        executable = relay.build(transform(module), target=TARGET)
     stage("run", pipeline)
+    library = $executable
     with poisoned_memory():
         executor = graph_executor.GraphModule(library["default"](tvm.cpu()))
         executor.run(**INPUTS)

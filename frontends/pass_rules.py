@@ -112,7 +112,7 @@ def plan_passes(case: Case, frontend: str, target: str | Mapping[str, Any]) -> P
         if name in SETTINGS:
             plan.config.update(SETTINGS[name])
         elif name == "Processor":
-            plan.target = _on_processor(plan.target, options["name"])
+            plan.target = with_target_option(plan.target, "mcpu", options["name"])
         elif name == "CompileFunctions":
             plan.mode = "compiled"
         elif name in STEPS[frontend]:
@@ -123,8 +123,12 @@ def plan_passes(case: Case, frontend: str, target: str | Mapping[str, Any]) -> P
     return plan
 
 
-def _on_processor(target: str | Mapping[str, Any], name: str) -> str | Mapping[str, Any]:
+def with_target_option(
+    target: str | Mapping[str, Any], key: str, value: object
+) -> str | Mapping[str, Any]:
     if isinstance(target, Mapping) or target == "llvm":
-        return {**(target if isinstance(target, Mapping) else {"kind": target}), "mcpu": name}
+        return {**(target if isinstance(target, Mapping) else {"kind": target}), key: value}
     # Only the older TVMs take options in a string.
-    return " ".join([*(word for word in target.split() if "-mcpu=" not in word), f"-mcpu={name}"])
+    return " ".join(
+        [*(word for word in target.split() if f"-{key}=" not in word), f"-{key}={value}"]
+    )

@@ -66,6 +66,7 @@ class Compilation:
     pipelines: Sequence[str] = ("unfused", "fused")
     target: str | Mapping[str, Any] = "llvm"
     disabled_passes: Sequence[str] = ()
+    is_linked: bool = False  # run as a shared library, not through the JIT
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,7 @@ def emit_script(evaluated: Evaluated, compilation: Compilation) -> Script:
         steps=_block([*map(dialect.step.format, plan.steps), "return module"]),
         config=literal(plan.config),
         mode=literal(plan.mode),
+        executable="linked(executable)" if compilation.is_linked else "executable",
     )
     references = [*(evaluated.tensors[name] for name in graph.outputs), *derivatives]
     expectations = list(map(expectation, references))

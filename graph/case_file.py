@@ -62,10 +62,13 @@ def read_records(path: Path, *, indices: Collection[int] | None = None) -> Itera
     With `indices`, the other records come without their cases, which saves checking them.
     """
     path = path / RUN_CASES if path.is_dir() else path
+    is_run = path.with_name("progress.csv").exists() and path.name == RUN_CASES
     with open_text(path) as file:
         try:
             lines = ((number, line) for number, line in enumerate(file, start=1) if line.strip())
             for position, (number, line) in enumerate(lines):
+                if is_run and not line.endswith("\n") and not _is_json(line):
+                    return  # it is being written, or its writer was killed
                 data, place = _parse_json(line, path, number), f"{path}, line {number}"
                 if not (isinstance(data, dict) and "case" in data):
                     data = {"case": data}
@@ -85,6 +88,14 @@ def read_cases(path: Path) -> list[Case]:
     if path.is_dir() or path.suffix.lower() == ".jsonl":
         return [record.case for record in read_records(path) if record.case]
     return [read_case(path)]
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except ValueError:
+        return False
+    return True
 
 
 def _parse_json(text: str, path: Path, first_line: int) -> Any:

@@ -1,11 +1,15 @@
 """Reads text however it was saved, and writes it whole or not at all."""
 
 import codecs
+import contextlib
 import os
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 from .errors import InputError
+
+PARTIAL_FILES = ".*.partial"  # what a killed writer leaves behind
 
 
 def open_text(path: Path) -> TextIO:
@@ -26,7 +30,21 @@ def read_text(path: Path) -> str:
             raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
 
 
-def write_text(path: Path, text: str) -> None:
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    partial.write_text(text, encoding="utf-8", errors="backslashreplace")
-    partial.replace(path)
+@contextlib.contextmanager
+def replacing(path: Path, *, durable: bool = False) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once whole. If `durable`, also after a power cut."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str, *, durable: bool = False) -> None:
+    with replacing(path, durable=durable) as file:
+        file.write(text.encode(errors="backslashreplace"))

@@ -1,11 +1,15 @@
 """What is known of the TVM under test."""
 
+import hashlib
+import shutil
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..coverage.cache import cached_entry, describe_file, digest
 from ..coverage.protocol import Subject
+from ..frontends.pass_rules import with_target_option
 from ..frontends.script import Compilation
 from ..graph.errors import InputError, describe_unknown
 from .interpreter import Interpreter
@@ -47,6 +51,20 @@ class Installation:
             "tvm_numpy": self.numpy_version,
         }
 
+    def identify_build(self) -> str:
+        """A digest of the libraries and Python sources, the same wherever they are installed."""
+        files = [*self.libraries, *sorted(filter(Path.is_file, self.package.rglob("*.py")))]
+
+        def fill(folder: Path) -> None:
+            digests = []
+            for path in files:
+                with path.open("rb") as file:
+                    digests.append(hashlib.file_digest(file, "sha256").digest())
+            (folder / "build").write_text(digest(sorted(digests)))
+
+        entry = cached_entry(f"build-{digest(list(map(describe_file, files)))}", fill)
+        return (entry / "build").read_text()
+
     def missing(self, frontend: str, needs: Collection[str]) -> list[str]:
         lacking = set(needs) - self.features[frontend]
         return sorted(
@@ -60,6 +78,7 @@ class Installation:
         levels: Sequence[int] = LEVELS,
         disabled_passes: Sequence[str] | None = None,
         target: str | Mapping[str, Any] | None = None,
+        llvm_level: int | None = None,
     ) -> Compilation:
         if frontend == "auto":
             frontend = next(iter(self.features))
@@ -72,11 +91,19 @@ class Installation:
         is_relay = frontend == "relay"
         if disabled_passes is None:
             disabled_passes = RELAY_DISABLED_PASSES if is_relay else ()
+        target = target or self.target
+        if llvm_level == 0 and not any(map(shutil.which, ("g++", "gcc", "clang++", "clang"))):
+            raise InputError(
+                "llvm_level=0 links each module, so it needs gcc or clang; install one"
+            )
+        if llvm_level is not None:
+            target = with_target_option(target, "opt-level", llvm_level)
         return Compilation(
             frontend=frontend,
             pipelines=tuple(f"level {level}" for level in levels)
             if is_relay
             else ("unfused", "fused"),
-            target=target or self.target,
+            target=target,
             disabled_passes=tuple(disabled_passes),
+            is_linked=llvm_level == 0,
         )

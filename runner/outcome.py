@@ -43,6 +43,8 @@ class Outcome:
     difference: str = ""  # of a mismatch: dtype, shape, nan or value
     wrong_outputs: tuple[int, ...] = ()
     seconds: Mapping[str, float] = field(default_factory=dict)
+    tvm_cpu_seconds: float = 0.0  # of the process that ran the script
+    cpu_seconds: float = 0.0  # with the reference, the script's source and the meter
     notes: Any = None  # the JSON data that the script left in a global `NOTES`
     trace: Trace | None = None
 

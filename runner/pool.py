@@ -44,6 +44,7 @@ class Pool:
         for _ in range(workers):
             self._idle.put(None)
         self._committed: list[int] = []
+        self.floor = np.arange(0)
         self._lock, self._closed = threading.Lock(), False
 
     def __enter__(self) -> Self:
@@ -57,13 +58,18 @@ class Pool:
         server = self._idle.get() or self._start_server()
         try:
             gaps = server.wait_until_ready()
-            if self._meter:
-                self.commit(self._meter.read(server.floor))
+            if self._meter and not self._committed:
+                self.floor = self.commit(self._meter.read(server.floor))
         finally:
             self._idle.put(server)
         if self.sandbox.leaks:
             self._verify_leak_check()
         return gaps
+
+    def restore(self, units: np.ndarray) -> None:
+        """Before `start`: commits what an earlier process of the run covered, with its floor."""
+        if len(units):
+            self.commit(Trace(units, self._folder / "restored"))
 
     def _verify_leak_check(self) -> None:
         """Where the sanitizer cannot work, every case would pass or every case would fail."""
@@ -88,7 +94,7 @@ class Pool:
                 return Outcome(verdict="crash", message=f"the fork server died: {error}")
         if "fault" in answer:
             raise InputError(f"the sandbox or the meter failed around a case:\n{answer['fault']}")
-        outcome = judge(answer, self.sandbox)
+        outcome = replace(judge(answer, self.sandbox), tvm_cpu_seconds=answer["cpu_seconds"])
         if not self._meter:
             shutil.rmtree(folder)
             return outcome

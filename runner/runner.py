@@ -77,7 +77,7 @@ class Runner:
 
     def run(self, case: Case, *, pipeline: str = "", check_leaks: bool = True) -> Outcome:
         """Compiles with every pipeline, or with just the one named."""
-        started = time.monotonic()
+        started, cpu_started = time.monotonic(), time.thread_time()
         try:
             source = self.script(case, pipeline=pipeline)
         except InvalidGraphError as error:
@@ -86,4 +86,8 @@ class Runner:
             return Outcome(verdict="unsupported", message=str(error))
         prepared = time.monotonic() - started
         outcome = self.pool.run(source, check_leaks=check_leaks)
-        return replace(outcome, seconds={"reference": prepared, **outcome.seconds})
+        return replace(
+            outcome,
+            seconds={"reference": prepared, **outcome.seconds},
+            cpu_seconds=outcome.tvm_cpu_seconds + time.thread_time() - cpu_started,
+        )

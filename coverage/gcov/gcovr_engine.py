@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -40,6 +41,23 @@ class GcovrEngine:
         (folder / "gcovr.cfg").touch()  # so that none in the source tree changes the count
         self._loaded: set[int] = set()
         self._snapshot: Snapshot | None = None
+        self._kept: Path | None = None
+
+    def keep_in(self, folder: Path) -> None:
+        """From now on the sums have a copy there. Any that it holds already take their place."""
+        folder.mkdir(exist_ok=True)
+        self._kept, self._snapshot = folder, None
+        for path in folder.glob("*.gcda"):
+            shutil.copy(path, self._objects)
+            self._loaded.add(int(path.stem))
+        for total in self._objects.glob("*.gcda"):
+            self._keep(total)
+
+    def _keep(self, total: Path) -> None:
+        # A kill between files leaves part of a case in them, whose lines its rerun covers anyway.
+        if self._kept:
+            shutil.copy(total, self._kept / "partial")
+            (self._kept / "partial").replace(self._kept / total.name)
 
     def add(self, prefix: Path) -> None:
         """Adds the files that one process wrote under its GCOV_PREFIX."""
@@ -55,6 +73,7 @@ class GcovrEngine:
             before = total.read_bytes() if number in self._loaded else None
             total.write_bytes(add_data(before, path, self._build.version))
             self._loaded.add(number)
+            self._keep(total)
 
     def snapshot(self) -> Snapshot:
         if self._snapshot is None:

@@ -17,7 +17,7 @@ from .tool import find_gcov
 
 ENGINES = ("incremental", "gcovr")
 DEFAULT_INCLUDE = ("src/", "include/")
-HTML_FOLDER = "coverage-html"
+HTML_FOLDER, KEPT_FOLDER = "coverage-html", "counters"
 
 # In a case's folder. The marker is written last, so without it the others may be torn.
 COUNTERS_FILE, GCDA_FOLDER, MARKER_FILE = "counters", "gcda", "saved"
@@ -105,6 +105,10 @@ class GcovMeter:
             return self.incremental.tally.snapshot()
         assert self.gcovr
         return self.gcovr.snapshot()
+
+    def keep_in(self, run_folder: Path) -> None:
+        if self.gcovr:
+            self.gcovr.keep_in(run_folder / KEPT_FOLDER)
 
     def finish(self, run_folder: Path) -> None:
         if self._losses > 1:

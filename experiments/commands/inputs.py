@@ -18,6 +18,7 @@ from ..settings import as_override, compose_config
 HOW_COMPILED = (
     "timeout",
     "levels",
+    "llvm_level",
     "disabled_passes",
     "sanitizer",
     "leaks.suppressions",

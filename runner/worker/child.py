@@ -78,6 +78,8 @@ def confine(request: dict[str, Any], *, protect_files: bool) -> None:
         isolation.protect_files(request["scratch"], request["scratch_bytes"], request["meter"])
     os.chdir(request["scratch"])
     os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = request["scratch"]
+    if "liblsan" in os.getenv("LD_PRELOAD", ""):
+        del os.environ["LD_PRELOAD"]  # or a linker's leaks would make it fail
     _limit(resource.RLIMIT_CORE, 0)
     _limit(resource.RLIMIT_FSIZE, request["scratch_bytes"])
 

@@ -140,6 +140,7 @@ class Server:
             "signal": os.WTERMSIG(status) if os.WIFSIGNALED(status) else 0,
             "exit_code": os.WEXITSTATUS(status),
             "output": tail.decode(errors="replace"),
+            "cpu_seconds": usage.ru_utime + usage.ru_stime,
             "memory_used": peak_bytes / memory_limit,
         }
 

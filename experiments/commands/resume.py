@@ -1,0 +1,47 @@
+"""`graphcov resume`: continues a run, with the settings that it recorded."""
+
+import argparse
+import contextlib
+from pathlib import Path
+
+from ...graph.errors import InputError
+from ..run_folder import read_state
+from ..settings import parse_with_overrides, read_overrides, recorded_config
+from ..trial import run_trial
+from ..trust import check_programs
+
+# These decide neither the cases nor what is counted.
+CHANGEABLE = (
+    *("limit", "minutes", "workers", "timeout", "verbose", "fail_on_findings"),
+    *("sandbox.memory_mb", "sandbox.scratch_mb", "sandbox.namespaces"),
+    *("findings.known", "findings.reduce_seconds", "coverage.gcov", "leaks.library"),
+    *("tvm.python", "tvm.root", "coverage.build", "generator.path"),
+)
+
+
+def main(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="graphcov resume",
+        description="Continues a run that was stopped, or takes a finished one to a higher limit.",
+    )
+    parser.add_argument("run", type=Path, metavar="RUN", help="a run folder")
+    options, overrides = parse_with_overrides(parser, arguments, ", ".join(CHANGEABLE))
+    state, changes = read_state(options.run), read_overrides(overrides)
+    for key, value in changes.items():
+        if key not in CHANGEABLE and recorded_config(state, {key: value}) != recorded_config(state):
+            raise InputError(
+                f"{key} cannot change in the middle of a run; these can: {', '.join(CHANGEABLE)}"
+            )
+    # The recorded paths are relative to where the run began, and the user's to here.
+    origin = Path(state.get("working_folder", "."))
+    origin = origin if origin.is_dir() else Path()
+    is_elsewhere = origin.resolve() != Path.cwd()
+    for key, value in changes.items():
+        if is_elsewhere and key in CHANGEABLE and isinstance(value, str) and Path(value).exists():
+            changes[key] = str(Path(value).absolute())
+    out = options.run.absolute() if is_elsewhere else options.run
+    config = recorded_config(state, {**changes, "out": str(out)})
+    with contextlib.chdir(origin):
+        check_programs(config, changes, options.run)
+        state = run_trial(config, name=state["generator"], resume=True)
+    return int(config.fail_on_findings and bool(state["findings"]))
