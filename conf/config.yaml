@@ -6,6 +6,8 @@ defaults:
   - tvm: wheel
   - coverage: auto
   - experiment: null
+  - contender: null
+  - cluster: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
@@ -19,6 +21,10 @@ hydra:
     chdir: false
   sweep:
     dir: ${either:${out},out/${now:%Y-%m-%d_%H-%M-%S}_sweep}
+    subdir: .
+  callbacks:
+    sweep:
+      _target_: graphcov.experiments.sweep.SweepStart
   help:
     template: |
       Generates graphs, runs them through TVM, and records coverage and findings.

@@ -56,6 +56,7 @@ class Config:
     focus: Any = None
     limit: int = 2000
     step: int = 200
+    cases: int | None = None
     minutes: float | None = None
     seed: int = 0
     workers: int | None = None

@@ -128,15 +128,19 @@ class Campaign:
     def _loop(self) -> None:
         config, totals, pending = self._config, self._totals, self._pending
         is_exhausted, triage = False, self._execution and self._execution.triage
-        while pending or (not is_exhausted and totals.vertices < config.limit):
+        while True:
             remaining = config.minutes * 60 - totals.elapsed if config.minutes else None
             promised = totals.vertices + sum(self._weigh(each.case) for each, _ in pending)
+            has_all = config.cases is not None and totals.cases + len(pending) >= config.cases
+            wants_more = not (is_exhausted or has_all or promised >= config.limit)
+            if not (pending or wants_more):
+                return
             if pending and pending[0][1].done():
                 self._commit()
             elif remaining is not None and remaining <= 0:
                 self._reason = f"minutes={config.minutes:g} have passed"
                 return
-            elif is_exhausted or promised >= config.limit or len(pending) >= self._stream.lag:
+            elif not wants_more or len(pending) >= self._stream.lag:
                 concurrent.futures.wait([pending[0][1]], timeout=remaining)
             elif triage and triage.is_behind:
                 triage.wait_for_one(remaining)

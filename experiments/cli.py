@@ -19,6 +19,7 @@ COMMANDS = {
     "replay": "run cases, runs or suites again and compare their verdicts",
     "reduce": "shrink a failing case and write its reproducer",
     "export": "write a standalone script for each case",
+    "report": "compare runs on one page, with figures and statistics",
     "diff": "compare two TVMs on the same cases, or two cuDNN logs",
 }
 BAD_INPUT, INTERRUPTED = 2, 130

@@ -136,7 +136,7 @@ class Journal:
 
 def _whole_lines(path: Path) -> Iterator[tuple[int, bytes, int]]:
     """Each line that is neither blank nor torn, with its number and the offset of its end."""
-    if not path.exists():
+    if not path.is_file():
         return
     with path.open("rb") as file:
         end = 0

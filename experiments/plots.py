@@ -7,10 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..graph.text_files import replacing
+from .palette import colours_of
 from .run_folder import RunFolder
-
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
-COLOURS = ("#0072B2", "#D55E00", "#009E73")
 
 
 def draw_run(folder: RunFolder, state: Mapping[str, Any]) -> None:
@@ -18,9 +16,11 @@ def draw_run(folder: RunFolder, state: Mapping[str, Any]) -> None:
     if "tvm" in state["versions"]:
         title += f" on TVM {state['versions']['tvm']} ({state['frontend'].title()})"
 
+    (colour,) = colours_of([state["generator"]]).values()
+
     figure, axes = _figure(title, f"Covered {state['unit']}")
     vertices, _, _, covered = zip(*folder.curve, strict=True)
-    axes.plot(vertices, covered, color=COLOURS[0], marker="o", markersize=3, clip_on=False)
+    axes.plot(vertices, covered, color=colour, marker="o", markersize=3, clip_on=False)
     axes.annotate(
         f"{covered[-1]:,}",
         (vertices[-1], covered[-1]),
@@ -36,8 +36,8 @@ def draw_run(folder: RunFolder, state: Mapping[str, Any]) -> None:
     figure, axes = _figure(title, "Share")
     vertices, *series = zip(*folder.metrics, strict=True)
     labels = ("Validity", "Vertex diversity", "Edge diversity")
-    for values, label, colour in zip(series, labels, COLOURS, strict=True):
-        axes.plot(vertices, values, color=colour, label=label)
+    for values, label, dashes in zip(series, labels, ("-", "--", ":"), strict=True):
+        axes.plot(vertices, values, color=colour, linestyle=dashes, label=label)
     axes.set(xlim=(0, None), ylim=(0, 1.03))
     axes.legend(frameon=False)
     with replacing(folder.path / "metrics.png") as file:

@@ -21,6 +21,11 @@ from .totals import Totals
 
 FORMAT = 1
 STATE, LOCK = "run.json", ".lock"
+FIELDS = {
+    **dict.fromkeys(["status", "reason", "generator", "meter", "unit"], str),
+    **dict.fromkeys(["vertices", "cases", "covered", "total"], int),
+    **dict.fromkeys(["config", "versions", "seconds", "diversity"], dict),
+}
 COVERAGE_COLUMNS = ("vertices", "cases", "seconds", "covered")
 METRIC_COLUMNS = ("vertices", "validity", "vertex_diversity", "edge_diversity")
 
@@ -79,13 +84,12 @@ def read_state(path: Path) -> dict[str, Any]:
         state = json.loads(read_text(file))
     except ValueError as error:
         raise InputError(f"{file} is not JSON: {error}") from None
-    needed = ("format", "status", "config", "generator", "meter", "vertices", "seconds")
     if not isinstance(state, dict) or not isinstance(state.get("format"), int):
         raise InputError(f"{file} is not graphcov's: it has no format number")
     if state["format"] > FORMAT:
         raise InputError(f"{file} has format {state['format']}; it needs a newer graphcov")
-    if missing := [key for key in needed if key not in state]:
-        raise InputError(f"{file} is damaged: it lacks {', '.join(missing)}")
+    if missing := [key for key, kind in FIELDS.items() if not isinstance(state.get(key), kind)]:
+        raise InputError(f"{file} is damaged: check its fields {', '.join(missing)}")
     return state
 
 

@@ -2,11 +2,13 @@
 
 import argparse
 import contextlib
+import dataclasses
 import json
 import math
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, cast
 
 import hydra
@@ -22,6 +24,7 @@ from ..graph.errors import InputError, describe_unknown
 
 CONFIG_MODULE = "graphcov.conf"
 OVERRIDE = re.compile(r"[+~]{0,2}[A-Za-z_][\w./@]*=")
+PLAIN_WORD = re.compile(r"(?!(null|true|false|inf|nan)$)[a-z/][\w./-]*", re.ASCII | re.IGNORECASE)
 PATH_KEYS = (
     *("out", "model", "label", "tvm.python", "tvm.root", "coverage.build", "generator.path"),
     "generator.corpus",
@@ -35,7 +38,7 @@ CHOICES = {
     "coverage.engine": ("incremental", "gcovr"),
 }
 POSITIVE = (
-    *("limit", "step", "minutes", "workers", "timeout"),
+    *("limit", "step", "cases", "minutes", "workers", "timeout"),
     *("sandbox.memory_mb", "sandbox.scratch_mb", "leaks.every"),
 )
 NOT_NEGATIVE = ("seed", "findings.reduce_seconds")
@@ -45,6 +48,8 @@ schema.register()
 
 def as_override(key: str, value: Any) -> str:
     def spelled(value: Any) -> str:
+        if isinstance(value, str) and PLAIN_WORD.fullmatch(value):
+            return value
         if isinstance(value, str):  # escaped, so that it is no interpolation
             return QuotedString(value.replace("${", r"\${"), Quote.single).with_quotes()
         if isinstance(value, dict):
@@ -140,6 +145,40 @@ def compose_config(overrides: Sequence[str] = ()) -> Config:
     """The config that `graphcov run` would use with these overrides."""
     with plain_config_errors(), hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
         return check_config(hydra.compose("config", quote_paths(overrides)))
+
+
+def flatten(config: Mapping[str, Any]) -> dict[str, Any]:
+    """With dotted keys. A mapping that is one key's value, as in `ops`, stays whole."""
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        is_group = isinstance(value, Mapping) and key != "ops"
+        flat |= (
+            {f"{key}.{name}": item for name, item in value.items()} if is_group else {key: value}
+        )
+    return flat
+
+
+def changed_keys(config: Config, defaults: Config) -> dict[str, Any]:
+    ours, theirs = (flatten(dataclasses.asdict(each)) for each in (config, defaults))
+    return {key: value for key, value in ours.items() if key not in theirs or theirs[key] != value}
+
+
+def overrides_for(config: Config, generator: str) -> list[str]:
+    """The shortest overrides from which `compose_config` makes this config."""
+    presets = {path.stem for path in Path(schema.__file__).parent.glob("generator/*.yaml")}
+    start = [f"generator={generator}"]
+    if generator not in presets - {"custom"}:
+        start = [
+            "generator=custom",
+            as_override("generator._target_", config.generator["_target_"]),
+        ]
+    defaults = compose_config(start)
+    known = flatten(dataclasses.asdict(defaults))
+    changes = [
+        as_override(key if key in known else f"+{key}", value)
+        for key, value in changed_keys(config, defaults).items()
+    ]
+    return start + changes
 
 
 def parse_with_overrides(

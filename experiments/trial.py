@@ -7,6 +7,7 @@ import platform
 import shlex
 import tempfile
 from collections.abc import Mapping
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -89,7 +90,7 @@ def run_trial(config: Config, *, name: str | None = None, resume: bool = False) 
 
 def _is_complete(recorded: Mapping[str, Any], config: Config) -> bool:
     is_late = config.minutes and config.minutes <= (recorded["config"]["minutes"] or 0)
-    has_reached = recorded["vertices"] >= config.limit
+    has_reached = recorded["vertices"] >= config.limit or recorded["cases"] >= (config.cases or inf)
     is_over = recorded["reason"] == EXHAUSTED or (is_late and recorded["reason"])
     return recorded["status"] == "finished" and bool(has_reached or is_over)
 

@@ -12,7 +12,7 @@ from ..trust import check_programs
 
 # These decide neither the cases nor what is counted.
 CHANGEABLE = (
-    *("limit", "minutes", "workers", "timeout", "verbose", "fail_on_findings"),
+    *("limit", "cases", "minutes", "workers", "timeout", "verbose", "fail_on_findings"),
     *("sandbox.memory_mb", "sandbox.scratch_mb", "sandbox.namespaces"),
     *("findings.known", "findings.reduce_seconds", "coverage.gcov", "leaks.library"),
     *("tvm.python", "tvm.root", "coverage.build", "generator.path"),

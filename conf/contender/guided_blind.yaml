@@ -1,0 +1,5 @@
+# @package _global_
+defaults:
+  - override /generator: guided
+generator:
+  feedback: false

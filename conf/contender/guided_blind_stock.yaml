@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - override /generator: guided
+generator:
+  feedback: false
+protocol: stock

@@ -1,0 +1,5 @@
+# @package _global_
+defaults:
+  - override /generator: dag
+model: rn
+ops: shared39

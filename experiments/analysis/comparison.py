@@ -1,0 +1,183 @@
+"""Tables that compare labels. Between two cases, coverage is that of the earlier one."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...graph.errors import InputError, describe_unknown
+from ..journal import Journal
+from . import statistics
+from .results import AXES, Results
+
+GRID_POINTS = 201
+METRICS = ("validity", "vertex_diversity", "edge_diversity")
+
+
+def final_coverage(
+    results: Results, axis: str = "vertices", at: float | None = None
+) -> pd.DataFrame:
+    """Each trial's coverage at exactly `at`: by default `limit`, or the time that all have run."""
+    curves = list(_curves(results, axis))
+    if at is None:
+        ends = [curve[axis].iloc[-1] for _, _, curve in curves]
+        at = results.limit if axis == "vertices" else min(ends, default=0)
+    rows = [
+        (label, trial, at, _held(curve, axis, np.array([at]))[0])
+        for label, trial, curve in curves
+        if curve[axis].iloc[-1] >= at
+    ]
+    return pd.DataFrame(rows, columns=["label", "trial", axis, "covered"])
+
+
+def median_curves(
+    results: Results, axis: str = "vertices", quantity: str = "covered"
+) -> pd.DataFrame:
+    """The median of each label's trials on one grid, with a 95% band, as far as all of them go."""
+    if quantity not in ("covered", *METRICS):
+        raise InputError(describe_unknown("quantity", quantity, ["covered", *METRICS]))
+    frame = results.curves if quantity == "covered" else results.metrics
+    groups = _grouped(_curves(results, axis, frame))
+    ends = {label: min(each[axis].iloc[-1] for each in group) for label, group in groups.items()}
+    if axis == "vertices":
+        ends = dict.fromkeys(ends, results.limit)
+    grid = np.union1d(np.linspace(0, max(ends.values(), default=0), GRID_POINTS), [*ends.values()])
+    rows = []
+    for label, group in groups.items():
+        points = grid[grid <= ends[label]]
+        samples = np.array([_held(curve, axis, points, quantity) for curve in group])
+        bands = zip(points, *statistics.median_with_interval(samples), strict=True)
+        rows += [(label, *band, len(group)) for band in bands]
+    return pd.DataFrame(rows, columns=["label", axis, "median", "low", "high", "trials"])
+
+
+def summary(results: Results) -> pd.DataFrame:
+    """For each label, the best first: medians at `limit`, and its trials' distinct findings."""
+    finals, rows = _samples(final_coverage(results)), []
+    metrics = _grouped(_curves(results, "vertices", results.metrics))
+    for label, covered in finals.items():
+        row: dict[str, Any] = {"label": label, "trials": len(covered)}
+        if results.has_coverage:
+            interval = map(float, statistics.median_with_interval(covered))
+            row |= dict(zip(("covered", "low", "high"), interval, strict=True))
+        # Metrics exist only at snapshots, so they come from the one that reached the limit.
+        ends = [each[each["vertices"] >= results.limit].head(1) for each in metrics.get(label, [])]
+        row |= dict(pd.concat(ends).loc[:, list(METRICS)].median()) if ends else {}
+        if any(state["frontend"] for state in results.states.values()):
+            own = results.findings.loc[results.findings["label"] == label, "signature"]
+            row["findings"] = len(set(own))
+        rows.append(row)
+    return pd.DataFrame(sorted(rows, key=lambda row: -np.nan_to_num(row.get("covered", 0))))
+
+
+def significance(results: Results, axis: str = "vertices", at: float | None = None) -> pd.DataFrame:
+    """Mann-Whitney U on every pair's final coverage, with Holm's correction and A12."""
+    finals = _samples(final_coverage(results, axis, at))
+    pairs = list(itertools.combinations(_ranked(finals), 2))
+    tests = [statistics.mann_whitney(finals[label], finals[rival]) for label, rival in pairs]
+    corrected, rows = statistics.holm([p for p, _ in tests]) if tests else [], []
+    for (label, rival), (p, a12), p_holm in zip(pairs, tests, corrected, strict=True):
+        conclusion = "higher" if a12 > 0.5 else "lower"
+        if p_holm >= statistics.ALPHA:
+            sizes = len(finals[label]), len(finals[rival])
+            is_enough = statistics.can_be_significant(*sizes, len(pairs))
+            conclusion = "no difference shown" if is_enough else "too few trials"
+        ratio = np.median(finals[label]) / (np.median(finals[rival]) or np.nan)
+        rows.append((label, rival, ratio, a12, p, p_holm, conclusion))
+    columns = ["label", "rival", "ratio", "a12", "p", "p_holm", "conclusion"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def time_to_reach(results: Results) -> pd.DataFrame:
+    """The median vertices and seconds that a label needs for a rival's median final coverage.
+
+    Only cases within `limit` count. A median is empty unless most trials get there.
+    """
+    finals, rows = _samples(final_coverage(results)), []
+    groups = _grouped(_curves(results, "vertices"))
+    for label, rival in itertools.permutations(_ranked(finals), 2):
+        target, firsts = np.median(finals[rival]), []
+        for curve in groups[label]:
+            there = curve[(curve["covered"] >= target) & (curve["vertices"] <= results.limit)]
+            firsts.append(there.iloc[0][["vertices", "seconds"]] if len(there) else [np.inf] * 2)
+        needs = np.array(firsts, float)
+        medians = np.median(needs, axis=0)
+        reached = int(np.isfinite(needs[:, 0]).sum()), len(needs)
+        rows.append((label, rival, target, *np.where(np.isinf(medians), np.nan, medians), *reached))
+    columns = ["label", "rival", "target", "vertices", "seconds", "reached", "trials"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def unique_coverage(results: Results) -> pd.DataFrame:
+    """What a label's trials cover together within `limit`, and how much of it no other label does.
+
+    Empty unless every trial recorded its units, which bare curves and gcovr do not.
+    """
+    columns, unions = ["label", "trials", "together", "alone"], {}
+    complete = results.trials.loc[results.trials["complete"]]
+    for label, path in zip(complete["label"], complete["path"], strict=True):
+        points = list(Journal(path).points())
+        if not any(point.covered for point, _ in points):
+            return pd.DataFrame(columns=columns)
+        units = [new for point, new in points if point.vertices <= results.limit]
+        unions[label] = np.unique(np.concatenate([unions.get(label, np.arange(0)), *units]))
+    owners = np.bincount(np.concatenate([np.arange(0), *unions.values()]))
+    rows = [
+        (
+            label,
+            int((complete["label"] == label).sum()),
+            len(units),
+            int((owners[units] == 1).sum()),
+        )
+        for label, units in unions.items()
+    ]
+    return pd.DataFrame(sorted(rows, key=lambda row: -row[3]), columns=columns)
+
+
+def components(results: Results) -> pd.DataFrame:
+    """Median coverage at the trials' ends: source folders in rows, and labels in columns."""
+    complete = results.trials.loc[results.trials["complete"], "trial"]
+    rows = results.components.loc[results.components["trial"].isin(complete)]
+    table = rows.pivot_table("covered", "component", "label", aggfunc="median")
+    order = [label for label in _ranked(_samples(final_coverage(results))) if label in table]
+    most = table.max(axis=1).sort_values(ascending=False)
+    return table.loc[most[most > 0].index, order].rename_axis(columns=None)
+
+
+def _curves(
+    results: Results, axis: str, frame: pd.DataFrame | None = None
+) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    """Of the complete trials that have this axis."""
+    frame = results.curves if frame is None else frame
+    if axis not in AXES or axis not in frame:
+        raise InputError(describe_unknown("axis", axis, [each for each in AXES if each in frame]))
+    complete = set(results.trials.loc[results.trials["complete"], "trial"])
+    for trial, curve in frame.groupby("trial", sort=False):
+        if trial in complete and not np.isnan(curve[axis].to_numpy(float)).any():
+            yield curve["label"].iloc[0], str(trial), curve
+
+
+def _grouped(curves: Iterator[tuple[str, str, pd.DataFrame]]) -> dict[str, list[pd.DataFrame]]:
+    groups: dict[str, list[pd.DataFrame]] = {}
+    for label, _, curve in curves:
+        groups.setdefault(label, []).append(curve)
+    return groups
+
+
+def _held(
+    curve: pd.DataFrame, axis: str, points: np.ndarray, quantity: str = "covered"
+) -> np.ndarray:
+    """The last value at or before each point. Before a bare curve's first row there is none."""
+    last = np.searchsorted(curve[axis].to_numpy(float), points, side="right") - 1
+    return np.where(last >= 0, curve[quantity].to_numpy(float)[last], np.nan)
+
+
+def _samples(finals: pd.DataFrame) -> dict[str, np.ndarray]:
+    groups = finals.groupby("label", sort=False)
+    return {str(label): rows["covered"].to_numpy(float) for label, rows in groups}
+
+
+def _ranked(finals: dict[str, np.ndarray]) -> list[str]:
+    return sorted(finals, key=lambda label: -np.nan_to_num(np.median(finals[label])))

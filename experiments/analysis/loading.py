@@ -1,0 +1,169 @@
+"""Finds trials, refuses those that cannot be compared, and joins the rest."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ...graph.errors import InputError
+from ..journal import Point
+from ..run_folder import METRIC_COLUMNS, STATE
+from .labels import label_trials
+from .reading import COMPONENT_COLUMNS, FINDING_COLUMNS, Trial, read_bare, read_run
+from .results import Results
+from .statistics import FEWEST_FOR_INTERVAL
+
+Location = str | os.PathLike[str]
+
+
+def load(
+    *sources: Location | Mapping[str, Location | Sequence[Location]],
+    limit: int | None = None,
+    mix_bare: bool = False,
+) -> Results:
+    """Reads runs, folders of runs, and bare `data.txt` curves. A mapping gives them labels.
+
+    Trials are compared at `limit` vertices: by default the most that all finished ones have. A bare
+    curve does not say what it measured, so it joins runs only with `mix_bare`. Raises `InputError`.
+    """
+    given: dict[Path, str | None] = {}
+    for source in sources:
+        for label, places in source.items() if isinstance(source, Mapping) else [(None, source)]:
+            for place in [places] if isinstance(places, str | os.PathLike) else places:
+                given |= {path: label or given.get(path) for path in _find(Path(place))}
+    if not given:
+        raise InputError("name at least one run, folder of runs or data.txt")
+    trials = [read_run(path) if path.is_dir() else read_bare(path) for path in given]
+    _check_comparable(trials, mix_bare)
+    labels = label_trials(trials, list(given.values()))
+    top = os.path.commonpath([path.parent for path in given])
+    keys = [
+        {"label": label, "trial": str(path.relative_to(top))}
+        for label, path in zip(labels, given, strict=True)
+    ]
+    limit = _choose_limit(trials, limit)
+    rows = [key | _describe(trial, limit) for key, trial in zip(keys, trials, strict=True)]
+
+    def joined(part: str, columns: Sequence[str]) -> pd.DataFrame:
+        frames = [
+            getattr(trial, part).assign(**key) for key, trial in zip(keys, trials, strict=True)
+        ]
+        filled = [frame for frame in frames if len(frame)] or [pd.DataFrame()]
+        return pd.concat(filled, ignore_index=True).reindex(columns=["label", "trial", *columns])
+
+    states = {key["trial"]: t.state for key, t in zip(keys, trials, strict=True) if t.state}
+    return Results(
+        trials=pd.DataFrame(rows),
+        curves=joined("curve", Point._fields),
+        metrics=joined("metrics", METRIC_COLUMNS),
+        components=joined("components", COMPONENT_COLUMNS),
+        findings=joined("findings", FINDING_COLUMNS),
+        states=states,
+        unit=next((state["unit"] for state in states.values()), "lines"),
+        limit=limit,
+        notes=tuple(_notes(rows, limit)),
+    )
+
+
+def _find(path: Path) -> list[Path]:
+    path = path.expanduser()
+    if path.is_file():
+        is_of_run = path.name in (STATE, "data.txt") and path.with_name(STATE).exists()
+        return [(path.parent if is_of_run else path).resolve()]
+    found = []
+    for folder, below, files in os.walk(path):
+        below[:] = [] if STATE in files else sorted(each for each in below if each[0] != ".")
+        if STATE in files or "data.txt" in files:
+            found.append(Path(folder, "" if STATE in files else "data.txt").resolve())
+    if not found:
+        cause = f"holds no {STATE} and no data.txt" if path.exists() else "does not exist"
+        raise InputError(f"{path} {cause}; name runs, folders of runs or data.txt files")
+    return found
+
+
+def _check_comparable(trials: Sequence[Trial], mix_bare: bool) -> None:
+    runs = [trial for trial in trials if trial.state]
+    if runs and len(runs) < len(trials) and not mix_bare:
+        bare = next(trial.path for trial in trials if not trial.state)
+        raise InputError(
+            f"{bare} does not say which TVM build and meter it is from. If they are those of "
+            f"{runs[0].path}, pass --mix-bare (in Python, mix_bare=True)."
+        )
+    for run in runs:
+        first, other = _measure(runs[0].state), _measure(run.state)
+        for kind in first:
+            if first[kind] != other[kind]:
+                raise InputError(
+                    f"runs with different {kind} cannot be compared: {runs[0].path} has "
+                    f"{first[kind]}, and {run.path} has {other[kind]}. Load them apart."
+                )
+
+
+def _measure(state: Mapping[str, Any]) -> dict[str, Any]:
+    coverage = state["config"].get("coverage", {})
+    return {
+        "meters": state["meter"],
+        "units": state["unit"],
+        "TVM builds": f"{state['versions'].get('tvm')} (build {state.get('build')})",
+        "coverage filters": {key: coverage.get(key, []) for key in ("include", "exclude")},
+    }
+
+
+def _reached(trial: Trial) -> int:
+    return int(trial.curve["vertices"].iloc[-1])
+
+
+def _choose_limit(trials: Sequence[Trial], limit: int | None) -> int:
+    def extent(trial: Trial) -> int:
+        return min(_reached(trial), trial.state.get("config", {}).get("limit", _reached(trial)))
+
+    if limit is None:
+        finished = [
+            trial for trial in trials if trial.state.get("status", "finished") == "finished"
+        ]
+        started = [trial for trial in finished or trials if _reached(trial)]
+        return min(map(extent, started), default=0)
+    if not 0 < limit <= (most := max(map(_reached, trials))):
+        raise InputError(
+            f"the limit {limit} is out of range; the longest trial has {most} vertices"
+        )
+    return limit
+
+
+def _describe(trial: Trial, limit: int) -> dict[str, Any]:
+    state, last = trial.state, trial.curve.iloc[-1]
+    config, diversity = state.get("config", {}), state.get("diversity", {})
+    return {
+        "generator": state.get("generator"),
+        "model": state.get("model"),
+        "seed": config.get("seed"),
+        "protocol": config.get("protocol"),
+        "status": state.get("status", "bare"),
+        "complete": _reached(trial) >= limit,
+        **{name: last.get(name) for name in Point._fields},
+        "validity": state.get("validity"),
+        "vertex_diversity": diversity.get("vertex"),
+        "edge_diversity": diversity.get("edge"),
+        "findings": len(trial.findings) if state else None,
+        "path": trial.path,
+    }
+
+
+def _notes(rows: Sequence[Mapping[str, Any]], limit: int) -> Iterator[str]:
+    if short := [row["trial"] for row in rows if not row["complete"]]:
+        yield f"Left out, having fewer than {limit:,} vertices: {', '.join(short)}."
+    seeds = Counter((row["label"], row["seed"]) for row in rows if row["seed"] is not None)
+    if twice := dict.fromkeys(label for (label, _), count in seeds.items() if count > 1):
+        yield f"Trials that share a seed are not independent: {'; '.join(twice)}."
+    counts = Counter(row["label"] for row in rows if row["complete"])
+    if few := [label for label, count in counts.items() if count < FEWEST_FOR_INTERVAL]:
+        whose = "each label" if len(few) == len(counts) else "; ".join(few)
+        yield (
+            f"A 95% interval needs {FEWEST_FOR_INTERVAL} trials. For {whose}, bands and intervals "
+            "show only the range of the trials."
+        )
+    if len({row["status"] == "bare" for row in rows}) > 1:
+        yield "The bare curves are taken to share the runs' build and meter."

@@ -1,0 +1,104 @@
+"""Reads one trial: a run folder, also one in progress, or a bare curve."""
+
+import io
+import itertools
+import json
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ...findings.finding import SUMMARY
+from ...graph.errors import InputError
+from ...graph.text_files import read_text
+from ..journal import Journal, Point
+from ..run_folder import COVERAGE_COLUMNS, METRIC_COLUMNS, read_state
+
+COMPONENT_COLUMNS = ("component", "covered", "total")
+FINDING_COLUMNS = ("id", "verdict", "signature", "title", "count", "vertices", "folder")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    path: Path
+    curve: pd.DataFrame
+    state: dict[str, Any] = field(default_factory=dict)  # empty for a bare curve
+    metrics: pd.DataFrame = field(default_factory=pd.DataFrame)
+    components: pd.DataFrame = field(default_factory=pd.DataFrame)
+    findings: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+
+def read_run(folder: Path) -> Trial:
+    state, points = read_state(folder), [point for point, _ in Journal(folder).points()]
+    if points and (points[-1].covered or not state.get("covered")):
+        curve = pd.DataFrame(points)
+    else:  # gcovr measures only at snapshots
+        curve = _read_table(folder / "coverage.csv", COVERAGE_COLUMNS)
+    if curve.empty:
+        curve = pd.DataFrame([Point(0, 0, 0.0, 0.0, 0)])
+    return Trial(
+        path=folder,
+        curve=curve,
+        state=state,
+        metrics=_read_table(folder / "metrics.csv", METRIC_COLUMNS),
+        components=_read_table(folder / "components.csv", COMPONENT_COLUMNS),
+        findings=pd.DataFrame(map(_read_finding, sorted(folder.glob(f"findings/*/{SUMMARY}")))),
+    )
+
+
+def read_bare(path: Path) -> Trial:
+    return Trial(path=path, curve=pd.DataFrame(parse_curve(read_text(path), path)))
+
+
+def parse_curve(text: str, path: Path) -> list[dict[str, int]]:
+    """Two columns, vertices and covered, as `numpy.savetxt` or a spreadsheet writes them."""
+    rows: list[dict[str, int]] = []
+    lines = [(number, line.partition("#")[0]) for number, line in enumerate(text.split("\n"), 1)]
+    filled = [(number, line) for number, line in lines if line.strip(' \t\r,;"\xa0\x1a')]
+    for number, line in filled:
+        cells = re.findall(r'[^\s,;"]+', line)
+        values = list(itertools.takewhile(math.isfinite, map(_number, cells)))
+        is_header = number == filled[0][0] and not any(cell[0].isdigit() for cell in cells)
+        if is_header and not values:
+            continue
+        if len(values) != 2 or len(cells) != 2 or any(v < 0 or v % 1 or v > 2**53 for v in values):
+            raise InputError(
+                f"{path}, line {number}: expected two whole numbers, vertices and covered, "
+                f"not {line.strip()[:60]!r}"
+            )
+        if rows and values[0] < rows[-1]["vertices"]:
+            raise InputError(f"{path}, line {number}: the vertices fall; give one curve a file")
+        rows.append({"vertices": int(values[0]), "covered": int(values[1])})
+    if not rows:
+        raise InputError(f"{path} holds no curve; it needs lines of vertices and covered")
+    return rows
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        return math.nan
+
+
+def _read_table(path: Path, columns: Sequence[str]) -> pd.DataFrame:
+    """Empty if a run has not written it yet."""
+    if not path.exists():
+        return pd.DataFrame()
+    types: Any = {name: str if name == "component" else float for name in columns}
+    try:
+        return pd.read_csv(io.StringIO(read_text(path)), dtype=types).loc[:, list(columns)]
+    except (ValueError, KeyError) as error:
+        raise InputError(f"{path} needs the columns {','.join(columns)}: {error}") from None
+
+
+def _read_finding(path: Path) -> dict[str, Any]:
+    try:
+        data = {**json.loads(read_text(path)), "id": path.parent.name, "folder": path.parent}
+        return {name: data[name] for name in FINDING_COLUMNS}
+    except (ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{path} is damaged ({error!r})") from None
