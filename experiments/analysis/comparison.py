@@ -62,9 +62,12 @@ def summary(results: Results) -> pd.DataFrame:
         if results.has_coverage:
             interval = map(float, statistics.median_with_interval(covered))
             row |= dict(zip(("covered", "low", "high"), interval, strict=True))
-        # Metrics exist only at snapshots, so they come from the one that reached the limit.
+        # Diversity is known only at snapshots, so it comes from the one that reached the limit.
         ends = [each[each["vertices"] >= results.limit].head(1) for each in metrics.get(label, [])]
-        row |= dict(pd.concat(ends).loc[:, list(METRICS)].median()) if ends else {}
+        if ends:
+            trials = results.trials.loc[results.trials["complete"]]
+            row["validity"] = trials.loc[trials["label"] == label, "validity"].median()
+            row |= dict(pd.concat(ends).loc[:, list(METRICS[1:])].median())
         if any(state["frontend"] for state in results.states.values()):
             own = results.findings.loc[results.findings["label"] == label, "signature"]
             row["findings"] = len(set(own))

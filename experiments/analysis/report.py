@@ -48,9 +48,10 @@ def write_report(results: Results, to: Location, *, title: str = "Generators com
     try:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / MARKER).touch()
-        for name in (folder / MARKER).read_text().split():
-            for stale in folder.glob(f"[ft]*s/{Path(name).name}.*"):
-                stale.unlink()
+        earlier = (folder / MARKER).read_text().split()
+        for path in (*folder.glob("figures/*"), *folder.glob("tables/*")):
+            if path.stem in earlier:
+                path.unlink()
         write_text(folder / MARKER, "".join(f"{each.name}\n" for each in exhibits))
         shown = [_save(exhibit, folder) for exhibit in exhibits]
         parts = {"exhibits": shown, "findings": findings, "commands": commands}

@@ -32,7 +32,8 @@ def as_cells(table: pd.DataFrame) -> tuple[list[str], list[bool], list[list[str]
     table = _with_index(table)
     columns = list(map(str, table.columns))
     rows = [list(map(_cell, columns, row)) for row in table.itertuples(index=False)]
-    return columns, [pd.api.types.is_numeric_dtype(kind) for kind in table.dtypes], rows
+    headings = [name.replace("_", " ") if name in FRACTIONS else name for name in columns]
+    return headings, [pd.api.types.is_numeric_dtype(kind) for kind in table.dtypes], rows
 
 
 def to_csv(table: pd.DataFrame) -> str:

@@ -1,8 +1,10 @@
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -33,6 +35,22 @@ class Chains:
         return {"heard": self.heard}
 
 
+class Faulty(Chains):
+    """Some of its cases meet two real bugs."""
+
+    def next_case(self, random):
+        builder = GraphBuilder()
+        x = builder.apply("abs", builder.input([int(random.integers(4, 7))]))
+        kind = random.integers(5)
+        if kind == 0:
+            builder.apply("strided_slice", x, axes=[0], begin=[3], end=[1])
+        elif kind == 1:
+            builder.apply("maximum", builder.constant(np.nan, "float32"), x)
+        else:
+            builder.apply(str(random.choice(["tanh", "nn.softmax", "sum", "exp"])), x)
+        return Case(builder.build())
+
+
 class Broken:
     def next_case(self, random):
         raise KeyError("a bug of its own")
@@ -46,7 +64,13 @@ class Command:
         self.folder = folder
         (folder / "mine.py").write_text(OWN_GENERATORS)
 
-    def start(self, *arguments):
+    def start(self, *arguments, limits=None):
+        def prepare():
+            # A shell starts background jobs, such as a CI run, with Ctrl-C ignored.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            for kind, amount in (limits or {}).items():
+                resource.setrlimit(kind, (amount, amount))
+
         return subprocess.Popen(
             [Path(sys.executable).with_name("graphcov"), *map(str, arguments)],
             cwd=self.folder,
@@ -54,8 +78,7 @@ class Command:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
-            # A shell starts background jobs, such as a CI run, with Ctrl-C ignored.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            preexec_fn=prepare,
         )
 
     def __call__(self, *arguments, status=0):
@@ -71,6 +94,21 @@ class Command:
         assert errors.startswith("error: ")
         assert set(self.folder.rglob("*")) == before
         return errors
+
+    def wait_for_cases(self, process, run, count):
+        while process.poll() is None:
+            found = self.folder.glob(f"{run}/cases.jsonl")
+            if sum(path.read_bytes().count(b"\n") for path in found) >= count:
+                return
+            time.sleep(0.01)
+
+    def descendants(self, process):
+        children = [
+            int(each)
+            for path in Path(f"/proc/{process}/task").glob("*/children")
+            for each in path.read_text().split()
+        ]
+        return children + [each for child in children for each in self.descendants(child)]
 
     def state(self, run):
         return json.loads((self.folder / run / "run.json").read_text())

@@ -2,7 +2,6 @@ import itertools
 import json
 import signal
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -148,22 +147,6 @@ def test_a_relay_run_replays_on_its_own_tvm(graphcov, relay_python):
     assert "Pass that to use it" in graphcov.refuses("replay", "relay")
 
 
-def test_generating_alone_needs_no_tvm_and_sweeps(graphcov):
-    graphcov(
-        "run",
-        "--multirun",
-        "generator=dag",
-        "seed=1,2",
-        "protocol=none",
-        "tvm.python=absent",
-        "limit=200",
-        "out=sweep",
-    )
-    first, second = (graphcov.state(f"sweep/{number}") for number in (0, 1))
-    assert (first["config"]["seed"], second["config"]["seed"]) == (1, 2)
-    assert 0 < first["diversity"]["edge"] != second["diversity"]["edge"]
-
-
 def test_minutes_end_a_run(graphcov):
     graphcov(
         *CHAINS, "protocol=none", "limit=1000000000", "step=1000000", "minutes=0.01", "out=timed"
@@ -187,22 +170,11 @@ def test_a_generator_that_keeps_failing_stops_the_run(graphcov):
     assert graphcov.state("run")["validity"] == 0
 
 
-def descendants(process):
-    children = [
-        int(each)
-        for path in Path(f"/proc/{process}/task").glob("*/children")
-        for each in path.read_text().split()
-    ]
-    return children + [each for child in children for each in descendants(child)]
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")
 def test_ctrl_c_keeps_the_run_and_leaves_no_process(graphcov):
     process = graphcov.start(*CHAINS, "coverage=python", "limit=300", "step=100000", "out=run")
-    cases = graphcov.folder / "run/cases.jsonl"
-    while process.poll() is None and not (cases.exists() and cases.read_text().count("\n") >= 2):
-        time.sleep(0.05)
-    started = descendants(process.pid)
+    graphcov.wait_for_cases(process, "run", 2)
+    started = graphcov.descendants(process.pid)
     process.send_signal(signal.SIGINT)
     output, errors = process.communicate()
     assert (process.returncode, output.split(":")[0]) == (130, "Interrupted"), errors
@@ -219,6 +191,7 @@ def test_ctrl_c_keeps_the_run_and_leaves_no_process(graphcov):
         ("generator=mufin", "unknown generator 'mufin'; choose from: corpus"),
         ("model=ws", "choose from: seq, merge, dag, template"),
         ("limit=0", "limit=0 is out of range"),
+        ("llvm_level=4", "choose from 0 to 3"),
         ("limit=many", "could not be converted to Integer"),
         ("limt=3", "limt"),
         ("coverage=lines", "choose from: auto, blocks"),

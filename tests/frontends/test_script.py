@@ -16,6 +16,7 @@ from graphcov.graph.case_json import case_from_json
 from graphcov.graph.model import Case
 from graphcov.graph.tensors import DTYPES, Draw, Edit, Leaf, TensorType
 from graphcov.graph.values import evaluate_case
+from graphcov.runner.runner import Runner
 
 CASES = Path(__file__).parents[1] / "cases"
 CONTROL = CASES / "dense_relu.json"
@@ -64,6 +65,16 @@ def test_a_script_stands_alone(request, runner_name, tmp_path):
         )
         assert process.returncode == status, process.stderr
         assert ("Mismatch" in process.stderr) == bool(status)
+
+
+@pytest.mark.parametrize("runner_name", RUNNERS)
+def test_the_lowest_llvm_level_gives_the_same_verdicts(request, runner_name):
+    tvm, builder = request.getfixturevalue(runner_name).tvm, GraphBuilder()
+    builder.apply("astype", builder.apply("tanh", builder.input([5])), dtype="float16")
+    cases = Case(builder.build()), read_case(CASES / "maximum_nan.json")
+    with Runner(tvm, tvm.compilation(levels=[0, 3], llvm_level=0)) as runner:
+        assert "opt-level" in runner.script(cases[0])
+        assert [runner.run(case).verdict for case in cases] == ["ok", "mismatch"]
 
 
 def test_an_unwritten_output_is_poisoned_in_every_pipeline(oldest_relax_runner):

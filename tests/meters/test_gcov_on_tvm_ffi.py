@@ -70,6 +70,18 @@ def test_a_campaign_draws_a_rising_curve_of_lines(instrumented, tmp_path):
     assert not list(build.rglob("*.gcda"))
 
 
+def test_a_run_on_gcovr_resumes_with_its_counters(instrumented, tmp_path):
+    python, build = instrumented
+    common = [f"tvm.python={python}", f"coverage.build={build}", f"out={tmp_path / 'run'}"]
+    common += ["generator=gencog", "generator.vertices=2", "coverage.engine=gcovr", "step=1000"]
+    common += ["coverage.include=[src/]", "timeout=600"]
+    first = run_trial(compose_config([*common, "limit=2", "minutes=9"]))
+    # No time is left for a case, so all coverage beyond the floor comes from the run folder.
+    again = run_trial(compose_config([*common, "limit=4", "minutes=1e-9"]), resume=True)
+    assert (again["resumes"], again["cases"], again["covered"]) == (1, 1, first["covered"])
+    assert int((tmp_path / "run/data.txt").read_text().split()[1]) < again["covered"]
+
+
 def test_the_engines_agree_line_for_line(instrumented, tmp_path, gcovr_lines):
     python, build = instrumented
     tvm = probe(Interpreter.find(str(python)))

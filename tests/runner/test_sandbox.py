@@ -1,8 +1,10 @@
 """Real children that misbehave, on a real fork server."""
 
 import os
+import shutil
 import signal
 import socket
+import subprocess
 import sys
 import uuid
 from pathlib import Path
@@ -104,6 +106,16 @@ def test_a_case_cannot_write_outside_its_scratch_folder(isolated, tmp_path):
     assert isolated.run(script("open('inside', 'w')")).verdict == "ok"
     assert "Read-only" in isolated.run(script(f"open({str(tmp_path / 'outside')!r}, 'w')")).message
     assert not list(tmp_path.iterdir())
+
+
+def test_a_user_who_is_not_root_gets_the_same_isolation(tmp_path):
+    as_user = ["unshare", "--map-user=1000", "--map-group=1000"]
+    if not shutil.which("unshare") or subprocess.run([*as_user, *as_user, "true"]).returncode:
+        pytest.skip("this system forbids user namespaces")
+    tests = [sys.executable, "-m", "pytest", __file__, "-k", "test_a_case_cannot"]
+    options = [f"--basetemp={tmp_path / 'inner'}", "-p", "no:cacheprovider"]
+    result = subprocess.run([*as_user, *tests, *options], capture_output=True, text=True)
+    assert " 2 passed" in result.stdout, result.stdout
 
 
 def test_a_case_cannot_reach_a_listener_on_loopback(isolated):
