@@ -2,8 +2,9 @@
 
 import io
 import os
+import textwrap
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,7 @@ def plot_coverage(results: Results, axis: str = "vertices", *, bottom: float = 0
     lines = _draw_medians(axes, results, axis, "covered")
     axes.set(ylabel=f"Covered {results.unit}", ylim=(bottom, None))
     axes.yaxis.set_major_formatter("{x:,.0f}")
-    figure.legend(list(lines.values()), list(lines), loc="outside right upper", frameon=False)
+    _add_legend(figure, lines)
     return figure
 
 
@@ -50,7 +51,7 @@ def plot_metrics(results: Results) -> Figure:
         lines = _draw_medians(axes, results, "vertices", metric)
         axes.set(title=metric.replace("_", " ").capitalize(), ylim=(0, None))
         axes.locator_params("x", nbins=3)
-    figure.legend(list(lines.values()), list(lines), loc="outside right upper", frameon=False)
+    _add_legend(figure, lines)
     return figure
 
 
@@ -66,7 +67,7 @@ def plot_final(results: Results) -> Figure:
         spread = np.linspace(-0.2, 0.2, len(covered) + 2)[1:-1]
         axes.scatter(covered, row + spread, s=22, color=styles[label]["color"], alpha=0.8, lw=0)
         axes.vlines(np.median(covered), row - 0.35, row + 0.35, color="black", linewidth=1)
-    axes.set_yticks(range(len(labels)), labels)
+    axes.set_yticks(range(len(labels)), _wrapped(labels))
     axes.set(xlabel=f"Covered {results.unit} at {results.limit:,} vertices")
     axes.set(ylim=(len(labels) - 0.5, -0.5))
     _tidy(axes)
@@ -88,7 +89,7 @@ def plot_components(results: Results, *, most: int = 20) -> Figure:
     for (row, column), count in np.ndenumerate(counts):
         ink = "black" if shares[row, column] > 0.55 else "white"
         axes.text(column, row, f"{count:,.0f}", color=ink, ha="center", va="center", fontsize=8)
-    axes.set_xticks(range(len(table.columns)), table.columns, rotation=30, ha="right")
+    axes.set_xticks(range(len(table.columns)), _wrapped(table.columns), rotation=30, ha="right")
     axes.set_yticks(range(len(table)), table.index)
     figure.colorbar(image, label=f"Share of the most {results.unit} in the row", shrink=0.7)
     return figure
@@ -135,6 +136,14 @@ def _styles(results: Results) -> dict[str, dict[str, Any]]:
         styles[label] = {"color": colours[family], "linestyle": DASHES[seen[family] % len(DASHES)]}
         seen[family] += 1
     return styles
+
+
+def _wrapped(labels: Iterable[str]) -> list[str]:
+    return [textwrap.fill(label, 32, max_lines=3) for label in labels]
+
+
+def _add_legend(figure: Figure, lines: dict[str, Any]) -> None:
+    figure.legend(list(lines.values()), _wrapped(lines), loc="outside right upper", frameon=False)
 
 
 def _tidy(axes: Axes) -> None:

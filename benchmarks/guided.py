@@ -1,0 +1,108 @@
+"""Holds the guided generator against its targets, on three seeds. Exits 1 if one is missed.
+
+    python benchmarks/guided.py PART [--minutes 20] [--out out/guided] [KEY=VALUE ...]
+
+stock        every generator for 5,000 vertices with protocol=stock
+passes       guided with feedback and without, for the same time
+rediscovery  guided on TVM 0.25, until it has met four of the six public bugs
+bugs         guided with reduction; whether a finding is real is for a reader to say
+
+Each part is a sweep, so running it again continues it.
+"""
+
+import argparse
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from graphcov.experiments import analysis
+from graphcov.experiments.settings import parse_with_overrides
+
+ROOT = Path(__file__).parents[1]
+SEEDS = (101, 102, 103)
+ALL_SEEDS = f"seed={','.join(map(str, SEEDS))}"
+UNLIMITED = ("generator=guided", "limit=100000000", "step=500")
+
+
+def sweep(out: Path, *overrides: str) -> analysis.Results:
+    command = [sys.executable, ROOT / "run.py", "--multirun", f"out={out}", *overrides]
+    subprocess.run(command, check=True, stdout=sys.stderr)
+    return analysis.load(out)
+
+
+def judge(name: str, figure: float, least: float, form: str = ",.2f") -> bool:
+    is_met = figure >= least
+    print(f"{name}: {figure:{form}} (target {least:{form}}){'' if is_met else '  MISSED'}")
+    return is_met
+
+
+def stock(out: Path, _: float, overrides: list[str]) -> list[bool]:
+    results = sweep(out, "experiment=compare", ALL_SEEDS, *overrides)
+    finals = [analysis.final_coverage(results, axis) for axis in ("vertices", "cpu_seconds")]
+    names = ["at the limit", f"at {finals[1]['cpu_seconds'][0]:.0f} CPU s"]
+    medians = [each.groupby("label")["covered"].median() for each in finals]
+    print(pd.concat(medians, axis=1, keys=names).to_string(float_format="{:,.0f}".format))
+    by_vertices, by_time = (each["guided"] / each.drop("guided") for each in medians)
+    is_nnsmith = by_vertices.index.str.startswith("nnsmith")
+    validity = results.trials.groupby("label")["validity"].median()["guided"]
+    return [
+        judge("against the best of the paper's four", by_vertices[~is_nnsmith].min(), 1.4),
+        judge("against NNSmith", by_vertices[is_nnsmith].min(), 1),
+        judge("against the best at equal CPU time", by_time.min(), 1),
+        judge("validity", validity, 0.99, ".1%"),
+    ]
+
+
+def passes(out: Path, minutes: float, overrides: list[str]) -> list[bool]:
+    settings = f"minutes={minutes}", "findings.reduce_seconds=0", "generator.feedback=true,false"
+    results = sweep(out, *UNLIMITED, ALL_SEEDS, *settings, *overrides)
+    trials = results.trials.assign(feedback=results.trials["label"].str.contains("feedback=true"))
+    table = trials.pivot_table("covered", "seed", "feedback")
+    print(table.to_string(float_format="{:,.0f}".format))
+    return [
+        judge("blocks", table[True].median(), 200_000, ",.0f"),
+        judge(
+            "feedback on against off, at the least", (table[True] / table[False]).min(), 1, ".3f"
+        ),
+        judge("validity", trials.loc[trials["feedback"], "validity"].median(), 0.99, ".1%"),
+    ]
+
+
+def rediscovery(out: Path, minutes: float, overrides: list[str]) -> list[bool]:
+    old = f"tvm.python={ROOT / '.venv-tvm25/bin/python'}"
+    settings = *UNLIMITED, old, f"findings.known={ROOT / 'conf/known_issues.yaml'}", *overrides
+    counts = []
+    for seed in SEEDS:
+        spent, known = 0.0, {}
+        while spent < minutes and len(known) < 4:
+            spent = min(spent + 2, minutes)
+            results = sweep(out / str(seed), *settings, f"seed={seed}", f"minutes={spent}")
+            (known,) = (state["known"] for state in results.states.values())
+        print(f"seed {seed}, after {spent:g} minutes:", *known, sep="\n  ", flush=True)
+        counts.append(len(known))
+    return [judge("public bugs met", statistics.median(counts), 4, ".0f")]
+
+
+def bugs(out: Path, minutes: float, overrides: list[str]) -> list[bool]:
+    results = sweep(out, *UNLIMITED, ALL_SEEDS, f"minutes={minutes}", *overrides)
+    print(results.findings[["trial", "id", "count", "title"]].to_string(index=False))
+    return []
+
+
+def main() -> int:
+    parts = {part.__name__: part for part in (stock, passes, rediscovery, bugs)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--minutes", type=float, default=20, help="for each timed trial")
+    parser.add_argument("--out", type=Path, default=Path("out/guided"))
+    options, overrides = parse_with_overrides(parser, sys.argv[1:])
+    return int(not all(parts[options.part](options.out / options.part, options.minutes, overrides)))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
