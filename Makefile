@@ -36,6 +36,7 @@ wheel-check: setup
 	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("graphcov needs Python 3.11 or later: make PYTHON=...")'
 	$(PYTHON) -m venv .venv
 	.venv/bin/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[cluster,dev,nnsmith]"
+	.venv/bin/python -m compileall -q conf coverage experiments findings frontends generators graph runner
 	touch $@
 
 # The wheel is built for Python 3.10, so pip takes it only with --target. In other versions TVM

@@ -3,8 +3,9 @@
     python benchmarks/gcov_speed.py tvm.root=TREE tvm.python=INTERPRETER [KEY=VALUE ...]
 
 One Muffin campaign, from an empty cache, feeds both engines from the same processes. Afterwards
-gcovr takes some of the same snapshots, and the exported cases run in a process each. Only one
-process works at a time. Exits 1 if the engines differ.
+gcovr takes some of the same snapshots, and the exported cases run in a process each, one after
+another as in GenCoG's scripts. The campaign uses all cores, so the CPU ratio is the one that owes
+nothing to parallel work. Exits 1 if the engines differ.
 """
 
 import argparse
@@ -35,7 +36,7 @@ from graphcov.runner.installation import Installation
 # The paper's protocol, over its first step.
 OVERRIDES = [
     *("generator=muffin", "model=dag", "limit=1000", "step=1000", "inputs=unit", "timeout=600"),
-    *("coverage=gcov", "workers=1", "findings.reduce_seconds=0"),
+    *("coverage=gcov", "findings.reduce_seconds=0"),
 ]
 open_meter = assembly.open_meter
 
@@ -171,7 +172,7 @@ def report(costs: Costs, *, snapshots: int, gcovr_runs: int, process_scale: floa
     alone = costs["snapshot"] / (snapshots + 1)
     in_all = (per_case_work + costs["snapshot"]) / snapshots
     gcovr = costs["gcovr"] / gcovr_runs
-    campaign = costs["campaign"] - costs["gcda"]
+    campaign = costs["campaign"]
     processes = costs["processes"] * process_scale
     baseline = processes + gcovr * snapshots
     scaled = f"extrapolated from {gcovr_runs} of {snapshots}" if gcovr_runs < snapshots else ""
@@ -183,7 +184,7 @@ def report(costs: Costs, *, snapshots: int, gcovr_runs: int, process_scale: floa
     show("incremental snapshot with its cases' save, read and commit", in_all)
     show("gcovr snapshot", gcovr)
     show("campaign, with index and generation", campaign)
-    show("  not included: .gcda files for this comparison", costs["gcda"])
+    show("  of which .gcda files, only for this comparison", costs["gcda"])
     sampled = f"extrapolated from {1 / process_scale:.0%} of the work" if process_scale > 1 else ""
     show("a process per model", processes, sampled)
     show("gcovr at every snapshot", gcovr * snapshots, scaled)

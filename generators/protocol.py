@@ -11,7 +11,7 @@ from ..graph.model import Case
 
 @dataclass(frozen=True)
 class Feedback:
-    """What became of a case. `case` is the very object that `next_case` returned.
+    """What became of a case. `case` is what `next_case` returned, or after a resume a copy.
 
     `symptom` is empty for a good case, and equal for cases that failed alike. `new_in_focus` is the
     part of `new_coverage` that lies within the run's `focus`, if it has one.
