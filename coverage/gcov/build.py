@@ -26,7 +26,7 @@ def locate(subject: Subject, folder: Path | None) -> tuple[Path, Path]:
         )
     if not folder.is_dir():
         raise MeterError(f"{folder} is not a folder. Point coverage.build at TVM's build folder.")
-    if next(folder.rglob("*.gcno"), None) is None:
+    if not _find_notes(folder):
         raise MeterError(
             f"there are no .gcno files under {folder}. If the build lies elsewhere, set "
             f"coverage.build. Otherwise: {_REBUILD}"
@@ -40,13 +40,19 @@ def locate(subject: Subject, folder: Path | None) -> tuple[Path, Path]:
     return (subject.root or _find_source_tree(folder)).resolve(), folder.resolve()
 
 
+def _find_notes(folder: Path) -> list[Path]:
+    """Without those of CMake's compiler check, whose sources gcov cannot find."""
+    notes = folder.rglob("*.gcno")
+    return sorted(path for path in notes if not path.parent.name.startswith("CompilerId"))
+
+
 class InstrumentedBuild:
     """Objects are numbered by their place in `notes`."""
 
     def __init__(self, subject: Subject, folder: Path | None) -> None:
         self.root, self.folder = locate(subject, folder)
         self.libraries = [library for library in subject.libraries if is_instrumented(library)]
-        self.notes = sorted(self.folder.rglob("*.gcno"))
+        self.notes = _find_notes(self.folder)
         headers = [read_header(path) for path in self.notes]
         self.state = [describe_file(path) for path in (*self.libraries, *self.notes)]
         self.version = headers[0][0]

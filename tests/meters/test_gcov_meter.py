@@ -130,6 +130,14 @@ def test_the_engines_agree_where_some_paths_are_remapped(own_tree, serve, gcovr_
     assert covered > floor
 
 
+def test_the_notes_of_cmakes_compiler_check_are_passed_over(own_tree, serve, gcovr_lines):
+    folder = own_tree.build / "CMakeFiles/3.25.1/CompilerIdCXX"
+    folder.mkdir(parents=True)
+    (folder / "CMakeCXXCompilerId.cpp").write_text("int main() { return 0; }")
+    subprocess.run([CXX, "--coverage", "CMakeCXXCompilerId.cpp"], cwd=folder, check=True)
+    assert_engines_agree(serve(own_tree, html=True), [], gcovr_lines)
+
+
 def test_the_gcovr_engine_gives_the_same_snapshots(tree, serve):
     filters = {"include": ["src/", "vendor/"], "exclude": [".*/other/"]}
     servers = [serve(tree, engine=engine, **filters) for engine in ("incremental", "gcovr")]
