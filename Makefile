@@ -1,11 +1,12 @@
 PYTHON ?= python3
 # NumPy 1, which the Relay wheel needs, has wheels up to Python 3.12.
-RELAY_PYTHON ?= $(PYTHON)
+RELAY_PYTHON ?= $(shell for python in $(PYTHON) python3.12 python3.11; do \
+	$$python -c 'import sys; sys.exit(sys.version_info >= (3, 13))' 2> /dev/null && echo $$python && break; done)
 PIP_INSTALL = -m pip install --quiet --disable-pip-version-check
 PYTEST = .venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 ifeq ($(shell uname -sm),Linux x86_64)
-OTHER_TVMS = relay tvm25
+OTHER_TVMS = tvm25 $(if $(RELAY_PYTHON),relay)
 endif
 
 .PHONY: run setup relay tvm25 test test-slow lint wheel-check
@@ -43,7 +44,7 @@ wheel-check: setup
 # passes over its one compiled extension and uses ctypes.
 .venv-relay/ready: environments/relay.txt environments/relay-wheel.txt
 	@test "$$(uname -sm)" = "Linux x86_64" || { echo "The Relay wheel is for Linux x86-64 only."; exit 1; }
-	@$(RELAY_PYTHON) -c 'import sys; sys.version_info >= (3, 13) and sys.exit("The Relay wheel needs Python 3.11 or 3.12: make RELAY_PYTHON=...")'
+	@test -n "$(RELAY_PYTHON)" || { echo "The Relay wheel needs Python 3.11 or 3.12: make RELAY_PYTHON=..."; exit 1; }
 	$(RELAY_PYTHON) -m venv --clear .venv-relay
 	.venv-relay/bin/python $(PIP_INSTALL) --requirement environments/relay.txt
 	.venv-relay/bin/python $(PIP_INSTALL) --requirement environments/relay-wheel.txt \

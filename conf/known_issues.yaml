@@ -5,6 +5,7 @@
 - name: adaptive pooling with uneven windows
   pattern: 'wrong value \| nn\.adaptive_avg_pool2d$'
   link: https://github.com/apache/tvm/issues/20105
+  fixed: 0.27
 - name: strided_slice with reversed bounds
   pattern: 'Input \[Begin=-?\d+, End=-?\d+\] is invalid'
   link: https://github.com/apache/tvm/issues/17768
@@ -17,3 +18,4 @@
 - name: product over an empty axis
   pattern: 'wrong value \| prod$'
   link: https://github.com/apache/tvm/issues/19680
+  fixed: 0.27

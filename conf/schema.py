@@ -64,7 +64,7 @@ class Config:
     count_timeouts: bool = True
     out: str | None = None
     verbose: bool = False
-    fail_on_findings: bool = False
+    fail_on_findings: Any = False
     frontend: str = "auto"
     protocol: str = "stock"
     inputs: str = "case"

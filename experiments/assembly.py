@@ -21,7 +21,7 @@ from ..runner.fork_server import Sandbox
 from ..runner.installation import Installation
 from ..runner.interpreter import Interpreter
 from ..runner.leaks import LeakCheck
-from ..runner.probe import probe
+from ..runner.probe import check_target, probe
 from ..runner.runner import Runner
 
 CHECKOUT = Path(__file__).parents[1]
@@ -52,6 +52,8 @@ def create_generator(config: Config) -> Generator:
     try:
         inspect.signature(factory).bind(**options)
     except TypeError as error:
+        if "model" in options and "'model'" in str(error):
+            raise InputError(f"the generator {target} does not take a model; omit model=") from None
         raise InputError(f"the generator {target} does not take these keys: {error}") from None
     generator = factory(**options)
     if not callable(getattr(generator, "next_case", None)):
@@ -68,7 +70,10 @@ def find_interpreter(config: Config) -> Interpreter:
 
 
 def find_tvm(config: Config) -> Installation:
-    return probe(find_interpreter(config))
+    tvm = probe(find_interpreter(config))
+    if config.tvm.target:
+        check_target(tvm, config.frontend, config.tvm.target)
+    return tvm
 
 
 def create_runner(

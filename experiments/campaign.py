@@ -87,7 +87,8 @@ class Campaign:
             due = next_snapshot(totals.vertices, self._config.step)
             self._count(entry)
             if entry.case and entry.verdict in FAILURES and entry.index >= examined:
-                unexamined.append((entry.index, entry.case))
+                outcome = Outcome(verdict=entry.verdict, message=entry.message)
+                unexamined.append((entry.index, entry.case, outcome))
             if totals.vertices >= due and (point.covered or totals.cases in snapshots):
                 totals.covered = point.covered or snapshots[totals.cases]
                 self._folder.add_row(totals, point.seconds)

@@ -42,6 +42,13 @@ POSITIVE = (
     *("sandbox.memory_mb", "sandbox.scratch_mb", "leaks.every"),
 )
 NOT_NEGATIVE = ("seed", "findings.reduce_seconds")
+# These decide neither the cases nor what is counted, so a resumed run may change them.
+CHANGEABLE = (
+    *("limit", "cases", "minutes", "workers", "timeout", "verbose", "fail_on_findings"),
+    *("sandbox.memory_mb", "sandbox.scratch_mb", "sandbox.namespaces"),
+    *("findings.known", "findings.reduce_seconds", "coverage.gcov", "leaks.library"),
+    *("tvm.python", "tvm.root", "coverage.build", "generator.path"),
+)
 
 schema.register()
 
@@ -110,9 +117,22 @@ def check_config(composed: DictConfig) -> Config:
     config = cast(Config, OmegaConf.to_object(composed))
     if not config.levels or not set(config.levels) <= set(range(5)):
         raise InputError(f"levels={config.levels} is no list of Relay levels; choose from 0 to 4")
+    failing = config.fail_on_findings
+    if not isinstance(failing, bool):
+        from ..runner.outcome import FAILURES  # takes a second, which most commands need not wait
+
+        if not isinstance(failing, list) or not all(each in FAILURES for each in failing):
+            raise InputError(f"fail_on_findings is true, false or a list of {', '.join(FAILURES)}")
     if config.llvm_level not in (None, *range(4)):
         raise InputError(f"llvm_level={config.llvm_level} is out of range; choose from 0 to 3")
     return config
+
+
+def fails_on(state: Mapping[str, Any], fail_on_findings: Any) -> bool:
+    """Whether a run.json has a finding of the kinds for which the command should exit 1."""
+    verdicts = {finding["id"].partition("-")[0] for finding in state["findings"]}
+    is_flag = isinstance(fail_on_findings, bool)
+    return bool(verdicts and fail_on_findings if is_flag else verdicts & set(fail_on_findings))
 
 
 def recorded_config(state: Mapping[str, Any], changes: Mapping[str, Any] | None = None) -> Config:

@@ -12,10 +12,10 @@ from omegaconf import DictConfig
 from ..conf.schema import Config
 from ..coverage.cache import digest
 from ..graph.errors import InputError
-from .settings import changed_keys
+from .settings import CHANGEABLE, changed_keys
 
 # A trial that differs only in these goes on in the same folder, unless the sweep varies them.
-EXTENT = ("limit", "cases", "minutes", "workers", "verbose", "fail_on_findings", "out")
+EXTENT = {*CHANGEABLE, "out"} - {"timeout", "generator.path"}
 
 
 class PastHydra(BaseException):
@@ -28,12 +28,14 @@ class Sweep:
 
     folder: Path | None = None
     varied: set[str] = field(default_factory=set)
+    states: list[dict[str, Any]] = field(default_factory=list)  # of the runs that have ended
+    fail_on_findings: Any = False
 
     def trial_folder(self, config: Config, generator: str) -> Path:
         """Named by its settings, so that adding seeds or generators moves no trial."""
         assert self.folder
         settings = changed_keys(config, Config(generator={}))
-        kept = {key: settings[key] for key in settings.keys() - (set(EXTENT) - self.varied)}
+        kept = {key: settings[key] for key in settings.keys() - (EXTENT - self.varied)}
         title = config.label or "-".join(filter(None, [generator, config.model]))
         words = "-".join(re.findall(r"\w+", title))[:40]
         return self.folder / f"{words}-seed{config.seed}-{digest(sorted(kept.items()))[:6]}"
@@ -56,5 +58,7 @@ class SweepStart(Callback):
         preset = [f"{key}={value}" for key, value in (config.hydra.sweeper.params or {}).items()]
         parsed = OverridesParser.create().parse_overrides([*preset, *config.hydra.overrides.task])
         last = {each.key_or_group: each for each in parsed}
-        self.sweep.folder = folder
+        self.sweep.folder, self.sweep.fail_on_findings = folder, config.fail_on_findings
         self.sweep.varied = {key for key, each in last.items() if each.is_sweep_override()}
+        if "tvm" in self.sweep.varied:  # a group, which sets these
+            self.sweep.varied |= {"tvm.python", "tvm.root"}

@@ -45,6 +45,9 @@ def run_trial(config: Config, *, name: str | None = None, resume: bool = False) 
             stack.enter_context(claimed(path))
             recorded = read_state(path)
             if _is_complete(recorded, config):
+                if recorded["config"]["limit"] < config.limit <= recorded["vertices"]:
+                    recorded["config"]["limit"] = config.limit  # its last case reached that too
+                    RunFolder(path, recorded).write_state("finished", {})
                 print(f"{path} is finished at {recorded['vertices']:,} vertices.", flush=True)
                 return recorded
         else:
@@ -104,6 +107,7 @@ def _assemble(
     work = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="graphcov-")))
     meter = assembly.open_meter(config, tvm, work, notify)
     runner = stack.enter_context(assembly.create_runner(config, tvm, meter=meter))
+    known = [issue for issue in known if issue.applies_to(tvm.version)]
     triage = Triage(examiner, path, known, config.findings.reduce_seconds, workers=examiners)
     return Execution(runner, meter, triage, assembly.find_focus(config, meter))
 
@@ -133,6 +137,9 @@ def _prepare(generator: Any, config: Config, execution: Execution | None) -> Cas
     if execution:
         passes = execution.runner.available_passes() if config.protocol == "passes" else ()
         setting = Setting(passes, execution.runner.supports)
+        tally = getattr(execution.meter, "tally", None)
+        if getattr(generator, "uses_coverage", False) and not (tally and tally.covered.size):
+            notify("note: this meter gives no coverage per case, so the generator runs unguided.")
     getattr(generator, "prepare", lambda _: None)(setting)
     return CaseSource(
         generator=generator,

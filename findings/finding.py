@@ -17,6 +17,7 @@ from ..runner.runner import Runner
 from .known import KnownIssue
 from .picture import draw_graph
 from .reduction import Reducer
+from .reproducer import reproducer
 from .signature import Signature, culprit_of
 
 SUMMARY = "finding.json"
@@ -26,13 +27,6 @@ FACTS = (
 )
 # One thread may count a failure while another writes the reduced case, and both draw.
 WRITING = threading.RLock()
-# A reproducer for a leak has to look for one itself.
-LEAK_CHECK = """
-    library = ctypes.CDLL(None)
-    if not hasattr(library, "__lsan_do_recoverable_leak_check"):
-        sys.exit("run with LD_PRELOAD=$(gcc -print-file-name=liblsan.so) PYTHONMALLOC=malloc")
-    sys.exit(getattr(library, "__lsan_do_recoverable_leak_check")())
-"""
 
 
 @dataclass
@@ -85,10 +79,10 @@ class Finding:
             "frontend": runner.compilation.frontend,
             "versions": runner.tvm.versions,
         }
-        script = runner.script(case) + (LEAK_CHECK[1:] if outcome.verdict == "leak" else "")
+        script = reproducer(runner.script(case), outcome.verdict, runner.pool.sandbox)
         self.folder.mkdir(parents=True, exist_ok=True)
-        write_case(case, self.folder / "case.json")
-        write_case(self.original, self.folder / "original.json")
+        write_case(case, self.folder / "case.json", durable=True)
+        write_case(self.original, self.folder / "original.json", durable=True)
         write_text(self.folder / "error.txt", f"{outcome.message}\n\n{outcome.log}\n")
         write_text(self.folder / "repro.py", script)
         write_text(self.folder / "report.md", self._report(outcome, script))

@@ -18,10 +18,18 @@ class KnownIssue:
     name: str
     link: str = ""
     verdict: str = ""
+    fixed: str = ""  # the first TVM version that no longer has it
+
+    def applies_to(self, version: str) -> bool:
+        return not self.fixed or _numbers(version) < _numbers(self.fixed)
 
     @property
     def label(self) -> str:
         return f"{self.name} ({self.link})" if self.link else self.name
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in re.findall(r"\d+", version)]
 
 
 def find_known(
@@ -44,12 +52,14 @@ def read_known_issues(path: Path) -> list[KnownIssue]:
 
 
 def _parse(entry: Any, place: str) -> KnownIssue:
-    entry = check_entry(entry, place, "pattern", ("name", "link", "verdict"))
+    entry = check_entry(entry, place, "pattern", ("name", "link", "verdict", "fixed"))
     for key, value in entry.items():
         if not isinstance(value, str):
             raise InputError(f"{place}: {key} must be text; put it in single quotes")
     if entry.get("verdict", FAILURES[0]) not in FAILURES:
         raise InputError(f"{place}: {describe_unknown('verdict', entry['verdict'], FAILURES)}")
+    if not re.fullmatch(r"\d+(\.\d+)*", entry.get("fixed", "0")):
+        raise InputError(f"{place}: fixed must be a TVM version, such as 0.27")
     try:
         pattern = re.compile(entry["pattern"])
     except re.error as error:

@@ -66,16 +66,18 @@ class Triage:
             {
                 "id": finding.folder.name,
                 "title": finding.facts["title"],
-                "count": len(finding.indices),
+                "count": max(len(finding.indices), 1),
             }
             for finding in list(self.findings.values())
             if not finding.known
         ]
 
-    def submit(self, index: int, case: Case, outcome: Outcome | None = None) -> None:
-        """Without an outcome, the case runs again to get one."""
-        previous, self._last_turn = self._last_turn, threading.Event()
-        self._start(self._examine, index, case, outcome, previous, self._last_turn)
+    def submit(self, index: int, case: Case, outcome: Outcome, *, is_partial: bool = False) -> None:
+        """A partial outcome stands only if the case does not fail again."""
+        previous, turn = self._last_turn, threading.Event()
+        self._last_turn = turn
+        self._start(self._examine, index, case, outcome, is_partial, previous, turn)
+        self._waiting[-1].add_done_callback(lambda _: turn.set())  # also if it is cancelled
 
     @property
     def is_behind(self) -> bool:
@@ -110,13 +112,13 @@ class Triage:
             self.findings[finding.signature] = finding
         return max((index + 1 for finding in found for index in finding.indices), default=0)
 
-    def take_up(self, failures: Iterable[tuple[int, Case]]) -> None:
+    def take_up(self, failures: Iterable[tuple[int, Case, Outcome]]) -> None:
         """After `restore`: goes on with the reductions that were cut short, then with these."""
         for finding in self.findings.values():
             if finding.awaits_reduction:
                 self._start(self._reduce_further, finding)
-        for index, case in failures:
-            self.submit(index, case)
+        for failure in failures:
+            self.submit(*failure, is_partial=True)
 
     def _start(self, task: Callable[..., None], *arguments: Any) -> None:
         def timed() -> None:
@@ -131,11 +133,14 @@ class Triage:
         self,
         index: int,
         case: Case,
-        outcome: Outcome | None,
+        outcome: Outcome,
+        is_partial: bool,
         previous: threading.Event,
         turn: threading.Event,
     ) -> None:
         try:
+            if is_partial and (again := self._runner.run(case)).failed:
+                outcome = again
             reducer = self._confirm(case, outcome)
             signature = reducer and reducer.identify()
             with reducer.paused() if reducer else contextlib.nullcontext():
@@ -151,8 +156,7 @@ class Triage:
         if finding:
             reduce_finding(finding, reducer, self._runner)
 
-    def _confirm(self, case: Case, outcome: Outcome | None) -> Reducer | None:
-        outcome = outcome or self._runner.run(case)
+    def _confirm(self, case: Case, outcome: Outcome) -> Reducer | None:
         is_doubtful = outcome.verdict in NEEDS_CONFIRMATION
         if not outcome.failed or (
             is_doubtful and self._runner.run(case).verdict != outcome.verdict
@@ -176,7 +180,8 @@ class Triage:
         return None if known else finding
 
     def _reduce_further(self, finding: Finding) -> None:
-        reducer = self._confirm(read_case(finding.folder / "case.json"), None)
+        case = read_case(finding.folder / "case.json")
+        reducer = self._confirm(case, self._runner.run(case))
         if reducer and reducer.outcome.verdict == finding.signature.verdict:
             reduce_finding(finding, reducer, self._runner)
 

@@ -6,7 +6,7 @@ from ..graph.operators import windows
 from ..graph.operators.pooling import adaptive_bins
 from ..graph.operators.resize import upsampling_as_resize
 from ..graph.tensors import FLOATS
-from .source import Code, Rule, Site, literal
+from .source import Code, Rule, Site, UnsupportedError, literal
 
 
 def static_type(shape: Sequence[int | Code], dtype: str) -> Code:
@@ -22,6 +22,16 @@ def _dynamic_slice(site: Site) -> Code:
     tensors = (Code(f"relax.const({literal(values)}, 'int64')") for values in bounds.values())
     wanted = static_type(site.results[0].shape, site.results[0].dtype)
     return Code(f"builder.match_cast({site.call(site.op, site.x, *tensors)}, {wanted})")
+
+
+def _reshape(site: Site) -> Code:
+    """To Relax a 0 means "as in the input", so a new one has to be inferred."""
+    old, new = site.types[0].shape, site.results[0].shape
+    if all(size or old[axis : axis + 1] == (0,) for axis, size in enumerate(new)):
+        return site.direct()
+    if new.count(0) > 1:
+        raise UnsupportedError("Relax cannot reshape to several new empty axes")
+    return site.call("reshape", site.x, [size or -1 for size in new])
 
 
 def _layout_transform(site: Site) -> Code:
@@ -95,6 +105,7 @@ RULES: dict[str, Rule] = {
     ),
     "dynamic_strided_slice": _dynamic_slice,
     "layout_transform": _layout_transform,
+    "reshape": _reshape,
     "clip": _clip,
     "nn.batch_norm": lambda site: site.direct(training=False),
     "nn.dense": _dense,

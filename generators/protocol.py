@@ -47,7 +47,8 @@ class Generator(Protocol):
 
     Optional: an attribute `model`, the one in use; a method `notes()`, whose dictionary goes into
     the summary; a method `prepare(setting)`, called once before the first case;
-    `finite = True`, if failed attempts in any number need not stop the run.
+    `finite = True`, if failed attempts in any number need not stop the run;
+    `uses_coverage = True`, if the user should hear when the meter can give it none.
     """
 
     def next_case(self, random: np.random.Generator) -> Case:

@@ -41,7 +41,7 @@ def read_case(path: Path) -> Case:
     return _parse_case(_parse_json(read_text(path), path, 1), str(path))
 
 
-def write_case(case: Case, path: Path) -> None:
+def write_case(case: Case, path: Path, *, durable: bool = False) -> None:
     """Writes a line for each tensor and node, for people to read and edit."""
 
     def block(value: Any) -> str:
@@ -53,7 +53,7 @@ def write_case(case: Case, path: Path) -> None:
         return json.dumps(value)
 
     fields = [f'  "{key}": {block(value)}' for key, value in case_to_json(case).items()]
-    write_text(path, "{\n" + ",\n".join(fields) + "\n}\n")
+    write_text(path, "{\n" + ",\n".join(fields) + "\n}\n", durable=durable)
 
 
 def read_records(path: Path, *, indices: Collection[int] | None = None) -> Iterator[Record]:

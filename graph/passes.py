@@ -71,8 +71,11 @@ def _dtypes(graph: Graph) -> set[str]:
 
 def _is_differentiable(graph: Graph) -> bool:
     # The reference takes differences, which only float64 is precise enough to be held against.
+    # TVM documents that a loss has no gradient for its weights.
+    weights = [name for node in graph.nodes if node.op == "nn.nll_loss" for name in node.inputs[2:]]
     return (
-        all(node.op in DIFFERENTIABLE for node in graph.nodes)
+        all(name in graph.constants for name in weights)
+        and all(node.op in DIFFERENTIABLE for node in graph.nodes)
         and all(graph.types[name].dtype == "float64" for name in graph.outputs)
         and _dtypes(graph).intersection(FLOATS) == {"float64"}
         and all(tensor.size for tensor in graph.types.values())

@@ -19,7 +19,7 @@ NOT_IMPLEMENTED_TYPES = {"NotImplementedError", "OpNotImplemented", "OpAttribute
 NOT_IMPLEMENTED = re.compile(
     r"\bnot (yet |currently )?(implemented|supported)|\bun(implemented|supported)\b"
     r"|\b(not|only|n't) supports?\b|\bsupports? only\b|cannot handle this intrinsic"
-    r"|cannot emit this Relax operator",
+    r"|cannot emit this Relax operator|\bfloat\b.* T\.bfloat16",
     re.IGNORECASE,
 )
 # How TVM 0.19 and older name a place in C++, inside the message.

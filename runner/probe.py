@@ -50,6 +50,18 @@ def probe(interpreter: Interpreter) -> Installation:
     return _installation(interpreter, json.loads((entry / "tvm.json").read_text()))
 
 
+def check_target(tvm: Installation, frontend: str, target: Any) -> None:
+    """With a target that cannot work, every case would become a finding."""
+    compilation = tvm.compilation(frontend, levels=[0], target=target)
+    with Runner(tvm, compilation, Sandbox(timeout=PATIENCE_SECONDS)) as runner:
+        outcome = _try_dtype(runner, "float32")
+    if outcome.verdict != "ok":
+        raise InputError(
+            f"tvm.target={target} cannot compile and run an addition here ({outcome.headline}). "
+            "Name a CPU target that this machine can run, such as llvm."
+        )
+
+
 def was_probed(interpreter: Interpreter) -> bool:
     """Whether this user has run this interpreter before. Nothing is started to find out."""
     return (cache_folder() / _mark(interpreter)).exists()

@@ -1,4 +1,5 @@
 import platform
+import sys
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,8 @@ def other_python(folder, target):
 
 @pytest.fixture(scope="session")
 def relay_python():
+    if sys.version_info >= (3, 13) and not (ROOT / ".venv-relay/ready").exists():
+        pytest.skip("the Relay wheel needs Python 3.11 or 3.12: make relay RELAY_PYTHON=...")
     return other_python(".venv-relay", "relay")
 
 

@@ -4,5 +4,6 @@ defaults:
   - override /hydra/launcher: submitit_local
 workers: 1
 hydra:
+  mode: MULTIRUN
   launcher:
     timeout_min: 240

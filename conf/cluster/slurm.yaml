@@ -3,6 +3,7 @@
 defaults:
   - override /hydra/launcher: submitit_slurm
 hydra:
+  mode: MULTIRUN
   launcher:
     cpus_per_task: 2
     timeout_min: 240

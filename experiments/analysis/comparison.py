@@ -38,7 +38,7 @@ def median_curves(
     """The median of each label's trials on one grid, with a 95% band, as far as all of them go."""
     if quantity not in ("covered", *METRICS):
         raise InputError(describe_unknown("quantity", quantity, ["covered", *METRICS]))
-    frame = results.curves if quantity == "covered" else results.metrics
+    frame = results.curves if quantity == "covered" else _metrics_to_limit(results)
     groups = _grouped(_curves(results, axis, frame))
     ends = {label: min(each[axis].iloc[-1] for each in group) for label, group in groups.items()}
     if axis == "vertices":
@@ -56,21 +56,19 @@ def median_curves(
 def summary(results: Results) -> pd.DataFrame:
     """For each label, the best first: medians at `limit`, and its trials' distinct findings."""
     finals, rows = _samples(final_coverage(results)), []
-    metrics = _grouped(_curves(results, "vertices", results.metrics))
+    metrics = _grouped(_curves(results, "vertices", _metrics_to_limit(results)))
     for label, covered in finals.items():
         row: dict[str, Any] = {"label": label, "trials": len(covered)}
         if results.has_coverage:
             interval = map(float, statistics.median_with_interval(covered))
             row |= dict(zip(("covered", "low", "high"), interval, strict=True))
-        # Diversity is known only at snapshots, so it comes from the one that reached the limit.
-        ends = [each[each["vertices"] >= results.limit].head(1) for each in metrics.get(label, [])]
+        ends = [each.tail(1) for each in metrics.get(label, [])]
         if ends:
             trials = results.trials.loc[results.trials["complete"]]
             row["validity"] = trials.loc[trials["label"] == label, "validity"].median()
             row |= dict(pd.concat(ends).loc[:, list(METRICS[1:])].median())
         if any(state["frontend"] for state in results.states.values()):
-            own = results.findings.loc[results.findings["label"] == label, "signature"]
-            row["findings"] = len(set(own))
+            row["findings"] = len(_signatures(results, label))
         rows.append(row)
     return pd.DataFrame(sorted(rows, key=lambda row: -np.nan_to_num(row.get("covered", 0))))
 
@@ -147,6 +145,25 @@ def components(results: Results) -> pd.DataFrame:
     order = [label for label in _ranked(_samples(final_coverage(results))) if label in table]
     most = table.max(axis=1).sort_values(ascending=False)
     return table.loc[most[most > 0].index, order].rename_axis(columns=None)
+
+
+def _metrics_to_limit(results: Results) -> pd.DataFrame:
+    """They are known only at snapshots, so the one that reached the limit stands for it."""
+    metrics = results.metrics
+    earlier = metrics.groupby("trial")["vertices"].shift(fill_value=-1)
+    kept = metrics.loc[earlier < results.limit]
+    return kept.assign(vertices=kept["vertices"].clip(upper=results.limit))
+
+
+def _signatures(results: Results, label: str) -> set[str]:
+    """Those met within the limit. Without a culprit, failures of one symptom count once."""
+    signatures = set()
+    for _, trial, curve in (each for each in _curves(results, "vertices") if each[0] == label):
+        cases = _held(curve, "vertices", np.array([results.limit]), "cases")[0]
+        own = results.findings.loc[results.findings["trial"] == trial]
+        met = own.loc[own["first"] < cases, "signature"]
+        signatures |= {signature.partition(" | unreduced")[0] for signature in met}
+    return signatures
 
 
 def _curves(

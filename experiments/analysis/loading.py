@@ -47,6 +47,8 @@ def load(
     limit = _choose_limit(trials, limit)
     rows = [key | _describe(trial, limit) for key, trial in zip(keys, trials, strict=True)]
 
+    notes = [*_leave_out(rows, limit), *_notes(rows, trials, limit)]
+
     def joined(part: str, columns: Sequence[str]) -> pd.DataFrame:
         frames = [
             getattr(trial, part).assign(**key) for key, trial in zip(keys, trials, strict=True)
@@ -64,7 +66,7 @@ def load(
         states=states,
         unit=next((state["unit"] for state in states.values()), "lines"),
         limit=limit,
-        notes=tuple(_notes(rows, limit)),
+        notes=tuple(notes),
     )
 
 
@@ -118,7 +120,11 @@ def _reached(trial: Trial) -> int:
 
 def _choose_limit(trials: Sequence[Trial], limit: int | None) -> int:
     def extent(trial: Trial) -> int:
-        return min(_reached(trial), trial.state.get("config", {}).get("limit", _reached(trial)))
+        if trial.state:
+            return min(_reached(trial), trial.state["config"]["limit"])
+        # A bare curve ends a little past its round limit, and that must not favour the shortest.
+        scale = 10 ** max(len(str(_reached(trial))) - 2, 0)
+        return _reached(trial) // scale * scale
 
     if limit is None:
         finished = [
@@ -142,7 +148,7 @@ def _describe(trial: Trial, limit: int) -> dict[str, Any]:
         "seed": config.get("seed"),
         "protocol": config.get("protocol"),
         "status": state.get("status", "bare"),
-        "complete": _reached(trial) >= limit,
+        "complete": bool(trial.curve["vertices"].iloc[0] <= limit <= _reached(trial)),
         **{name: last.get(name) for name in Point._fields},
         "validity": state.get("validity"),
         "vertex_diversity": diversity.get("vertex"),
@@ -152,12 +158,27 @@ def _describe(trial: Trial, limit: int) -> dict[str, Any]:
     }
 
 
-def _notes(rows: Sequence[Mapping[str, Any]], limit: int) -> Iterator[str]:
+def _leave_out(rows: Sequence[dict[str, Any]], limit: int) -> Iterator[str]:
+    """Marks repeats as incomplete, and says which trials do not count."""
     if short := [row["trial"] for row in rows if not row["complete"]]:
-        yield f"Left out, having fewer than {limit:,} vertices: {', '.join(short)}."
-    seeds = Counter((row["label"], row["seed"]) for row in rows if row["seed"] is not None)
-    if twice := dict.fromkeys(label for (label, _), count in seeds.items() if count > 1):
-        yield f"Trials that share a seed are not independent: {'; '.join(twice)}."
+        yield f"Left out, having no coverage at {limit:,} vertices: {', '.join(short)}."
+    seen, repeats = set(), []
+    for row in (row for row in rows if row["complete"] and row["seed"] is not None):
+        if (row["label"], row["seed"]) in seen:
+            row["complete"] = False
+            repeats.append(row["trial"])
+        seen.add((row["label"], row["seed"]))
+    if repeats:
+        yield f"Left out, repeating another trial's settings and seed: {', '.join(repeats)}."
+
+
+def _notes(rows: Sequence[Mapping[str, Any]], trials: Sequence[Trial], limit: int) -> Iterator[str]:
+    if (longest := max(map(_reached, trials))) >= 2 * limit and any(
+        trial.state and trial.state["config"]["limit"] > limit for trial in trials
+    ):
+        yield f"Trials have up to {longest:,} vertices; `graphcov report --limit` compares further."
+    if any("cpu_seconds" not in trial.curve for trial in trials):
+        yield "Bare and gcovr curves have only snapshots, so they may lag by up to a step."
     counts = Counter(row["label"] for row in rows if row["complete"])
     if few := [label for label, count in counts.items() if count < FEWEST_FOR_INTERVAL]:
         whose = "each label" if len(few) == len(counts) else "; ".join(few)

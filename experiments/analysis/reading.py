@@ -19,7 +19,7 @@ from ..journal import Journal, Point
 from ..run_folder import COVERAGE_COLUMNS, METRIC_COLUMNS, read_state
 
 COMPONENT_COLUMNS = ("component", "covered", "total")
-FINDING_COLUMNS = ("id", "verdict", "signature", "title", "count", "vertices", "folder")
+FINDING_COLUMNS = ("id", "verdict", "signature", "title", "count", "vertices", "first", "folder")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,6 +99,7 @@ def _read_table(path: Path, columns: Sequence[str]) -> pd.DataFrame:
 def _read_finding(path: Path) -> dict[str, Any]:
     try:
         data = {**json.loads(read_text(path)), "id": path.parent.name, "folder": path.parent}
+        data["first"] = min(data["indices"], default=0)
         return {name: data[name] for name in FINDING_COLUMNS}
     except (ValueError, LookupError, TypeError) as error:
         raise InputError(f"{path} is damaged ({error!r})") from None

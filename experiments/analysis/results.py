@@ -15,11 +15,11 @@ class Results:
 
     | Frame | A row for each | Further columns |
     |---|---|---|
-    | `trials` | trial | its settings and totals; `complete` if it has reached `limit` |
+    | `trials` | trial | its settings and totals; `complete` if it counts at `limit` |
     | `curves` | case, or snapshot | `vertices`, `cases`, `seconds`, `cpu_seconds`, `covered` |
     | `metrics` | snapshot | `vertices`, `validity`, `vertex_diversity`, `edge_diversity` |
     | `components` | source folder | `component`, `covered`, `total` at the trial's end |
-    | `findings` | finding | `id`, `verdict`, `signature`, `title`, `count`, `vertices`, `folder` |
+    | `findings` | finding | `id`, `verdict`, `signature`, `title`, `count`, `folder`, … |
     """
 
     trials: pd.DataFrame

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
 from scipy import stats
 
 ALPHA = 0.05
+MOST_FOR_EXACT, PERMUTATIONS = 60, 20_000
 # The range of n trials misses the true median with chance 2 / 2**n.
 FEWEST_FOR_INTERVAL = math.ceil(math.log2(2 / ALPHA))
 
@@ -23,7 +25,12 @@ def median_with_interval(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray, n
 
 def mann_whitney(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
     """The two-sided p-value, and Vargha and Delaney's A12: the chance that `first` is higher."""
-    statistic, p_value = np.array(stats.mannwhitneyu(first, second, alternative="two-sided"))
+    both, method = np.concatenate([first, second]), cast(Any, "asymptotic")
+    if len(both) <= MOST_FOR_EXACT:
+        # SciPy's exact distribution ignores ties, and its default approximates far too early.
+        has_ties = len(set(both)) < len(both) and min(len(first), len(second)) > 1
+        method = stats.PermutationMethod(PERMUTATIONS, None, 0) if has_ties else "exact"
+    statistic, p_value = np.array(stats.mannwhitneyu(first, second, method=method))
     return float(np.nan_to_num(p_value, nan=1.0)), float(statistic) / (len(first) * len(second))
 
 

@@ -6,17 +6,9 @@ from pathlib import Path
 
 from ...graph.errors import InputError
 from ..run_folder import read_state
-from ..settings import parse_with_overrides, read_overrides, recorded_config
+from ..settings import CHANGEABLE, fails_on, parse_with_overrides, read_overrides, recorded_config
 from ..trial import run_trial
 from ..trust import check_programs
-
-# These decide neither the cases nor what is counted.
-CHANGEABLE = (
-    *("limit", "cases", "minutes", "workers", "timeout", "verbose", "fail_on_findings"),
-    *("sandbox.memory_mb", "sandbox.scratch_mb", "sandbox.namespaces"),
-    *("findings.known", "findings.reduce_seconds", "coverage.gcov", "leaks.library"),
-    *("tvm.python", "tvm.root", "coverage.build", "generator.path"),
-)
 
 
 def main(arguments: list[str]) -> int:
@@ -44,4 +36,4 @@ def main(arguments: list[str]) -> int:
     with contextlib.chdir(origin):
         check_programs(config, changes, options.run)
         state = run_trial(config, name=state["generator"], resume=True)
-    return int(config.fail_on_findings and bool(state["findings"]))
+    return int(fails_on(state, config.fail_on_findings))

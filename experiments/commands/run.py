@@ -1,6 +1,7 @@
 """`graphcov run`: the Hydra app."""
 
 import importlib.util
+import json
 import os
 import sys
 from pathlib import Path
@@ -10,12 +11,8 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from ...graph.errors import InputError
-from ..settings import CONFIG_MODULE, check_config, plain_config_errors, quote_paths
+from ..settings import CONFIG_MODULE, check_config, fails_on, plain_config_errors, quote_paths
 from ..sweep import PastHydra, Sweep, SweepStart
-
-
-class FindingsError(Exception):
-    """Carries `fail_on_findings` out through Hydra, which finishes a sweep's other trials first."""
 
 
 def main(arguments: list[str]) -> int:
@@ -42,9 +39,11 @@ def main(arguments: list[str]) -> int:
         _report(sweep.folder)
     if failure and type(failure).__module__.startswith("submitit"):
         raise InputError(f"a job failed; run the command again to go on. {failure}".strip())
-    if failure and not isinstance(failure, FindingsError):
+    if failure:
         raise failure
-    return int(failure is not None)
+    if sweep.folder:  # its jobs may have run elsewhere
+        sweep.states = [json.loads(path.read_bytes()) for path in sweep.folder.glob("*/run.json")]
+    return int(any(fails_on(state, sweep.fail_on_findings) for state in sweep.states))
 
 
 def _run_job(composed: DictConfig, sweep: Sweep) -> None:
@@ -59,13 +58,11 @@ def _run_job(composed: DictConfig, sweep: Sweep) -> None:
             resume = Path(config.out, "run.json").exists()
             print(f"\nTrial {job.job.num + 1}: {Path(config.out).name}", flush=True)
         state = run_trial(config, name=None if name == "custom" else name, resume=resume)
-        if config.fail_on_findings and state["findings"]:
-            raise FindingsError
+        sweep.states, sweep.fail_on_findings = [state], config.fail_on_findings
     except Exception as error:
         if not sweep.folder:
             raise PastHydra from error
-        if not isinstance(error, FindingsError):
-            print(f"Trial {job.job.num + 1} failed: {error}", file=sys.stderr, flush=True)
+        print(f"Trial {job.job.num + 1} failed: {error}", file=sys.stderr, flush=True)
         raise
 
 

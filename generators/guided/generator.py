@@ -39,7 +39,7 @@ class GuidedGenerator(Generator):
         corpus: str | None = None,
     ) -> None:
         self._pool, self._vertices = ops, check_count("vertices", vertices)
-        self._has_feedback = check_flag("feedback", feedback)
+        self.uses_coverage = check_flag("feedback", feedback)
         self._seeds = deque(_read_seeds(Path(str(corpus)).expanduser()) if corpus else ())
         self._abilities: Abilities | None = None
         self._corpus: list[Case] = []
@@ -77,7 +77,7 @@ class GuidedGenerator(Generator):
         )
 
     def observe(self, feedback: Feedback) -> None:
-        if not self._has_feedback:
+        if not self.uses_coverage:
             return
         case, gain = feedback.case, float(feedback.new_coverage)
         if feedback.new_in_focus is not None:

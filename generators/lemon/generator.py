@@ -55,6 +55,7 @@ class LemonGenerator(Generator):
         self._insertions = _insertions(check_choice("generator.pool", pool, POOLS), ops)
         self._roulette = check_flag("roulette", roulette)
         self._chain = OperatorChain() if check_flag("mcmc", mcmc) else None
+        self.uses_coverage = roulette or mcmc
         self._added_weights = check_count("added_weights", added_weights, minimum=0)
         files = [name for name in names if name.endswith(MODEL_SUFFIXES)]
         for name in names:

@@ -59,7 +59,7 @@ def test_what_overshoots_the_limit_does_not_count(race):
     rows = analysis.summary(race)[["label", "trials", "covered", "low", "high", "findings"]]
     assert rows.to_numpy().tolist() == [
         ["guided", 6, 32.5, 30, 35, 1],
-        ["lemon", 6, 17.5, 15, 20, 1],
+        ["lemon", 6, 17.5, 15, 20, 0],  # the sample's finding is in its second case
     ]
     assert analysis.final_coverage(race, "seconds", 3)["covered"].tolist()[5:7] == [20, 20]
 
@@ -87,12 +87,20 @@ def test_too_few_trials_are_said(race):
     assert "needs 6 trials" in results.notes[0]
 
 
+def test_a_repeated_seed_counts_once(race, tmp_path):
+    shutil.copytree(race.trials["path"][0], tmp_path / "copy")
+    results = analysis.load(*race.trials["path"], tmp_path / "copy")
+    assert analysis.summary(results)["trials"].tolist() == [6, 6]
+    assert "repeating another trial" in results.notes[0]
+
+
 def test_statistics_match_textbook_values():
     assert statistics.holm([0.04, 0.01, 0.03, 0.005]) == pytest.approx([0.06, 0.03, 0.06, 0.02])
     assert statistics.median_with_interval(np.arange(1, 11)) == (5.5, 2, 9)
     assert statistics.median_with_interval(np.arange(1, 21)) == (10.5, 6, 15)
     assert statistics.mann_whitney(np.array([1, 2, 3]), np.array([2, 5]))[1] == 0.25
     assert statistics.mann_whitney(np.ones(3), np.ones(3)) == (1, 0.5)
+    assert statistics.mann_whitney(np.full(3, 9), np.ones(3)) == pytest.approx((0.1, 1))
 
 
 @pytest.mark.parametrize(
@@ -113,7 +121,7 @@ def test_labels_show_what_differs_and_short_trials_are_left_out(tmp_path):
     results = analysis.load(tmp_path)
     assert results.labels == ["dag (passes)", "gencog (stock, ops=shared)", "gencog (stock)"]
     assert analysis.final_coverage(results)["trial"].tolist() == ["a", "b", "c"]
-    assert "fewer than 10 vertices: d" in results.notes[0]
+    assert "no coverage at 10 vertices: d" in results.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import itertools
 import json
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -92,7 +93,8 @@ def test_failures_count_become_findings_and_replay(graphcov):
     line, _ = graphcov("replay", "résultats (1)", "--index", state["failed"][0], "--json", status=1)
     assert json.loads(line)["verdict"] == records[state["failed"][0]]["verdict"]
 
-    graphcov(*CORPUS, "coverage=python", "out=unreduced", "findings.reduce_seconds=0")
+    lenient = "findings.reduce_seconds=0", "fail_on_findings=[crash]"
+    graphcov(*CORPUS, "coverage=python", "out=unreduced", *lenient)
     assert graphcov.state("unreduced")["covered"] == state["covered"]
 
 
@@ -118,7 +120,11 @@ def test_timeouts_count_unless_told_otherwise(graphcov):
         == {"timeout": 7}
     )
     assert (graphcov.state("counted")["vertices"], graphcov.state("skipped")["vertices"]) == (10, 0)
-    assert graphcov.state("counted")["findings"]
+    script = next(graphcov.folder.glob("counted/findings/*/repro.py"))
+    assert (
+        "Timeout ("
+        in subprocess.run([sys.executable, script], capture_output=True, text=True).stderr
+    )
 
 
 def test_a_relay_run_replays_on_its_own_tvm(graphcov, relay_python):
@@ -145,6 +151,13 @@ def test_a_relay_run_replays_on_its_own_tvm(graphcov, relay_python):
     state["config"]["tvm"]["python"] = "/bin/true"
     (graphcov.folder / "relay/run.json").write_text(json.dumps(state))
     assert "Pass that to use it" in graphcov.refuses("replay", "relay")
+
+
+def test_the_sweep_generator_visits_each_kind(graphcov):
+    graphcov("run", "generator=sweep", "ops=[sum]", "protocol=none", "limit=4", "out=run")
+    inputs = [next(iter(each["case"]["inputs"].values())) for each in graphcov.records("run")]
+    _, empty, nan, vector = inputs
+    assert (0 in empty["shape"], "nan" in nan["values"], len(vector["shape"]) <= 1) == (True,) * 3
 
 
 def test_minutes_end_a_run(graphcov):
@@ -206,6 +219,8 @@ def test_ctrl_c_keeps_the_run_and_leaves_no_process(graphcov):
         ("generator=dag tvm.root=.", "has no python/tvm"),
         ("generator=guided coverage=python focus=python/tvm/topy", "did you mean python/tvm/topi"),
         ("generator=guided generator.corpus=absent", "absent"),
+        ("generator=dag tvm.target=lvm", "cannot compile and run an addition"),
+        ("fail_on_findings=[lek]", "true, false or a list"),
         ("generator=dag frontend=relay", "make relay"),
         ("generator=custom generator._target_=mine.Chains model=big", "does not take"),
     ],

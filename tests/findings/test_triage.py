@@ -128,6 +128,21 @@ def test_known_failures_are_counted_and_kept(relax_runner, tmp_path):
     assert len(list(tmp_path.glob("known/*/repro.py"))) == 1
 
 
+def test_a_fixed_issue_hides_nothing_in_later_versions():
+    issues = read_known_issues(Path(__file__).parents[2] / "conf/known_issues.yaml")
+    counts = [
+        sum(each.applies_to(v) for each in issues) for v in ("0.9.0", "0.25.0", "0.27.0.post1")
+    ]
+    assert counts == [6, 6, 4]
+
+
+def test_a_failure_that_does_not_come_back_after_a_resume_is_kept(relax_runner, tmp_path):
+    triage = Triage(relax_runner, tmp_path, reduce_seconds=0)
+    triage.take_up([(4, read_case(CASES / "dense_relu.json"), Outcome(verdict="crash"))])
+    triage.wait()
+    assert [each.indices for each in triage.findings.values()] == [[4]]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -33,6 +33,7 @@ TVM_FAULTS = {
         r"^\w+ nn.rms_norm error .*Tensor dimension mismatch in read",
         r"^\w+ nn.(attention\w*|batch_norm) mismatch b?float16.*dtype is float32",
         r"^\w+ call error .*'closure'.*must be Tuple",
+        r"^empty reshape unsupported .*several new empty axes",
         r"^empty split oom .*bad_alloc",
         r"^empty (mean|variance|std|cumsum|cumprod|nn.pad) error .*Divide by zero",
         r"^empty nn.conv\w+ mismatch .*expected 0(\.0)? \+/- 0$",

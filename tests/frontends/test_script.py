@@ -84,3 +84,10 @@ def test_an_unwritten_output_is_poisoned_in_every_pipeline(oldest_relax_runner):
     outcome = oldest_relax_runner.run(Case(builder.build()))
     assert outcome.verdict == "mismatch"
     assert outcome.message.count("3.2513958e+35") == 2
+
+
+def test_a_reshape_may_move_an_empty_axis(relax_runner):
+    builder = GraphBuilder()
+    builder.apply("reshape", builder.input([2, 0]), shape=[0, 3])
+    outcome = relax_runner.run(Case(builder.build()), pipeline="unfused")
+    assert outcome.verdict == "ok", outcome.message

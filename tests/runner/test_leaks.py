@@ -1,7 +1,12 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
+from graphcov.experiments.settings import compose_config
+from graphcov.experiments.trial import run_trial
+from graphcov.findings.reproducer import reproducer
 from graphcov.findings.signature import symptom_of
 from graphcov.graph.case_file import read_case
 from graphcov.graph.errors import InputError
@@ -46,6 +51,28 @@ def test_leaks_on_the_stock_wheel(relax_runner):
         assert (unchecked.verdict, "leaks" in unchecked.seconds) == ("ok", False)
         greedy = "def main():\n    kept = [b'x' * 2**24 + bytes(n) for n in range(99)]"
         assert runner.pool.run(greedy).verdict == "oom"
+
+
+def test_a_reproducer_fails_only_while_there_is_a_leak(relax_runner, tmp_path):
+    with open_sanitized(relax_runner) as runner:
+        clean = reproducer(runner.script(CONTROL), "leak", runner.pool.sandbox)
+    leaky = clean.replace("if __name__", LOSE_TENSORS.replace("COUNT", "10") + "if __name__")
+    for source, status in ((clean, 0), (leaky, 1)):
+        (tmp_path / "repro.py").write_text(source)
+        result = subprocess.run(
+            [sys.executable, tmp_path / "repro.py"], capture_output=True, text=True
+        )
+        assert (result.returncode, "libtvm" in result.stderr) == (status, bool(status)), (
+            result.stderr
+        )
+
+
+def test_the_leak_job_checks_every_nth_case(relax_runner, tmp_path):
+    open_sanitized(relax_runner).pool.close()
+    small = ["cases=3", "leaks.every=2", "generator.vertices=1", "ops=[abs]", "protocol=stock"]
+    state = run_trial(compose_config(["experiment=leaks", *small, f"out={tmp_path / 'run'}"]))
+    assert (state["verdicts"], state["leaks"]["checks"]) == ({"ok": 3}, 2)
+    assert 0 < state["leaks"]["share"] < 1
 
 
 def test_a_suppression_hides_its_leak(relax_runner, tmp_path):

@@ -1,0 +1,16 @@
+bugs of TVM 0.27:
+  cases: '*.json'
+  expect: error
+  verdicts:
+    norm_ignores_center: mismatch
+    batch_norm_float16: mismatch
+    attention_float16: mismatch
+    resize_float64: mismatch
+    lost_nan: mismatch
+    collapse_empty: mismatch
+    take_after_matmul_dtype: mismatch
+    partition_reduction: mismatch
+    decompose_padding: mismatch
+    partition_segfault: crash
+    reindex_scalar: crash
+    merge_twice: crash

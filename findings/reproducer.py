@@ -1,0 +1,60 @@
+"""A case's script, with what it needs to fail outside the sandbox as it did inside."""
+
+from ..runner.fork_server import MEBIBYTE, Sandbox
+from ..runner.leaks import OPTIONS
+
+START, END = "from __future__ import annotations\n\n", "    main()\n"
+
+# It comes before the imports, since what TVM loses while it loads is no case's leak.
+UNDER_SANITIZER = """\
+import ctypes
+import gc
+import os
+import subprocess
+import sys
+import tempfile
+
+SANITIZER = ctypes.CDLL(None)
+if "LEAK_CHECK_BEGUN" not in os.environ:
+    library = subprocess.getoutput("gcc -print-file-name=liblsan.so")
+    with tempfile.NamedTemporaryFile("w") as rules:
+        print({suppressions!r}, file=rules, flush=True)
+        os.environ.setdefault("LD_PRELOAD", library)
+        os.environ["LSAN_OPTIONS"] = {options!r} + f':suppressions="{{rules.name}}"'
+        os.environ.update(PYTHONMALLOC="malloc", LEAK_CHECK_BEGUN="1")
+        sys.exit(subprocess.call([sys.executable, __file__]))
+SANITIZER.__lsan_disable()
+
+"""
+LEAK_CHECK = """\
+    SANITIZER.__lsan_enable()
+    main()
+    gc.collect()
+    os._exit(SANITIZER.__lsan_do_recoverable_leak_check())
+"""
+TIME_LIMIT = """\
+    import faulthandler
+
+    faulthandler.dump_traceback_later({seconds!r}, exit=True)
+    main()
+"""
+MEMORY_LIMIT = """\
+    import resource
+
+    with open("/proc/self/status") as status:
+        taken = next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmData"))
+    resource.setrlimit(resource.RLIMIT_DATA, (taken + {amount},) * 2)
+    main()
+"""
+
+
+def reproducer(script: str, verdict: str, sandbox: Sandbox) -> str:
+    ending = {
+        "timeout": TIME_LIMIT.format(seconds=sandbox.timeout),
+        "oom": MEMORY_LIMIT.format(amount=sandbox.memory_mb * MEBIBYTE),
+        "leak": LEAK_CHECK,
+    }.get(verdict, END)
+    if verdict == "leak" and sandbox.leaks:
+        start = UNDER_SANITIZER.format(suppressions=sandbox.leaks.suppressions, options=OPTIONS)
+        script = script.replace(START, START + start, 1)
+    return script.removesuffix(END) + ending
