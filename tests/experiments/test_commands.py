@@ -111,3 +111,10 @@ def test_reduce_writes_a_finding(graphcov):
     assert inputs["a"]["values"] == ["nan"]
     graphcov("replay", "small", "--expect", "mismatch")
     assert "no failure to reduce" in graphcov.refuses("reduce", CASES / "dense_relu.json")
+
+
+@pytest.mark.slow
+def test_the_listed_bugs_still_fail(graphcov):
+    bugs = TESTS.parent / "docs/bugs"
+    count = len(list(bugs.glob("*.json")))
+    assert f"total: {count} passed, 0 failed" in graphcov("replay", bugs / "suite.yaml")[0]
