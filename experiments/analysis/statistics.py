@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from scipy import stats
@@ -25,12 +25,12 @@ def median_with_interval(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray, n
 
 def mann_whitney(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
     """The two-sided p-value, and Vargha and Delaney's A12: the chance that `first` is higher."""
-    both, method = np.concatenate([first, second]), cast(Any, "asymptotic")
+    both, options = np.concatenate([first, second]), dict[str, Any]()
     if len(both) <= MOST_FOR_EXACT:
         # SciPy's exact distribution ignores ties, and its default approximates far too early.
         has_ties = len(set(both)) < len(both) and min(len(first), len(second)) > 1
-        method = stats.PermutationMethod(PERMUTATIONS, None, 0) if has_ties else "exact"
-    statistic, p_value = np.array(stats.mannwhitneyu(first, second, method=method))
+        options["method"] = stats.PermutationMethod(PERMUTATIONS, None, 0) if has_ties else "exact"
+    statistic, p_value = np.array(stats.mannwhitneyu(first, second, **options))
     return float(np.nan_to_num(p_value, nan=1.0)), float(statistic) / (len(first) * len(second))
 
 
