@@ -1,7 +1,6 @@
 """Reads one trial: a run folder, also one in progress, or a bare curve."""
 
 import io
-import itertools
 import json
 import math
 import re
@@ -20,6 +19,7 @@ from ..run_folder import COVERAGE_COLUMNS, METRIC_COLUMNS, read_state
 
 COMPONENT_COLUMNS = ("component", "covered", "total")
 FINDING_COLUMNS = ("id", "verdict", "signature", "title", "count", "vertices", "first", "folder")
+COMMENT = re.compile(r"#(?![A-Z]+[!?/]).*")  # a spreadsheet's #REF! or #N/A is none
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,18 +57,21 @@ def read_bare(path: Path) -> Trial:
 def parse_curve(text: str, path: Path) -> list[dict[str, int]]:
     """Two columns, vertices and covered, as `numpy.savetxt` or a spreadsheet writes them."""
     rows: list[dict[str, int]] = []
-    lines = [(number, line.partition("#")[0]) for number, line in enumerate(text.split("\n"), 1)]
-    filled = [(number, line) for number, line in lines if line.strip(' \t\r,;"\xa0\x1a')]
-    for number, line in filled:
-        cells = re.findall(r'[^\s,;"]+', line)
-        values = list(itertools.takewhile(math.isfinite, map(_number, cells)))
-        is_header = number == filled[0][0] and not any(cell[0].isdigit() for cell in cells)
-        if is_header and not values:
-            continue
-        if len(values) != 2 or len(cells) != 2 or any(v < 0 or v % 1 or v > 2**53 for v in values):
+    lines = [re.findall(r'[^\s,;"\x1a]+', COMMENT.sub("", line)) for line in text.split("\n")]
+    filled = [(number, cells) for number, cells in enumerate(lines, start=1) if cells]
+    places, width = [0, 1], 2
+    if filled and all(math.isnan(_number(cell)) for cell in filled[0][1]):
+        names = [cell.lower() for cell in filled.pop(0)[1]]
+        if "vertices" in names and "covered" in names:
+            places, width = [names.index("vertices"), names.index("covered")], len(names)
+        elif names[-1].startswith("vert"):
+            places.reverse()
+    for number, cells in filled:
+        values = [_number(cells[place]) for place in places] if len(cells) == width else [-1.0]
+        if not all(0 <= value <= 2**53 and value.is_integer() for value in values):
             raise InputError(
                 f"{path}, line {number}: expected two whole numbers, vertices and covered, "
-                f"not {line.strip()[:60]!r}"
+                f"not {' '.join(cells)[:60]!r}"
             )
         if rows and values[0] < rows[-1]["vertices"]:
             raise InputError(f"{path}, line {number}: the vertices fall; give one curve a file")

@@ -128,6 +128,7 @@ def test_labels_show_what_differs_and_short_trials_are_left_out(tmp_path):
     "content",
     [
         b"0 5\n100 70\n",
+        b"covered;note;Vertices\n5;a;0\n70;b;100\n",
         b"0.000000000000000000e+00 5.0e+00\n1.0e+02 7.0e+01",
         b"\xef\xbb\xbfvertices,lines\r\n\r\n0,5\r\n100, 70\r\n,\r\n",
         '# from a script\n"n"\t"covered"\n0\t5\n"100"\t70\n'.encode("utf-16"),
@@ -150,7 +151,7 @@ def test_bare_curves_join_runs_only_on_request(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["0 5\n1,000 70", "0 5\n9 x", "5 5\n4 6", "0 5\n1.5 6", "n m\nx y"]
+    "text", ["0 5\n1,000 70", "0 5\n#REF! 6", "0 5\n9 x", "5 5\n4 6", "0 5\n1.5 6", "n m\nx y"]
 )
 def test_a_bad_curve_names_its_line(text):
     with pytest.raises(InputError, match=r"data\.txt, line 2"):
