@@ -8,6 +8,8 @@ from ..graph.operators.resize import upsampling_as_resize
 from ..graph.tensors import FLOATS
 from .source import Code, Rule, Site, UnsupportedError, literal
 
+ON_AND_OFF = ("on_value", "off_value")
+
 
 def static_type(shape: Sequence[int | Code], dtype: str) -> Code:
     return Code(f"tensor_type({literal(shape)}, {literal(dtype)})")
@@ -40,6 +42,13 @@ def _layout_transform(site: Site) -> Code:
     places = [f"{each} // {factor}" if each == tiled else each for each in indices]
     index_map = Code(f"lambda {', '.join(indices)}: [{', '.join(places)}, {tiled} % {factor}]")
     return site.call(site.op, site.x, index_map, pad_value=0)
+
+
+def _one_hot(site: Site) -> Code:
+    """TVM 0.25 takes no plain numbers here."""
+    wrap = "getattr(relax, 'PrimValue', int)"
+    values = (Code(f"{wrap}({literal(site.attributes[name])})") for name in ON_AND_OFF)
+    return site.call(site.op, site.x, *values, **site.changed_except(*ON_AND_OFF))
 
 
 def _joined(site: Site) -> Code:
@@ -107,6 +116,7 @@ RULES: dict[str, Rule] = {
     "layout_transform": _layout_transform,
     "reshape": _reshape,
     "clip": _clip,
+    "one_hot": _one_hot,
     "nn.batch_norm": lambda site: site.direct(training=False),
     "nn.dense": _dense,
     "nn.bias_add": _bias_add,

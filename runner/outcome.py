@@ -18,8 +18,8 @@ OUT_OF_MEMORY = re.compile(r"bad_alloc|out of memory|cannot allocate memory", re
 NOT_IMPLEMENTED_TYPES = {"NotImplementedError", "OpNotImplemented", "OpAttributeUnImplemented"}
 NOT_IMPLEMENTED = re.compile(
     r"\bnot (yet |currently )?(implemented|supported)|\bun(implemented|supported)\b"
-    r"|\b(not|only|n't) supports?\b|\bsupports? only\b|cannot handle this intrinsic"
-    r"|cannot emit this Relax operator|\bfloat\b.* T\.bfloat16",
+    r"|\b(not|only|n't) support(s|ed)?\b|\bsupports? only\b|cannot handle this intrinsic"
+    r"|cannot emit this Relax operator|only applies to float|\bfloat\b.* (T\.)?bfloat16",
     re.IGNORECASE,
 )
 # How TVM 0.19 and older name a place in C++, inside the message.

@@ -18,7 +18,10 @@ from ..journal import Journal, Point
 from ..run_folder import COVERAGE_COLUMNS, METRIC_COLUMNS, read_state
 
 COMPONENT_COLUMNS = ("component", "covered", "total")
-FINDING_COLUMNS = ("id", "verdict", "signature", "title", "count", "vertices", "first", "folder")
+FINDING_COLUMNS = (
+    *("id", "verdict", "signature", "title", "count"),
+    *("vertices", "minimal", "first", "folder"),
+)
 COMMENT = re.compile(r"#(?![A-Z]+[!?/]).*")  # a spreadsheet's #REF! or #N/A is none
 
 

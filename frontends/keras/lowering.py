@@ -103,7 +103,8 @@ class Lowering(GraphBuilder):
 
 
 def require_dtype(dtype: str) -> str:
-    if dtype not in DTYPES:
+    # Most of TVM's normalisations and activations lack bfloat16.
+    if dtype not in DTYPES or dtype == "bfloat16":
         raise InvalidGraphError(f"the dtype {dtype} is unsupported")
     return dtype
 

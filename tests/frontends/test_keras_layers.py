@@ -99,11 +99,12 @@ def formatted(draw):
 
 
 def pooling(dice):
-    return {
-        "pool_size": dice.numbers(1, 3),
-        "strides": dice.pick(None, dice.numbers(1, 3)),
-        "padding": dice.pick("valid", "same"),
-    }
+    window, strides = dice.numbers(1, 3), dice.pick(None, dice.numbers(1, 3))
+    padding = dice.pick("valid", "same")
+    if dice.dimensions == 3 and padding == "same" and strides:
+        # Without oneDNN, TensorFlow pads by a negative amount here, against its own documentation.
+        strides = tuple(map(min, strides, window))
+    return {"pool_size": window, "strides": strides, "padding": padding}
 
 
 def margins(name):
