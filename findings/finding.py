@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from ..graph.case_file import read_case, write_case
 from ..graph.errors import InputError
-from ..graph.model import Case
+from ..graph.model import Case, Graph
 from ..graph.text_files import read_text, write_text
 from ..runner.outcome import Outcome
 from ..runner.runner import Runner
@@ -38,6 +38,7 @@ class Finding:
     indices: list[int] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
     awaits_reduction: bool = False
+    _drawn: Graph | None = field(default=None, init=False, repr=False)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -87,7 +88,9 @@ class Finding:
         write_text(self.folder / "repro.py", script)
         write_text(self.folder / "report.md", self._report(outcome, script))
         with WRITING:
-            draw_graph(case.graph, self.folder / "graph.png")
+            if case.graph is not self._drawn:  # a picture costs as much as a small case
+                draw_graph(case.graph, self.folder / "graph.png")
+                self._drawn = case.graph
         self.write_summary()
 
     def write_summary(self) -> None:

@@ -5,13 +5,16 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.patches import FancyArrowPatch
 
 from ..graph.model import Graph
 from ..graph.text_files import replacing
 
 MOST_NODES = 60
 COLUMN_INCHES, ROW_INCHES = 2.5, 1.25
+FONT_POINTS, PADDING, INK = 8, 0.4, "#555555"
 COLOURS = {"input": "#D6EAF8", "constant": "#EAECEE", "node": "#FFFFFF", "output": "#FDEBD0"}
 
 
@@ -20,6 +23,12 @@ class Box:
     label: str
     role: str
     sources: tuple[int, ...] = ()
+
+    @property
+    def half_height(self) -> float:
+        """In rows."""
+        lines = self.label.count("\n") + 1
+        return (0.6 * lines + PADDING) * FONT_POINTS / (72 * ROW_INCHES)
 
 
 def _boxes(graph: Graph) -> list[Box]:
@@ -65,28 +74,23 @@ def draw_graph(graph: Graph, path: Path) -> None:
     figure = Figure(figsize=(width * COLUMN_INCHES, len(rows) * ROW_INCHES), dpi=100)
     axes = figure.add_axes((0, 0, 1, 1), xlim=(-width / 2, width / 2), ylim=(-0.5, len(rows) - 0.5))
     axes.set_axis_off()
-    patches = []
     for position, box in enumerate(boxes):
-        style = {
-            "boxstyle": "round,pad=0.4",
-            "facecolor": COLOURS[box.role],
-            "edgecolor": "#555555",
-        }
-        text = axes.text(
-            *places[position], box.label, ha="center", va="center", size=8, bbox=style, zorder=4
-        )
-        patches.append(text.get_bbox_patch())
-    figure.draw_without_rendering()  # arrows are cut at the boxes, which have no size until then
-    for position, box in enumerate(boxes):
-        for source in box.sources:
-            bend = 0.35 if heights[source] - heights[position] > 1 else 0
-            arrow = {
-                "arrowstyle": "-|>",
-                "color": "#555555",
-                "connectionstyle": f"arc3,rad={bend}",
-                "patchA": patches[source],
-                "patchB": patches[position],
-            }
-            axes.annotate("", places[position], places[source], arrowprops=arrow)
+        (x, y), colour = places[position], COLOURS[box.role]
+        style = {"boxstyle": f"round,pad={PADDING}", "facecolor": colour, "edgecolor": INK}
+        axes.text(x, y, box.label, ha="center", va="center", size=FONT_POINTS, bbox=style, zorder=4)
+        # Cutting arrows at the boxes is slow, so they run from edge to edge, in operand order.
+        ends = np.linspace(x - 0.12, x + 0.12, len(box.sources) + 2)[1:-1]
+        for source, end in zip(box.sources, ends, strict=True):
+            arrow = FancyArrowPatch(
+                (places[source][0], heights[source] - boxes[source].half_height),
+                (end, y + box.half_height),
+                arrowstyle="-|>",
+                connectionstyle=f"arc3,rad={0.35 if heights[source] - y > 1 else 0}",
+                color=INK,
+                mutation_scale=10,
+                shrinkA=0,
+                shrinkB=0,
+            )
+            axes.add_artist(arrow)
     with replacing(path) as file:
         figure.savefig(file, format="png")
