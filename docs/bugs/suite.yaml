@@ -14,3 +14,9 @@ bugs of TVM 0.27:
     partition_segfault: crash
     reindex_scalar: crash
     merge_twice: crash
+    attention_meta_schedule: mismatch
+    reverse_compute_at_pool: mismatch
+    expand_matmul_dtype: mismatch
+    pixel_shuffle_symbolic: crash
+    split_past_end: oom
+    convert_layout_squeeze: oom
