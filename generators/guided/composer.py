@@ -92,6 +92,9 @@ class Composer:
         kept = [each for each in parent.passes if self._sampler.coin(chance)]
         return self._finish(kept, add_passes=kind == "passes" or not kept)
 
+    def _count(self, kind: str, least: int, most: int) -> int:
+        return int(self.choose(kind, [str(count) for count in range(least, most + 1)]))
+
     def _admits(self, node: Node, operands: Sequence[TensorType], is_symbolic: bool) -> bool:
         if node.op not in self._operators:
             return False
@@ -137,12 +140,13 @@ class Composer:
         wanted = [name for name in self._suggested if name in available and sampler.coin(0.8)]
         on_kernels = [name for name in available if PASSES[name].phase == KERNELS]
         others = [name for name in available if name not in on_kernels]
-        names = wanted + drawn(others, sampler.integer(1, 3))
+        names = wanted + drawn(others, self._count("passes", 1, 3))
         # Only a few of those on kernels do more than one step, so they are drawn separately.
         whole = [name for name in on_kernels if not name.startswith("Schedule.")]
         kind = self.choose("kernels", ["kept", "primitives", "whole"]) if on_kernels else "kept"
         if kind != "kept":
             names += FUSION if sampler.coin(0.6) else ()
             steps = [name for name in on_kernels if name not in whole]
-            names += drawn(whole, 1) if kind == "whole" else drawn(steps, sampler.integer(2, 6))
+            count = 1 if kind == "whole" else self._count("primitives", 2, 6)
+            names += drawn(whole if kind == "whole" else steps, count)
         return [spell_pass(name, sampler) for name in names]

@@ -20,7 +20,7 @@ from ..protocol import Feedback, Generator, Setting
 from .abilities import Abilities
 from .avoidance import Avoidance, case_features
 from .composer import Composer
-from .rewards import Rewards
+from .rewards import Record, Rewards
 
 ATTEMPTS = 50
 # A case whose outputs are mostly NaN or unchecked would test little but the compiler's survival.
@@ -107,7 +107,7 @@ class GuidedGenerator(Generator):
     def restore_state(self, state: Mapping[str, Any]) -> None:
         self._seeds = deque(map(case_from_json, state["seeds"]))
         self._corpus = list(map(case_from_json, state["corpus"]))
-        self._rewards = Rewards({key: tuple(sums) for key, sums in state["rewards"].items()})
+        self._rewards = Rewards({key: Record(*sums) for key, sums in state["rewards"].items()})
         self._avoidance = Avoidance({key: Counter(n) for key, n in state["outcomes"].items()})
 
 

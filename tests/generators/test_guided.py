@@ -8,6 +8,7 @@ import pytest
 
 from graphcov.generators.guided.generator import GuidedGenerator
 from graphcov.generators.guided.motifs import MOTIFS
+from graphcov.generators.guided.rewards import Rewards
 from graphcov.generators.operator_pool import OperatorPool
 from graphcov.generators.protocol import Feedback, Setting
 from graphcov.graph.case_file import write_case
@@ -90,8 +91,18 @@ def test_what_pays_is_tried_more(feedback):
 @pytest.mark.parametrize("feedback", [True, False])
 def test_what_keeps_failing_is_avoided(feedback):
     generator = prepared(Setting(), ops=SMALL, feedback=feedback)
-    later = run(generator, 150, lambda case: (0, "bug" * ("erf" in ops_of(case))))[50:]
+    # At first half of all cases fail, so every operator is suspect until good cases clear it.
+    later = run(generator, 350, lambda case: (0, "bug" * ("erf" in ops_of(case))))[250:]
     assert (sum("erf" in ops_of(case) for case in later) < 15) == feedback
+
+
+def test_a_choice_gains_nothing_from_having_come_first():
+    rewards = Rewards()
+    for index in range(400):
+        rewards.add(["early" if index < 20 else "late"], 10_000 / (1 + index), 1.0)
+    early, late, untried = rewards.weights(["early", "late", "untried"])
+    assert 0.4 < early / late < 2.5
+    assert untried > 10 * late
 
 
 def test_focus_decides_the_reward():
