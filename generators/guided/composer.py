@@ -146,7 +146,9 @@ class Composer:
         kind = self.choose("kernels", ["kept", "primitives", "whole"]) if on_kernels else "kept"
         if kind != "kept":
             names += FUSION if sampler.coin(0.6) else ()
-            steps = [name for name in on_kernels if name not in whole]
-            count = 1 if kind == "whole" else self._count("primitives", 2, 6)
-            names += drawn(whole if kind == "whole" else steps, count)
+            if kind == "whole":
+                names += drawn(whole, 1)
+            else:
+                steps = [name for name in on_kernels if name not in whole]
+                names += drawn(steps, self._count("primitives", 2, 6))
         return [spell_pass(name, sampler) for name in names]
