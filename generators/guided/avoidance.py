@@ -1,10 +1,10 @@
 """Learns which features keep failing in one way, and so hide the code and the bugs behind them."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from ...graph.model import Case, Node
+from ...graph.model import Case, Graph, Node
 from ...graph.passes import name_of
 from ...graph.symbols import Stretching
 from ...graph.tensors import TensorType
@@ -24,33 +24,48 @@ def node_features(node: Node, operands: Sequence[TensorType], is_symbolic: bool)
     return {f"{node.op} {trait}" for trait in traits}
 
 
-def case_features(case: Case) -> set[str]:
-    graph, symbolic = case.graph, Stretching.of(case.graph).types.keys()
-    features = set(map(name_of, case.passes))
+def graph_features(graph: Graph) -> set[str]:
+    features, symbolic = set[str](), Stretching.of(graph).types.keys()
     for node in graph.nodes:
         operands = [graph.types[name] for name in node.inputs]
         features |= node_features(node, operands, not symbolic.isdisjoint(node.inputs))
     return features
 
 
+def case_features(case: Case) -> set[str]:
+    return graph_features(case.graph).union(map(name_of, case.passes))
+
+
 @dataclass
 class Avoidance:
-    """`outcomes` counts, for each feature, its cases by symptom; "" is that of a good case."""
+    """`outcomes` counts, for each feature, its cases by symptom; "" is that of a good case.
+
+    A failure is blamed only on the features that explain it best, and only once it has recurred.
+    Otherwise every operator that happened to stand beside a bug would be tried less.
+    """
 
     outcomes: dict[str, Counter[str]] = field(default_factory=dict)
+    blamed: dict[str, set[str]] = field(default_factory=dict)  # the symptoms of each feature
 
-    def add(self, features: Iterable[str], symptom: str) -> None:
+    def add(self, features: Collection[str], symptom: str) -> None:
         for feature in features:
             self.outcomes.setdefault(feature, Counter())[symptom] += 1
+        if not symptom:
+            return
+        repeated = [feature for feature in features if self.outcomes[feature][symptom] > 1]
+        likeliest = max((self._share(feature, symptom) for feature in repeated), default=0.0)
+        for feature in repeated:
+            if self._share(feature, symptom) == likeliest:
+                self.blamed.setdefault(feature, set()).add(symptom)
+            elif feature in self.blamed:
+                self.blamed[feature].discard(symptom)
 
     def chance(self, features: Iterable[str]) -> float:
         """With which something that has these features should still be generated."""
-        worst = max(map(self._failing_share, features), default=0.0)
+        shares = [self._share(x, symptom) for x in features for symptom in self.blamed.get(x, ())]
+        worst = max(shares, default=0.0)
         return 1.0 if worst < SUSPECT_SHARE else max(LEAST_CHANCE, (1 - worst) ** 3)
 
-    def _failing_share(self, feature: str) -> float:
-        counts = self.outcomes.get(feature)
-        if not counts:
-            return 0.0
-        commonest = max((count for symptom, count in counts.items() if symptom), default=0)
-        return commonest / (counts.total() + 2)
+    def _share(self, feature: str, symptom: str) -> float:
+        counts = self.outcomes[feature]
+        return counts[symptom] / (counts.total() + 2)

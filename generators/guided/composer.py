@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...graph.errors import InvalidGraphError
-from ...graph.model import Case, Node
+from ...graph.model import Case, Graph, Node
 from ...graph.operators.sampling import Sampler
 from ...graph.passes import (
     DIFFERENTIABLE,
@@ -19,12 +20,13 @@ from ...graph.passes import (
 )
 from ...graph.tensors import FLOATS, INTEGERS, TensorType
 from .abilities import Abilities
-from .avoidance import Avoidance, node_features
+from .avoidance import node_features
 from .draft import Draft
 from .growth import Style, add_operator
+from .guidance import Guidance
 from .motifs import MOTIFS
 from .mutations import MUTATIONS, Change, rebuild, renamed_symbols
-from .rewards import Rewards
+from .rewards import ORIGIN
 
 STYLES = {
     "plain": Style(("float32",)),
@@ -39,6 +41,7 @@ STYLES = {
     "differentiable": Style(("float64",), constant=0.2),
 }
 FUSION = ("LegalizeOps", "AnnotateTIROpPattern", "FuseOps")
+MOST_PASSES = 20
 VARIATIONS = (*MUTATIONS, "growth", "splice", "passes")
 
 
@@ -48,8 +51,7 @@ class Composer:
 
     random: np.random.Generator
     abilities: Abilities
-    rewards: Rewards
-    avoidance: Avoidance
+    guidance: Guidance
     vertices: int
     choices: list[str] = field(default_factory=list)
 
@@ -58,6 +60,8 @@ class Composer:
         self._operators = self.abilities.operators
         self._draft = Draft(self._sampler, self._admits)
         self._suggested: list[str] = []
+        self._graph_choices: list[str] = []
+        self._available: list[str] = []
         name = self.choose("style", list(STYLES))
         dtypes = [dtype for dtype in STYLES[name].dtypes if dtype in self.abilities.dtypes]
         self._style = replace(STYLES[name], dtypes=dtypes or ["float32"])
@@ -65,9 +69,9 @@ class Composer:
             kept = {op: weight for op, weight in self._operators.items() if op in DIFFERENTIABLE}
             self._operators, self._suggested = kept or self._operators, ["Gradient"]
 
-    def choose(self, kind: str, names: Sequence[str], weights: Sequence[float] | float = 1) -> str:
-        chances = self.rewards.weights([f"{kind} {name}" for name in names]) * np.array(weights)
-        name = names[self.random.choice(len(names), p=chances / chances.sum())]
+    def choose(self, kind: str, names: Sequence[str], weights: ArrayLike = 1) -> str:
+        chances = np.cumsum(self.guidance.weights(kind, names) * weights)
+        name = names[chances.searchsorted(self.random.random() * chances[-1], side="right")]
         if kind not in ("operator", "pass"):
             self.choices.append(f"{kind} {name}")
         return name
@@ -75,6 +79,11 @@ class Composer:
     def fresh(self) -> Case:
         self._grow(self._sampler.integer(1, self.vertices))
         return self._finish(())
+
+    def with_other_passes(self, case: Case) -> Case:
+        """`case` is the one that this composer made."""
+        self.choices = list(self._graph_choices)
+        return self._case(case.graph, self._new_passes())
 
     def variant(self, parent: Case, other: Case) -> Case:
         kinds = VARIATIONS if self.abilities.setting.passes else VARIATIONS[:-1]
@@ -101,11 +110,11 @@ class Composer:
         is_known = all(
             each.dtype in self.abilities.dtypes for each in node.result_types([*operands])
         )
-        chance = self.avoidance.chance(node_features(node, operands, is_symbolic))
+        chance = self.guidance.avoidance.chance(node_features(node, operands, is_symbolic))
         return is_known and (node.op == "match_cast" or self._sampler.coin(chance))
 
     def _grow(self, vertices: int) -> None:
-        names, weights = list(self._operators), list(self._operators.values())
+        names, weights = tuple(self._operators), np.array([*self._operators.values()])
         for _ in range(10 * vertices):
             if len(self._draft.nodes) >= vertices:
                 return
@@ -123,24 +132,27 @@ class Composer:
         graph = self._draft.finish(
             [sampler.choice(values)] if values and sampler.coin(0.15) else []
         )
-        available = [name for name in self.abilities.setting.passes if PASSES[name].fits(graph)]
-        passes = [each for each in passes if name_of(each) in available]
-        if available and (add_passes or not passes):
-            passes += self._new_passes(available)
-        seed, origin = sampler.integer(0, 2**31 - 1), "guided: " + ", ".join(self.choices)
-        return Case(graph, seed, arrange_passes(passes[-12:], graph), origin)
+        self._graph_choices = list(self.choices)
+        self._available = [x for x in self.abilities.setting.passes if PASSES[x].fits(graph)]
+        passes = [each for each in passes if name_of(each) in self._available]
+        if self._available and (add_passes or not passes):
+            passes += self._new_passes()
+        return self._case(graph, passes)
 
-    def _new_passes(self, available: list[str]) -> list[str]:
-        sampler = self._sampler
+    def _case(self, graph: Graph, passes: Sequence[str]) -> Case:
+        seed, origin = self._sampler.integer(0, 2**31 - 1), ORIGIN + ", ".join(self.choices)
+        return Case(graph, seed, arrange_passes(passes[-MOST_PASSES:], graph), origin)
+
+    def _new_passes(self) -> list[str]:
+        sampler, available = self._sampler, self._available
 
         def drawn(names: list[str], count: int) -> list[str]:
-            chances = [self.avoidance.chance([name]) for name in names]
-            return [self.choose("pass", names, chances) for _ in range(count if names else 0)]
+            return [self.choose("pass", names) for _ in range(count if names else 0)]
 
         wanted = [name for name in self._suggested if name in available and sampler.coin(0.8)]
         on_kernels = [name for name in available if PASSES[name].phase == KERNELS]
         others = [name for name in available if name not in on_kernels]
-        names = wanted + drawn(others, self._count("passes", 1, 3))
+        names = wanted + drawn(others, self._count("passes", 1, 8))
         # Only a few of those on kernels do more than one step, so they are drawn separately.
         whole = [name for name in on_kernels if not name.startswith("Schedule.")]
         kind = self.choose("kernels", ["kept", "primitives", "whole"]) if on_kernels else "kept"

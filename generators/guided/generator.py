@@ -1,8 +1,9 @@
 """Keeps the cases that reach new code, and learns from every case what to try next."""
 
 import contextlib
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from ...graph.case_file import RUN_CASES, read_case, read_records
 from ...graph.case_json import case_from_json, case_to_json
-from ...graph.errors import InputError, InvalidGraphError
+from ...graph.errors import InputError, InvalidGraphError, require
 from ...graph.model import Case
 from ...graph.passes import name_of
 from ...graph.values import evaluate_case
@@ -18,15 +19,22 @@ from ..operator_pool import OperatorPool
 from ..options import check_count, check_flag
 from ..protocol import Feedback, Generator, Setting
 from .abilities import Abilities
-from .avoidance import Avoidance, case_features
+from .avoidance import case_features
 from .composer import Composer
-from .rewards import Record, Rewards
+from .forecast import Combinations, graph_combinations, with_passes
+from .guidance import Guidance
 
 ATTEMPTS = 50
 # A case whose outputs are mostly NaN or unchecked would test little but the compiler's survival.
 LEAST_INFORMATIVE_SHARE = 0.3
 # With `focus`, coverage elsewhere still counts a little, since it may lead there.
 UNFOCUSED_SHARE = 0.01
+# Composing is some hundred times cheaper than compiling, so only the best of several cases runs.
+GRAPHS, PASS_LISTS = 8, 8
+# What a case costs besides its vertices, in the time of one vertex.
+OVERHEAD = 3
+# Variants seldom pay while fresh graphs still have something new. Rewards correct this.
+STARTS = {"fresh": 3, "corpus": 1}
 
 
 class GuidedGenerator(Generator):
@@ -43,12 +51,18 @@ class GuidedGenerator(Generator):
         self._seeds = deque(_read_seeds(Path(str(corpus)).expanduser()) if corpus else ())
         self._abilities: Abilities | None = None
         self._corpus: list[Case] = []
-        self._rewards, self._avoidance = Rewards(), Avoidance()
+        self._guidance = Guidance()
 
     def prepare(self, setting: Setting) -> None:
         self._abilities = Abilities.find(setting, self._pool)
 
     def next_case(self, random: np.random.Generator) -> Case:
+        case = self._find_case(random)
+        if self.uses_coverage:
+            self._guidance.start(case)
+        return case
+
+    def _find_case(self, random: np.random.Generator) -> Case:
         abilities = self._abilities = self._abilities or Abilities.find(Setting(), self._pool)
         while self._seeds:
             seed = self._seeds.popleft()
@@ -68,30 +82,48 @@ class GuidedGenerator(Generator):
         raise InvalidGraphError(f"none of {ATTEMPTS} graphs could be checked; widen ops")
 
     def _compose(self, random: np.random.Generator, abilities: Abilities) -> Case:
-        composer = Composer(random, abilities, self._rewards, self._avoidance, self._vertices)
-        if not self._corpus or composer.choose("start", ["fresh", "corpus"]) == "fresh":
+        composer = Composer(random, abilities, self._guidance, self._vertices)
+        if not self.uses_coverage:
             return composer.fresh()
+        if not self._corpus or composer.choose("start", [*STARTS], [*STARTS.values()]) == "fresh":
+            return self._most_promising(composer)
         parent = composer.choose("parent", [str(at) for at in range(len(self._corpus))])
         return composer.variant(
             self._corpus[int(parent)], self._corpus[random.integers(len(self._corpus))]
         )
 
+    def _most_promising(self, first: Composer) -> Case:
+        forecast, avoidance = self._guidance.forecast, self._guidance.avoidance
+        worth = forecast.worth()
+
+        def promise(case: Case, graph: Combinations) -> float:
+            novelty = forecast.novelty(with_passes(graph, case.passes))
+            # What is avoided stays novel, and would otherwise win whenever it is drawn.
+            chance = avoidance.chance(case_features(case))
+            return chance * float(worth @ novelty) / (OVERHEAD + case.vertices)
+
+        start = [each for each in first.choices if each.startswith("start ")]
+        candidates = []
+        for composer in (first, *(replace(first, choices=[*start]) for _ in range(GRAPHS - 1))):
+            with contextlib.suppress(InvalidGraphError):
+                case = composer.fresh()
+                candidates.append((case, graph_combinations(case), composer))
+        require(candidates, "no operator fits")
+        case, graph, composer = max(candidates, key=lambda each: promise(*each[:2]))
+        others = [composer.with_other_passes(case) for _ in range(PASS_LISTS if case.passes else 0)]
+        return max([case, *others], key=lambda each: promise(each, graph))
+
     def observe(self, feedback: Feedback) -> None:
         if not self.uses_coverage:
             return
-        case, gain = feedback.case, float(feedback.new_coverage)
+        gain, parent = float(feedback.new_coverage), None
         if feedback.new_in_focus is not None:
             gain = feedback.new_in_focus + UNFOCUSED_SHARE * gain
-        choices = {f"operator {node.op}" for node in case.graph.nodes}
-        choices |= {f"pass {name_of(each)}" for each in case.passes}
-        if case.origin.startswith("guided: "):
-            choices.update(case.origin.removeprefix("guided: ").split(", "))
         # The variants of a failing case would mostly fail in the same way.
         if gain and feedback.verdict == "ok":
-            choices.add(f"parent {len(self._corpus)}")
-            self._corpus.append(case)
-        self._rewards.add(choices, gain, feedback.seconds)
-        self._avoidance.add(case_features(case), feedback.symptom)
+            parent = len(self._corpus)
+            self._corpus.append(feedback.case)
+        self._guidance.finish(feedback, gain, parent)
 
     def notes(self) -> dict[str, Any]:
         return {"corpus": len(self._corpus)}
@@ -100,15 +132,13 @@ class GuidedGenerator(Generator):
         return {
             "seeds": list(map(case_to_json, self._seeds)),
             "corpus": list(map(case_to_json, self._corpus)),
-            "rewards": dict(self._rewards.records),
-            "outcomes": {key: dict(counts) for key, counts in self._avoidance.outcomes.items()},
+            **self._guidance.to_json(),
         }
 
     def restore_state(self, state: Mapping[str, Any]) -> None:
         self._seeds = deque(map(case_from_json, state["seeds"]))
         self._corpus = list(map(case_from_json, state["corpus"]))
-        self._rewards = Rewards({key: Record(*sums) for key, sums in state["rewards"].items()})
-        self._avoidance = Avoidance({key: Counter(n) for key, n in state["outcomes"].items()})
+        self._guidance = Guidance.from_json(state)
 
 
 def _read_seeds(path: Path) -> list[Case]:

@@ -7,27 +7,36 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...graph.model import Case
+from ...graph.passes import name_of
+
 # At each trial of a choice, its record so far counts for this much.
 MEMORY = 0.95
 # Every choice starts as if it had paid the usual rate for this long.
-PRIOR_SECONDS = 2.0
+PRIOR_SECONDS = 8.0
 # The rate is of the gains' roots and is shared among a case's choices, so it differs little.
 SHARPNESS = 3
 LEAST_WEIGHT, MOST_WEIGHT = 0.05, 8.0
-# Most new code comes from the first few trials of an operator or a pass.
-NOVELTY = 50
 # While nothing pays, every choice pays this, and none stands out.
 IDLE_RATE = 0.1
 ALL_CASES = ""
+ORIGIN = "guided: "
+
+
+def choices_of(case: Case) -> set[str]:
+    choices = {f"operator {node.op}" for node in case.graph.nodes}
+    choices |= {f"pass {name_of(each)}" for each in case.passes}
+    if case.origin.startswith(ORIGIN):
+        choices.update(case.origin.removeprefix(ORIGIN).split(", "))
+    return choices
 
 
 class Record(NamedTuple):
     gain: float = 0.0
     seconds: float = 0.0
-    trials: int = 0
 
     def after(self, gain: float, seconds: float) -> "Record":
-        return Record(MEMORY * self.gain + gain, MEMORY * self.seconds + seconds, self.trials + 1)
+        return Record(MEMORY * self.gain + gain, MEMORY * self.seconds + seconds)
 
 
 @dataclass
@@ -49,10 +58,9 @@ class Rewards:
 
     def weights(self, choices: Sequence[str]) -> np.ndarray:
         """1 for a choice that has often paid the usual rate."""
-        gains, seconds, trials = np.array([*map(self._record, choices)]).T
+        gains, seconds = np.array([*map(self._record, choices)]).T
         rates = (gains + PRIOR_SECONDS) / (seconds + PRIOR_SECONDS)
-        novelty = 1 + NOVELTY / (1 + trials) ** 2
-        return (rates**SHARPNESS).clip(LEAST_WEIGHT, MOST_WEIGHT) * novelty
+        return (rates**SHARPNESS).clip(LEAST_WEIGHT, MOST_WEIGHT)
 
     def _record(self, choice: str) -> Record:
         return self.records.get(choice, Record())

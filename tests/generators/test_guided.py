@@ -6,7 +6,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from graphcov.generators.guided.avoidance import Avoidance
+from graphcov.generators.guided.forecast import KINDS, Forecast, graph_combinations
 from graphcov.generators.guided.generator import GuidedGenerator
+from graphcov.generators.guided.guidance import Guidance
 from graphcov.generators.guided.motifs import MOTIFS
 from graphcov.generators.guided.rewards import Rewards
 from graphcov.generators.operator_pool import OperatorPool
@@ -91,18 +94,55 @@ def test_what_pays_is_tried_more(feedback):
 @pytest.mark.parametrize("feedback", [True, False])
 def test_what_keeps_failing_is_avoided(feedback):
     generator = prepared(Setting(), ops=SMALL, feedback=feedback)
-    # At first half of all cases fail, so every operator is suspect until good cases clear it.
-    later = run(generator, 350, lambda case: (0, "bug" * ("erf" in ops_of(case))))[250:]
+    later = run(generator, 150, lambda case: (0, "bug" * ("erf" in ops_of(case))))[50:]
     assert (sum("erf" in ops_of(case) for case in later) < 15) == feedback
+
+
+def test_only_the_likeliest_feature_of_a_recurring_failure_is_blamed():
+    avoidance = Avoidance()
+    avoidance.add({"erf", "sin"}, "bug")
+    assert avoidance.chance(["erf", "sin"]) == 1
+    avoidance.add({"erf", "sin"}, "bug")
+    avoidance.add({"sin"}, "")
+    avoidance.add({"erf", "sin"}, "bug")
+    assert avoidance.chance(["erf"]) < 0.1
+    assert avoidance.chance(["sin"]) == 1
+
+
+def test_feedback_tries_more_combinations_a_vertex():
+    def edges_a_vertex(feedback):
+        cases = run(prepared(Setting(), ops=OperatorPool.parse("shared"), feedback=feedback), 40)
+        edges = set().union(*(graph_combinations(case)["edge"] for case in cases))
+        return len(edges) / sum(case.vertices for case in cases)
+
+    assert edges_a_vertex(True) > 1.1 * edges_a_vertex(False)
+
+
+@pytest.mark.parametrize("kind", ["edge", "two passes"])
+def test_the_forecast_finds_the_kind_of_combination_that_pays(cases, kind):
+    forecast = Forecast()
+    for case in cases[:200]:
+        forecast.start(case)
+        forecast.finish(case, 10 * forecast.trials[-1].novelty[KINDS.index(kind)])
+    shares = forecast.worth() * np.sum([each.novelty for each in forecast.trials], axis=0)
+    assert KINDS[shares.argmax()] == kind
+    assert shares.max() > shares.sum() / 3
 
 
 def test_a_choice_gains_nothing_from_having_come_first():
     rewards = Rewards()
     for index in range(400):
         rewards.add(["early" if index < 20 else "late"], 10_000 / (1 + index), 1.0)
-    early, late, untried = rewards.weights(["early", "late", "untried"])
+    early, late = rewards.weights(["early", "late"])
     assert 0.4 < early / late < 2.5
-    assert untried > 10 * late
+
+
+def test_what_is_untried_comes_first(cases):
+    guidance = Guidance()
+    for _ in range(10):
+        guidance.start(cases[0])
+    tried, untried = guidance.weights("operator", [cases[0].graph.nodes[0].op, "other"])
+    assert untried > 10 * tried
 
 
 def test_focus_decides_the_reward():

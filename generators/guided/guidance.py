@@ -1,0 +1,70 @@
+"""All that feedback has taught, as weights for a composer's choices."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...graph.model import Case
+from ..protocol import Feedback
+from .avoidance import Avoidance, case_features
+from .forecast import Forecast, Trial
+from .rewards import Record, Rewards, choices_of
+
+# Most new code comes from the first few trials of an operator or a pass.
+NOVELTY = 50
+
+
+@dataclass
+class Guidance:
+    """One that has heard of no case weighs all choices alike."""
+
+    rewards: Rewards = field(default_factory=Rewards)
+    avoidance: Avoidance = field(default_factory=Avoidance)
+    forecast: Forecast = field(default_factory=Forecast)
+    _weights: dict[tuple[str, ...], np.ndarray] = field(default_factory=dict)
+
+    def weights(self, kind: str, names: Sequence[str]) -> np.ndarray:
+        key = (kind, *names)
+        if key not in self._weights:
+            choices = [f"{kind} {name}" for name in names]
+            counts = np.array([self.forecast.counts.get(choice, 0) for choice in choices])
+            weights = self.rewards.weights(choices) * (1 + NOVELTY / (1 + counts) ** 2)
+            if kind == "pass":
+                weights *= [self.avoidance.chance([name]) for name in names]
+            self._weights[key] = weights
+        return self._weights[key]
+
+    def start(self, case: Case) -> None:
+        self._weights.clear()
+        self.forecast.start(case)
+
+    def finish(self, feedback: Feedback, gain: float, parent: int | None) -> None:
+        """`parent` is the place that the case has taken in the corpus."""
+        self._weights.clear()
+        choices = choices_of(feedback.case) | (set() if parent is None else {f"parent {parent}"})
+        self.rewards.add(choices, gain, feedback.seconds)
+        self.avoidance.add(case_features(feedback.case), feedback.symptom)
+        self.forecast.finish(feedback.case, gain)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "rewards": dict(self.rewards.records),
+            "outcomes": {key: dict(counts) for key, counts in self.avoidance.outcomes.items()},
+            "blamed": {key: sorted(symptoms) for key, symptoms in self.avoidance.blamed.items()},
+            "counts": dict(self.forecast.counts),
+            "trials": list(self.forecast.trials),
+        }
+
+    @classmethod
+    def from_json(cls, state: Mapping[str, Any]) -> "Guidance":
+        """What an older checkpoint lacks is learnt anew."""
+        outcomes = {key: Counter(counts) for key, counts in state["outcomes"].items()}
+        blamed = {key: set(symptoms) for key, symptoms in state.get("blamed", {}).items()}
+        return cls(
+            Rewards({key: Record(*sums[:2]) for key, sums in state["rewards"].items()}),
+            Avoidance(outcomes, blamed),
+            Forecast(Counter(state.get("counts")), [Trial(*x) for x in state.get("trials", ())]),
+        )
