@@ -19,7 +19,9 @@ NOT_IMPLEMENTED_TYPES = {"NotImplementedError", "OpNotImplemented", "OpAttribute
 NOT_IMPLEMENTED = re.compile(
     r"\bnot (yet |currently )?(implemented|supported)|\bun(implemented|supported)\b"
     r"|\b(not|only|n't) support(s|ed)?\b|\bsupports? only\b|cannot handle this intrinsic"
-    r"|cannot emit this Relax operator|only applies to float|\bfloat\b.* (T\.)?bfloat16",
+    r"|cannot emit this Relax operator|only applies to float|\bfloat\b.* (T\.)?bfloat16"
+    # How TOPI refuses a symbolic size.
+    r"|expect value to be constant int|channels [a-z]\w* must divide group",
     re.IGNORECASE,
 )
 # How TVM 0.19 and older name a place in C++, inside the message.

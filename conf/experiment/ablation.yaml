@@ -10,5 +10,5 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      seed: range(101,111)
+      seed: range(201,211)
       contender: guided,guided_blind,guided_stock,guided_blind_stock,muffin_dag,lemon,luo_ws,gencog,nnsmith

@@ -10,5 +10,5 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      seed: range(101,111)
+      seed: range(201,211)
       generator: muffin,lemon,dag,gencog,nnsmith,guided

@@ -161,7 +161,11 @@ def decompose_padding(schedule: Any, block: Any, choices: Random) -> None:
 
 
 def pad_einsum(schedule: Any, block: Any, choices: Random) -> None:
-    schedule.pad_einsum(block, [choices.choice([1, 2, 4]) for _ in schedule.get(block).iter_vars])
+    # It pads with zeros, and leaves it to the caller to know that a reduction is a sum.
+    node = schedule.get(block)
+    if node.init is not None and type(node.body.value).__name__ != "Add":
+        raise ValueError("not a sum")
+    schedule.pad_einsum(block, [choices.choice([1, 2, 4]) for _ in node.iter_vars])
 
 
 def blockize(schedule: Any, block: Any, choices: Random) -> None:

@@ -119,6 +119,13 @@ def test_a_scheduled_kernel_runs(relax_runner, name):
     assert outcome.verdict == "ok", outcome.log
 
 
+def test_a_maximum_is_not_padded_with_zeros(relax_runner):
+    builder = GraphBuilder()
+    x = builder.leaf(Leaf.of(np.full((1, 1, 1, 1), -1, "float32")), constant=False)
+    builder.apply("nn.global_max_pool2d", x)
+    assert run(relax_runner, builder.build(), "Schedule.pad_einsum seed=56511").verdict == "ok"
+
+
 def test_a_script_embeds_only_what_it_uses(relax_runner):
     plain, scheduled = (
         relax_runner.script(Case(layer(), passes=p)) for p in ((), ("Schedule.tile",))

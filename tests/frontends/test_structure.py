@@ -109,3 +109,16 @@ def test_a_symbol_has_one_size():
     builder.apply("exp", symbolic(builder, (4, 3), "n", "n"))
     with pytest.raises(InvalidGraphError, match="'n' is both 4 and 3"):
         check_limits(builder.build())
+
+
+@pytest.mark.parametrize(
+    ("op", "second", "attributes"),
+    [("nn.prelu", (2,), {"axis": 1}), ("nn.conv2d_transpose", (2, 1, 1, 1), {"groups": 2})],
+)
+def test_an_operator_that_needs_static_channels_is_unsupported(
+    relax_runner, op, second, attributes
+):
+    builder = GraphBuilder()
+    x = symbolic(builder, (1, 2, 3, 3), None, "n", None, None)
+    builder.apply(op, x, symbolic(builder, second, "n", *[None] * len(second[1:])), **attributes)
+    assert relax_runner.run(Case(builder.build())).verdict == "unsupported"
