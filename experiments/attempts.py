@@ -17,6 +17,10 @@ from ..graph.passes import check_passes, sample_passes
 from ..graph.values import with_unit_values
 
 
+class _OutOfTime(BaseException):
+    """Not an `Exception`, which a generator that retries would swallow."""
+
+
 @dataclass(frozen=True)
 class Attempt:
     """`case` is what runs: the generator's `original` with the protocol's data and passes."""
@@ -48,7 +52,7 @@ class CaseSource:
             case = self._finish(original, random)
         except (ExhaustedError, InputError):
             raise
-        except InvalidGraphError as error:
+        except (InvalidGraphError, _OutOfTime) as error:
             reason = str(error)
         except Exception as error:  # a generator's own bug counts against its validity too
             reason = f"{type(error).__name__}: {error}"
@@ -68,7 +72,7 @@ class CaseSource:
 @contextlib.contextmanager
 def _time_limit(seconds: float) -> Iterator[None]:
     def expire(*_: object) -> None:
-        raise InvalidGraphError(f"generation ran for more than {seconds:g} s")
+        raise _OutOfTime(f"generation ran for more than {seconds:g} s")
 
     if threading.current_thread() is not threading.main_thread():
         yield  # only the main thread gets signals

@@ -21,7 +21,7 @@ CHECKPOINT_SECONDS, CHECKPOINT_SHARE = 5.0, 0.002
 
 
 class CaseStream:
-    """A generator hears of a case exactly `lag` cases later, so timing cannot change what it makes.
+    """A generator hears of a case exactly `lag` cases later, whichever worker finishes first.
 
     The checkpoint only saves time. A resumed run lets the generator make, and hear of, every
     committed case that the checkpoint lacks.

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ..graph.errors import InputError, describe_unknown
-from ..graph.yaml_files import check_entry, read_yaml
 from ..runner.outcome import FAILURES, Outcome
 from .signature import Signature
+from .yaml_files import check_entry, read_yaml
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ..graph.errors import InputError, describe_unknown
-from ..graph.yaml_files import check_entry, read_yaml
 from ..runner.outcome import VERDICTS
+from .yaml_files import check_entry, read_yaml
 
 # From a TVM version, or the start of one, to a verdict. "default" stands for all others.
 Expectation = Mapping[str, str]

@@ -13,7 +13,8 @@ import numpy as np
 from ..frontends import keras
 from ..frontends.cudnn_graphs import convolution_graph
 from ..frontends.cudnn_log import NotALogError, read_log
-from ..graph.case_file import RUN_CASES, case_from_json, read_case
+from ..graph.case_file import RUN_CASES, read_case
+from ..graph.case_json import case_from_json
 from ..graph.errors import InputError, InvalidGraphError
 from ..graph.limits import check_limits
 from ..graph.model import Case, Graph

@@ -11,10 +11,10 @@ from ..graph.errors import InputError, InvalidGraphError
 from ..graph.model import Case
 from ..graph.tensors import Shape
 from .gencog.instances import BINARY
-from .gencog.rule import pick, pick_weighted
 from .gencog.rules import make_rules, sample_input
 from .operator_pool import OperatorPool
 from .options import check_choice, check_count, check_probability
+from .picking import pick, pick_weighted
 from .protocol import Generator
 
 # For each node after the input, which is node 0, the earlier nodes that feed it.

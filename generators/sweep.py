@@ -54,7 +54,7 @@ def add_sample(
 
 
 def _is_open(leaf: Leaf) -> bool:
-    return leaf.type.dtype in FLOATS and leaf.draw is None
+    return leaf.type.dtype in FLOATS and leaf.draw is None and leaf.values is None
 
 
 def _with_nan(leaf: Leaf, sampler: Sampler) -> Leaf:

@@ -12,17 +12,6 @@ from .limits import MAXIMUM_FILE_BYTES
 from .model import Case
 from .text_files import open_text, read_text, write_text
 
-__all__ = [
-    "RUN_CASES",
-    "Record",
-    "case_from_json",
-    "case_to_json",
-    "read_case",
-    "read_cases",
-    "read_records",
-    "write_case",
-]
-
 RUN_CASES = "cases.jsonl"
 
 
@@ -81,13 +70,6 @@ def read_records(path: Path, *, indices: Collection[int] | None = None) -> Itera
                 yield Record(index, case, has_paid)
         except UnicodeError:
             raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-
-
-def read_cases(path: Path) -> list[Case]:
-    """The cases of a case file, a JSON Lines file or a run folder."""
-    if path.is_dir() or path.suffix.lower() == ".jsonl":
-        return [record.case for record in read_records(path) if record.case]
-    return [read_case(path)]
 
 
 def _is_json(text: str) -> bool:

@@ -66,10 +66,6 @@ def evaluate_case(case: Case, *, deadline: float | None = None) -> Evaluated:
     return max(attempts, key=lambda attempt: attempt.informative_share)
 
 
-def choose_values(case: Case) -> Mapping[str, np.ndarray]:
-    return evaluate_case(case).values
-
-
 def values_of(leaf: Leaf) -> np.ndarray:
     """The values of a leaf that has its own, or a draw with a seed."""
     values = leaf.values

@@ -1,7 +1,7 @@
 # @package _global_
 generator:
   _target_: graphcov.generators.guided.generator.GuidedGenerator
-  vertices: 10  # most in a fresh graph; a variant may have twice as many
+  vertices: 10  # a fresh graph stops growing at this many; a variant may have twice as many
   feedback: true  # false: the same pool, drawn blindly
   corpus: null  # an earlier run, or case files, to start from
 protocol: passes

@@ -21,6 +21,7 @@ _RENAMED = {
     "GreaterOrEqual": "greater_equal",
     "LessOrEqual": "less_equal",
     "Mul": "multiply",
+    "Div": "divide",
     "Neg": "negative",
     "Relu": "nn.relu",
     "Softplus": "nn.softplus",
@@ -34,18 +35,6 @@ def _renamed(op: str, call: Call) -> Value:
 
 def _chained(op: str, call: Call) -> Value:
     return reduce(partial(call.apply, op), call.operands)
-
-
-def _divide(call: Call) -> Value:
-    left, right = call.operands
-    if left.dtype in FLOATS:
-        return call.apply("divide", left, right)
-    if left.dtype.startswith("uint"):
-        return call.apply("floor_divide", left, right)
-    # ONNX truncates, so divide the magnitudes and restore the sign.
-    sign = call.apply("multiply", call.apply("sign", left), call.apply("sign", right))
-    quotient = call.apply("floor_divide", call.apply("abs", left), call.apply("abs", right))
-    return call.apply("multiply", quotient, sign)
 
 
 def _mod(call: Call) -> Value:
@@ -145,12 +134,11 @@ def _position(op: str, call: Call) -> Value:
 
 
 def _cumsum(call: Call) -> Value:
-    call.require("exclusive", 0)
-    axis = call.number("axis", 1)
+    axis, exclusive = call.number("axis", 1), bool(call.attrs.get("exclusive"))
     flip: Callable[[Value], Value] = (
         partial(call.apply, "flip", axis=axis) if call.attrs.get("reverse") else lambda value: value
     )
-    return flip(call.apply("cumsum", flip(call.data), axis=axis))
+    return flip(call.apply("cumsum", flip(call.data), axis=axis, exclusive=exclusive))
 
 
 RULES: dict[str, Rule] = {
@@ -162,7 +150,6 @@ RULES: dict[str, Rule] = {
     "CastLike": lambda call: call.cast(call.data, call.operand(1).dtype),
     "Clip": _clip,
     "CumSum": _cumsum,
-    "Div": _divide,
     "Elu": partial(_elu, alpha=1.0),
     "Gelu": _gelu,
     "HardSigmoid": partial(_hard_sigmoid, alpha=0.2),

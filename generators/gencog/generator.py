@@ -12,9 +12,10 @@ from ...graph.model import Case, Node
 from ...graph.tensors import TensorType
 from ..operator_pool import OperatorPool
 from ..options import check_choice, check_count, check_probability
+from ..picking import pick, pick_weighted
 from ..protocol import Generator
 from .instances import BINARY, MAX_SIZE, Instances
-from .rule import Solution, pick, pick_weighted
+from .rule import Solution
 from .rules import make_rules, sample_input
 
 _REJECTION_BY_MODEL = {"directed": 0.9, "uniform": 0.0}

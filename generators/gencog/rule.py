@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from ...graph.builder import GraphBuilder, Value
 from ...graph.tensors import IEEE_FLOATS, Draw, Shape, TensorType
 from .instances import MAX_RANK, MAX_SIZE
 
-_Option = TypeVar("_Option")
 SIZES = range(1, MAX_SIZE + 1)
 
 
@@ -66,15 +65,3 @@ def divisors(number: int) -> list[int]:
 
 def coin(random: np.random.Generator) -> bool:
     return random.random() < 0.5
-
-
-def pick(options: Sequence[_Option], random: np.random.Generator) -> _Option:
-    return options[int(random.integers(len(options)))]
-
-
-def pick_weighted(
-    options: Sequence[_Option], weights: Sequence[float] | np.ndarray, random: np.random.Generator
-) -> _Option:
-    # Several times quicker than Generator.choice, which is most of a rejected candidate's cost.
-    bounds = np.cumsum(weights)
-    return options[int(bounds[:-1].searchsorted(random.random() * bounds[-1], side="right"))]

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...graph.tensors import IEEE_FLOATS, Draw, Shape, TensorType
+from ..picking import pick
 from .instances import BINARY, MAX_RANK, REDUCTIONS, UNARY
 from .rule import (
     SIZES,
@@ -18,7 +19,6 @@ from .rule import (
     Solution,
     coin,
     divisors,
-    pick,
     ranks_from,
     weight,
 )

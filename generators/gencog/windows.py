@@ -14,7 +14,8 @@ import numpy as np
 from ...graph.errors import InvalidGraphError
 from ...graph.model import Node
 from ...graph.tensors import Shape, TensorType
-from .rule import SIZES, Solution, coin, divisors, pick, weight
+from ..picking import pick
+from .rule import SIZES, Solution, coin, divisors, weight
 
 _KERNELS = (1, 2, 3)
 _STRIDES = (1, 2)

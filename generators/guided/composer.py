@@ -19,6 +19,7 @@ from ...graph.passes import (
     spell_pass,
 )
 from ...graph.tensors import FLOATS, INTEGERS, TensorType
+from ..picking import pick_weighted
 from .abilities import Abilities
 from .avoidance import node_features
 from .draft import Draft
@@ -58,25 +59,27 @@ class Composer:
     def __post_init__(self) -> None:
         self._sampler = Sampler(self.random)
         self._operators = self.abilities.operators
-        self._draft = Draft(self._sampler, self._admits)
+        self._draft = Draft(self._sampler, self._operators, self._admits)
+        # One draw for the whole case, or each retry would give an avoided feature another chance.
+        self._caution = self.random.random()
         self._suggested: list[str] = []
         self._graph_choices: list[str] = []
         self._available: list[str] = []
         name = self.choose("style", list(STYLES))
         dtypes = [dtype for dtype in STYLES[name].dtypes if dtype in self.abilities.dtypes]
         self._style = replace(STYLES[name], dtypes=dtypes or ["float32"])
-        if name == "differentiable" and "Gradient" in self.abilities.setting.passes:
-            kept = {op: weight for op, weight in self._operators.items() if op in DIFFERENTIABLE}
-            self._operators, self._suggested = kept or self._operators, ["Gradient"]
 
     def choose(self, kind: str, names: Sequence[str], weights: ArrayLike = 1) -> str:
-        chances = np.cumsum(self.guidance.weights(kind, names) * weights)
-        name = names[chances.searchsorted(self.random.random() * chances[-1], side="right")]
-        if kind not in ("operator", "pass"):
+        name = pick_weighted(names, self.guidance.weights(kind, names) * weights, self.random)
+        if kind not in ("operator", "pass", "motif"):
             self.choices.append(f"{kind} {name}")
         return name
 
     def fresh(self) -> Case:
+        if "style differentiable" in self.choices and "Gradient" in self.abilities.setting.passes:
+            kept = {op: weight for op, weight in self._operators.items() if op in DIFFERENTIABLE}
+            self._operators = self._draft.operators = kept or self._operators
+            self._suggested = ["Gradient"]
         self._grow(self._sampler.integer(1, self.vertices))
         return self._finish(())
 
@@ -95,7 +98,7 @@ class Composer:
         rebuild(self._draft, self._style, graph, change)
         if kind == "growth":
             self._grow(len(self._draft.nodes) + self._sampler.integer(1, 3))
-        if len(self._draft.nodes) > 2 * self.vertices:
+        if len(self._draft.nodes) > max(2 * self.vertices, parent.vertices):
             raise InvalidGraphError("the variant has grown too large")
         chance = 0.5 if kind == "passes" else 0.9
         kept = [each for each in parent.passes if self._sampler.coin(chance)]
@@ -105,13 +108,11 @@ class Composer:
         return int(self.choose(kind, [str(count) for count in range(least, most + 1)]))
 
     def _admits(self, node: Node, operands: Sequence[TensorType], is_symbolic: bool) -> bool:
-        if node.op not in self._operators:
-            return False
         is_known = all(
             each.dtype in self.abilities.dtypes for each in node.result_types([*operands])
         )
         chance = self.guidance.avoidance.chance(node_features(node, operands, is_symbolic))
-        return is_known and (node.op == "match_cast" or self._sampler.coin(chance))
+        return is_known and (node.op == "match_cast" or chance > self._caution)
 
     def _grow(self, vertices: int) -> None:
         names, weights = tuple(self._operators), np.array([*self._operators.values()])
@@ -120,9 +121,11 @@ class Composer:
                 return
             with contextlib.suppress(InvalidGraphError):
                 if self._sampler.coin(0.15):
-                    motif = MOTIFS[self.choose("motif", list(MOTIFS))]
-                    motif.add_to(self._draft, self._style)
-                    self._suggested += motif.passes
+                    name = self.choose("motif", list(MOTIFS))
+                    MOTIFS[name].add_to(self._draft, self._style)
+                    # Only now, since one that failed must earn neither novelty nor rewards.
+                    self.choices.append(f"motif {name}")
+                    self._suggested += MOTIFS[name].passes
                 else:
                     add_operator(self._draft, self._style, self.choose("operator", names, weights))
 

@@ -1,6 +1,6 @@
 """A graph under construction that stays small, within the pool, and typed for any symbol size."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,9 +20,9 @@ Admission = Callable[[Node, Sequence[TensorType], bool], bool]
 class Draft(GraphBuilder):
     """`values` holds what later nodes may use, oldest first."""
 
-    def __init__(self, sampler: Sampler, admits: Admission) -> None:
+    def __init__(self, sampler: Sampler, operators: Collection[str], admits: Admission) -> None:
         super().__init__()
-        self.sampler, self._admits = sampler, admits
+        self.sampler, self.operators, self._admits = sampler, operators, admits
         self.values: list[Value] = []
         self.stretching = Stretching()
         self._types: dict[str, TensorType] = {}
@@ -48,6 +48,7 @@ class Draft(GraphBuilder):
     def _add(
         self, op: str, operands: Sequence[Value], attrs: dict[str, Any], count: int | None
     ) -> tuple[Value, ...]:
+        require(op in self.operators, f"{op} is not in the pool")
         # The type rule comes first, so that no match_cast is left behind by a hopeless node.
         trial = Node(op, tuple(each.name for each in operands), ("",), attrs)
         types = [each.type for each in operands]
@@ -91,6 +92,9 @@ class Draft(GraphBuilder):
         return replace(graph, inputs=inputs, outputs=(*graph.outputs, *(x.name for x in also)))
 
 
+def is_small(tensor: TensorType) -> bool:
+    return tensor.rank <= MAXIMUM_RANK and max([tensor.size, *tensor.shape]) <= MAXIMUM_ELEMENTS
+
+
 def _require_small(tensor: TensorType) -> None:
-    is_small = tensor.rank <= MAXIMUM_RANK and max([tensor.size, *tensor.shape]) <= MAXIMUM_ELEMENTS
-    require(is_small, f"{tensor} is too large")
+    require(is_small(tensor), f"{tensor} is too large")

@@ -2,8 +2,9 @@
 
 import contextlib
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +12,18 @@ import numpy as np
 
 from ...graph.case_file import RUN_CASES, read_case, read_records
 from ...graph.case_json import case_from_json, case_to_json
-from ...graph.errors import InputError, InvalidGraphError, require
+from ...graph.errors import InputError, InvalidGraphError
 from ...graph.model import Case
 from ...graph.passes import name_of
 from ...graph.values import evaluate_case
 from ..operator_pool import OperatorPool
 from ..options import check_count, check_flag
+from ..picking import pick
 from ..protocol import Feedback, Generator, Setting
 from .abilities import Abilities
 from .avoidance import case_features
 from .composer import Composer
+from .draft import is_small
 from .forecast import Combinations, graph_combinations, with_passes
 from .guidance import Guidance
 
@@ -49,6 +52,7 @@ class GuidedGenerator(Generator):
         self._pool, self._vertices = ops, check_count("vertices", vertices)
         self.uses_coverage = check_flag("feedback", feedback)
         self._seeds = deque(_read_seeds(Path(str(corpus)).expanduser()) if corpus else ())
+        self._skipped_seeds = 0
         self._abilities: Abilities | None = None
         self._corpus: list[Case] = []
         self._guidance = Guidance()
@@ -73,26 +77,24 @@ class GuidedGenerator(Generator):
             is_in_pool = all(node.op in abilities.operators for node in case.graph.nodes)
             if case.vertices and is_in_pool and abilities.setting.supports(case):
                 return case
+            self._skipped_seeds += 1
         for _ in range(ATTEMPTS):
             with contextlib.suppress(InvalidGraphError):
-                case = self._compose(random, abilities)
-                is_informative = evaluate_case(case).informative_share >= LEAST_INFORMATIVE_SHARE
-                if is_informative and abilities.setting.supports(case):
-                    return case
+                for case in self._candidates(random, abilities):
+                    if _is_informative(case) and abilities.setting.supports(case):
+                        return case
         raise InvalidGraphError(f"none of {ATTEMPTS} graphs could be checked; widen ops")
 
-    def _compose(self, random: np.random.Generator, abilities: Abilities) -> Case:
+    def _candidates(self, random: np.random.Generator, abilities: Abilities) -> Iterable[Case]:
         composer = Composer(random, abilities, self._guidance, self._vertices)
         if not self.uses_coverage:
-            return composer.fresh()
+            return [composer.fresh()]
         if not self._corpus or composer.choose("start", [*STARTS], [*STARTS.values()]) == "fresh":
-            return self._most_promising(composer)
+            return self._by_promise(composer)
         parent = composer.choose("parent", [str(at) for at in range(len(self._corpus))])
-        return composer.variant(
-            self._corpus[int(parent)], self._corpus[random.integers(len(self._corpus))]
-        )
+        return [composer.variant(self._corpus[int(parent)], pick(self._corpus, random))]
 
-    def _most_promising(self, first: Composer) -> Case:
+    def _by_promise(self, first: Composer) -> Iterator[Case]:
         forecast, avoidance = self._guidance.forecast, self._guidance.avoidance
         worth = forecast.worth()
 
@@ -108,10 +110,10 @@ class GuidedGenerator(Generator):
             with contextlib.suppress(InvalidGraphError):
                 case = composer.fresh()
                 candidates.append((case, graph_combinations(case), composer))
-        require(candidates, "no operator fits")
-        case, graph, composer = max(candidates, key=lambda each: promise(*each[:2]))
-        others = [composer.with_other_passes(case) for _ in range(PASS_LISTS if case.passes else 0)]
-        return max([case, *others], key=lambda each: promise(each, graph))
+        for case, graph, composer in sorted(candidates, key=lambda each: -promise(*each[:2])):
+            count = PASS_LISTS if case.passes else 0
+            others = [composer.with_other_passes(case) for _ in range(count)]
+            yield max([case, *others], key=partial(promise, graph=graph))
 
     def observe(self, feedback: Feedback) -> None:
         if not self.uses_coverage:
@@ -119,26 +121,38 @@ class GuidedGenerator(Generator):
         gain, parent = float(feedback.new_coverage), None
         if feedback.new_in_focus is not None:
             gain = feedback.new_in_focus + UNFOCUSED_SHARE * gain
-        # The variants of a failing case would mostly fail in the same way.
-        if gain and feedback.verdict == "ok":
+        # The variants of a failing case would mostly fail in the same way, and a draft takes no
+        # large tensor, which a seed may have.
+        tensors = feedback.case.graph.types.values()
+        if gain and feedback.verdict == "ok" and all(map(is_small, tensors)):
             parent = len(self._corpus)
             self._corpus.append(feedback.case)
         self._guidance.finish(feedback, gain, parent)
 
     def notes(self) -> dict[str, Any]:
-        return {"corpus": len(self._corpus)}
+        skipped = {"skipped_seeds": self._skipped_seeds} if self._skipped_seeds else {}
+        return {"corpus": len(self._corpus), **skipped}
 
     def save_state(self) -> dict[str, Any]:
         return {
             "seeds": list(map(case_to_json, self._seeds)),
+            "skipped_seeds": self._skipped_seeds,
             "corpus": list(map(case_to_json, self._corpus)),
             **self._guidance.to_json(),
         }
 
     def restore_state(self, state: Mapping[str, Any]) -> None:
         self._seeds = deque(map(case_from_json, state["seeds"]))
+        self._skipped_seeds = state["skipped_seeds"]
         self._corpus = list(map(case_from_json, state["corpus"]))
         self._guidance = Guidance.from_json(state)
+
+
+def _is_informative(case: Case) -> bool:
+    try:
+        return evaluate_case(case).informative_share >= LEAST_INFORMATIVE_SHARE
+    except InvalidGraphError:
+        return False
 
 
 def _read_seeds(path: Path) -> list[Case]:

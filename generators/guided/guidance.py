@@ -15,6 +15,8 @@ from .rewards import Record, Rewards, choices_of
 
 # Most new code comes from the first few trials of an operator or a pass.
 NOVELTY = 50
+# Not motifs, since one that the pool cannot build would stay untried for ever.
+NOVEL_KINDS = ("operator", "pass", "parent")
 
 
 @dataclass
@@ -30,8 +32,10 @@ class Guidance:
         key = (kind, *names)
         if key not in self._weights:
             choices = [f"{kind} {name}" for name in names]
-            counts = np.array([self.forecast.counts.get(choice, 0) for choice in choices])
-            weights = self.rewards.weights(choices) * (1 + NOVELTY / (1 + counts) ** 2)
+            weights = self.rewards.weights(choices)
+            if kind in NOVEL_KINDS:
+                counts = np.array([self.forecast.counts.get(choice, 0) for choice in choices])
+                weights *= 1 + NOVELTY / (1 + counts) ** 2
             if kind == "pass":
                 weights *= [self.avoidance.chance([name]) for name in names]
             self._weights[key] = weights
@@ -60,11 +64,10 @@ class Guidance:
 
     @classmethod
     def from_json(cls, state: Mapping[str, Any]) -> "Guidance":
-        """What an older checkpoint lacks is learnt anew."""
         outcomes = {key: Counter(counts) for key, counts in state["outcomes"].items()}
-        blamed = {key: set(symptoms) for key, symptoms in state.get("blamed", {}).items()}
+        blamed = {key: set(symptoms) for key, symptoms in state["blamed"].items()}
         return cls(
-            Rewards({key: Record(*sums[:2]) for key, sums in state["rewards"].items()}),
+            Rewards({key: Record(*sums) for key, sums in state["rewards"].items()}),
             Avoidance(outcomes, blamed),
-            Forecast(Counter(state.get("counts")), [Trial(*x) for x in state.get("trials", ())]),
+            Forecast(Counter(state["counts"]), [Trial(*each) for each in state["trials"]]),
         )

@@ -83,8 +83,9 @@ def _attribute(draft: Draft, _: Style, graph: Graph) -> Change:
 def _operator(draft: Draft, _: Style, graph: Graph) -> Change:
     position = _any_position(draft, graph)
     x = graph.types[graph.nodes[position].inputs[0]]
-    ops = [op for op, each in OPERATORS.items() if x.rank in each.ranks and x.dtype in each.dtypes]
-    return Change(position=position, op=draft.sampler.choice(ops))
+    allowed = [OPERATORS[op] for op in draft.operators]
+    ops = [each.name for each in allowed if x.rank in each.ranks and x.dtype in each.dtypes]
+    return Change(position=position, op=draft.sampler.choice(ops or [None]))
 
 
 def _dtype(draft: Draft, style: Style, graph: Graph) -> Change:

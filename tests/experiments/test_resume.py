@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from graphcov.experiments.analysis import load
-from graphcov.graph.case_file import read_case, read_cases
+from graphcov.graph.case_file import read_case, read_records
 
 TESTS = Path(__file__).parents[1]
 # GenCoG's choices depend on all its earlier cases.
@@ -99,7 +99,7 @@ def test_torn_lines_and_a_lost_checkpoint_are_mended(graphcov):
     for name, lost in (("cases.jsonl", 30), ("progress.csv", 60), ("checkpoint.json", 100)):
         path = graphcov.folder / "run" / name
         path.write_bytes(path.read_bytes()[:-lost])
-    assert len(read_cases(graphcov.folder / "run")) == 24
+    assert sum(bool(each.case) for each in read_records(graphcov.folder / "run")) == 24
     graphcov("resume", "run", "limit=300")
     assert lasting(graphcov, "run") == lasting(graphcov, "whole")
 

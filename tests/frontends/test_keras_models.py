@@ -16,7 +16,7 @@ from graphcov.frontends.keras import (
     load_model,
     unallocated_weights,
 )
-from graphcov.graph.case_file import case_to_json
+from graphcov.graph.case_json import case_to_json
 from graphcov.graph.errors import InputError, InvalidGraphError
 from graphcov.graph.model import Case
 from graphcov.graph.tensors import Leaf

@@ -108,6 +108,7 @@ MODELS = [
     single("ReduceMean", X, axes=[0, 2], opset=13),
     single("ReduceSum", X),
     single("CumSum", X, np.int64(1), reverse=1),
+    single("CumSum", X, np.int64(1), reverse=1, exclusive=1),
     single("MatMul", X, weight(4, 2)),
     single("Gemm", UNIT, weight(4, 3), weight(4), transB=1),
     single("Gemm", UNIT, weight(2, 4), weight(1, 4), transA=1, alpha=0.5, beta=2.0),

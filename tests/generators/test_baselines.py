@@ -12,7 +12,7 @@ import yaml
 from hydra.utils import get_class
 
 from graphcov.generators.operator_pool import OperatorPool
-from graphcov.graph.case_file import case_from_json, case_to_json
+from graphcov.graph.case_json import case_from_json, case_to_json
 from graphcov.graph.errors import InputError
 from graphcov.graph.limits import check_limits
 from graphcov.graph.values import evaluate_case
@@ -52,7 +52,7 @@ import numpy as np
 from graphcov.generators.dag import RandomDag
 from graphcov.generators.gencog.generator import GenCoG
 from graphcov.generators.nnsmith.generator import NNSmith
-from graphcov.graph.case_file import case_to_json
+from graphcov.graph.case_json import case_to_json
 random = np.random.default_rng(5)
 for make in [RandomDag, GenCoG] + [NNSmith] * bool(importlib.util.find_spec("nnsmith")):
     generator = make()

@@ -11,7 +11,8 @@ from graphcov.frontends.keras import import_keras
 from graphcov.generators.corpus import Corpus
 from graphcov.generators.protocol import ExhaustedError
 from graphcov.graph.builder import GraphBuilder
-from graphcov.graph.case_file import case_to_json, write_case
+from graphcov.graph.case_file import write_case
+from graphcov.graph.case_json import case_to_json
 from graphcov.graph.errors import InputError, InvalidGraphError
 from graphcov.graph.model import Case
 

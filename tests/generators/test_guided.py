@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from functools import reduce
 
 import numpy as np
 import pytest
@@ -14,9 +15,11 @@ from graphcov.generators.guided.motifs import MOTIFS
 from graphcov.generators.guided.rewards import Rewards
 from graphcov.generators.operator_pool import OperatorPool
 from graphcov.generators.protocol import Feedback, Setting
+from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.case_file import write_case
 from graphcov.graph.errors import InputError
 from graphcov.graph.limits import check_limits
+from graphcov.graph.model import Case
 from graphcov.graph.operators import OPERATORS
 from graphcov.graph.passes import PASSES, check_passes, name_of
 from graphcov.graph.tensors import DTYPES
@@ -171,6 +174,22 @@ def test_case_files_seed_it(cases, tmp_path):
     write_case(cases[0], tmp_path / "one.json")
     (first,) = run(prepared(Setting(), corpus=str(tmp_path)), 1)
     assert (first.graph, first.passes) == (cases[0].graph, ())
+
+
+def test_a_long_seed_is_varied_and_one_outside_the_pool_is_counted(tmp_path):
+    for name, ops in {"long": ["sin"] * 30, "outside": ["exp"]}.items():
+        builder = GraphBuilder()
+        reduce(lambda x, op, builder=builder: builder.apply(op, x), ops, builder.input([3]))
+        write_case(Case(builder.build()), tmp_path / f"{name}.json")
+    generator = prepared(Setting(), ops=SMALL, corpus=str(tmp_path))
+    cases = run(generator, 40, lambda case: (case.origin == "seed of guided", ""))
+    assert sum("variation" in case.origin and case.vertices > 25 for case in cases) > 3
+    assert generator.notes() == {"corpus": 1, "skipped_seeds": 1}
+
+
+def test_a_motif_that_the_pool_cannot_build_is_not_recorded():
+    cases = run(prepared(Setting(), ops=SMALL), 30)
+    assert not any("motif attention" in case.origin for case in cases)
 
 
 @pytest.mark.parametrize("runner_name", ["relax_runner", "relay_runner"])

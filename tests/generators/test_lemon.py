@@ -22,7 +22,7 @@ from graphcov.generators.lemon.network import Network
 from graphcov.generators.lemon.seeds import DEFAULT_SEEDS, SEEDS, build_seed
 from graphcov.generators.operator_pool import SHARED, OperatorPool
 from graphcov.generators.protocol import Feedback
-from graphcov.graph.case_file import case_to_json
+from graphcov.graph.case_json import case_to_json
 from graphcov.graph.errors import InputError
 from graphcov.graph.limits import check_limits
 from graphcov.graph.model import Case

@@ -23,7 +23,7 @@ from graphcov.generators.muffin.layers import GENCOG_LAYERS, UPSTREAM_LAYERS
 from graphcov.generators.muffin.sampler import Sampler
 from graphcov.generators.muffin.structures import STRUCTURES, draw_branches, draw_wiring
 from graphcov.generators.operator_pool import SHARED, OperatorPool
-from graphcov.graph.case_file import case_to_json
+from graphcov.graph.case_json import case_to_json
 from graphcov.graph.errors import InputError, InvalidGraphError
 from graphcov.graph.limits import check_limits
 from graphcov.graph.values import evaluate_case

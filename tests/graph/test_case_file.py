@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphcov.graph.builder import GraphBuilder
-from graphcov.graph.case_file import read_case, read_cases, write_case
+from graphcov.graph.case_file import read_case, read_records, write_case
 from graphcov.graph.case_json import case_from_json, case_to_json
 from graphcov.graph.errors import InputError, InvalidGraphError
 from graphcov.graph.model import Case
 from graphcov.graph.tensors import DTYPES, Draw, Edit, Leaf, TensorType
-from graphcov.graph.values import choose_values, with_unit_values
+from graphcov.graph.values import evaluate_case, with_unit_values
 
 CASES = Path(__file__).parents[1] / "cases"
 TEXT = (CASES / "dense_relu.json").read_text()
@@ -86,8 +86,8 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
     (tmp_path / "cases.jsonl").write_text(
         f"\n{json.dumps(json.loads(TEXT))}\n\n", encoding=encoding, newline="\r\n"
     )
-    expected = [read_case(CASES / "dense_relu.json")]
-    assert read_cases(tmp_path / "case.json") == read_cases(tmp_path / "cases.jsonl") == expected
+    (record,) = read_records(tmp_path / "cases.jsonl")
+    assert read_case(tmp_path / "case.json") == record.case == read_case(CASES / "dense_relu.json")
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,9 @@ def test_a_malformed_case_names_file_and_cause(tmp_path, old, new, message):
 def test_values_follow_the_seed_and_avoid_nan():
     builder = GraphBuilder()
     builder.apply("log", builder.input([50]))
-    first, again, other = (choose_values(Case(builder.build(), seed))["x0"] for seed in (1, 1, 2))
+    first, again, other = (
+        evaluate_case(Case(builder.build(), seed)).values["x0"] for seed in (1, 1, 2)
+    )
     assert (first == again).all()
     assert (first != other).all()
     assert (first > 0).all()
@@ -124,4 +126,4 @@ def test_values_follow_the_seed_and_avoid_nan():
 def test_unit_values_bind_all_but_the_first_input():
     case = with_unit_values(read_case(CASES / "dense_relu.json"))
     assert (list(case.graph.inputs), list(case.graph.constants)) == (["x"], ["w"])
-    assert all(((v >= 0) & (v < 1)).all() for v in choose_values(case).values())
+    assert all(((v >= 0) & (v < 1)).all() for v in evaluate_case(case).values.values())

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from graphcov.coverage.select import create_meter
-from graphcov.graph.case_file import case_from_json
+from graphcov.graph.case_json import case_from_json
 from graphcov.runner.interpreter import Interpreter
 from graphcov.runner.probe import probe
 from graphcov.runner.runner import Runner

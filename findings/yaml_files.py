@@ -6,8 +6,8 @@ from typing import Any
 
 import yaml
 
-from .errors import InputError, describe_unknown
-from .text_files import read_text
+from ..graph.errors import InputError, describe_unknown
+from ..graph.text_files import read_text
 
 
 class _TextLoader(yaml.BaseLoader):
