@@ -29,7 +29,8 @@ from graphcov.conf.schema import Config
 from graphcov.coverage.protocol import AgentSpec, Snapshot, Trace
 from graphcov.experiments import assembly
 from graphcov.experiments.commands import export
-from graphcov.experiments.settings import compose_config, parse_with_overrides
+from graphcov.experiments.overrides import parse_with_overrides
+from graphcov.experiments.settings import compose_config
 from graphcov.experiments.trial import run_trial
 from graphcov.runner.installation import Installation
 

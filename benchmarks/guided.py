@@ -17,11 +17,11 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+from targets import ROOT, judge
 
 from graphcov.experiments import analysis
-from graphcov.experiments.settings import parse_with_overrides
+from graphcov.experiments.overrides import parse_with_overrides
 
-ROOT = Path(__file__).parents[1]
 SEEDS = (101, 102, 103)
 ALL_SEEDS = f"seed={','.join(map(str, SEEDS))}"
 UNLIMITED = ("generator=guided", "limit=100000000", "step=500")
@@ -31,12 +31,6 @@ def sweep(out: Path, *overrides: str) -> analysis.Results:
     command = [sys.executable, ROOT / "run.py", "--multirun", f"out={out}", *overrides]
     subprocess.run(command, check=True, stdout=sys.stderr)
     return analysis.load(out)
-
-
-def judge(name: str, figure: float, least: float, form: str = ",.2f") -> bool:
-    is_met = figure >= least
-    print(f"{name}: {figure:{form}} (target {least:{form}}){'' if is_met else '  MISSED'}")
-    return is_met
 
 
 def stock(out: Path, _: float, overrides: list[str]) -> list[bool]:

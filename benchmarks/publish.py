@@ -9,20 +9,23 @@ import shutil
 from pathlib import Path
 
 from graphcov.experiments.analysis import load
+from graphcov.experiments.overrides import PATH_KEYS
 from graphcov.experiments.run_folder import STATE
 
 TABLES = ("progress.csv", "coverage.csv", "metrics.csv", "components.csv")
-# What the paths of a TVM become.
-PLACEHOLDERS = {"root": "TREE", "python": "INTERPRETER"}
+# What absolute paths become; any other is "PATH".
+PLACEHOLDERS = {"tvm.root": "TREE", "tvm.python": "INTERPRETER"}
 
 
 def publish_run(source: Path, target: Path) -> None:
     target.mkdir(parents=True)
     state = json.loads((source / STATE).read_text())
     state["working_folder"], state["config"]["out"] = ".", None
-    for key, placeholder in PLACEHOLDERS.items():
-        if Path(state["config"]["tvm"][key] or "").is_absolute():
-            state["config"]["tvm"][key] = placeholder
+    for key in (*PATH_KEYS, "coverage.gcov"):
+        group, _, name = key.rpartition(".")
+        values = state["config"][group] if group else state["config"]
+        if Path(str(values.get(name))).is_absolute():
+            values[name] = PLACEHOLDERS.get(key, "PATH")
     (target / STATE).write_text(json.dumps(state) + "\n")
     for name in TABLES:
         shutil.copy(source / name, target)

@@ -9,9 +9,9 @@ import subprocess
 import sys
 import tempfile
 
-from guided import ROOT
+from targets import ROOT
 
-from graphcov.experiments.settings import parse_with_overrides
+from graphcov.experiments.overrides import parse_with_overrides
 
 
 def cost_of(limit: int, overrides: list[str]) -> tuple[float, float]:

@@ -16,13 +16,14 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from guided import ROOT, judge
+from targets import ROOT, judge
 
 from graphcov.conf.schema import Config
 from graphcov.experiments import assembly
 from graphcov.experiments.journal import Entry, Journal
+from graphcov.experiments.overrides import parse_with_overrides
 from graphcov.experiments.run_folder import read_state
-from graphcov.experiments.settings import compose_config, parse_with_overrides
+from graphcov.experiments.settings import compose_config
 
 WARM_CASES = 50
 SAMPLED_PROCESSES = 20

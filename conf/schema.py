@@ -1,6 +1,7 @@
 """The types and defaults of every key. docs/configuration.md explains them."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from hydra.core.config_store import ConfigStore
@@ -84,4 +85,6 @@ def register() -> None:
     store.store(name="schema", node=Config)
     for meter in METERS:
         store.store(group="coverage", name=meter, node=CoverageConfig(meter=meter))
-    OmegaConf.register_new_resolver("either", lambda one, other: one or other, replace=True)
+    OmegaConf.register_new_resolver(
+        "either", lambda one, other: str(Path(one or other).expanduser()), replace=True
+    )

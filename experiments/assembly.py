@@ -58,6 +58,8 @@ def create_generator(config: Config) -> Generator:
     generator = factory(**options)
     if not callable(getattr(generator, "next_case", None)):
         raise InputError(f"{target} is no generator: it needs a method next_case(random)")
+    if hasattr(generator, "save_state") and not hasattr(generator, "restore_state"):
+        raise InputError(f"{target} has save_state, so it needs a method restore_state(state)")
     return generator
 
 

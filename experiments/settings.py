@@ -1,11 +1,8 @@
 """From command-line overrides to a checked `Config`."""
 
-import argparse
 import contextlib
 import dataclasses
-import json
 import math
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -13,7 +10,6 @@ from typing import Any, cast
 
 import hydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
@@ -21,15 +17,9 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from ..conf import schema
 from ..conf.schema import Config
 from ..graph.errors import InputError, describe_unknown
+from .overrides import as_override, quote_paths
 
 CONFIG_MODULE = "graphcov.conf"
-OVERRIDE = re.compile(r"[+~]{0,2}[A-Za-z_][\w./@]*=")
-PLAIN_WORD = re.compile(r"(?!(null|true|false|inf|nan)$)[a-z/][\w./-]*", re.ASCII | re.IGNORECASE)
-PATH_KEYS = (
-    *("out", "model", "label", "tvm.python", "tvm.root", "coverage.build", "generator.path"),
-    "generator.corpus",
-    *("findings.known", "leaks.suppressions", "leaks.library"),
-)
 CHOICES = {
     "frontend": ("auto", "relay", "relax"),
     "protocol": ("stock", "passes", "none"),
@@ -42,7 +32,7 @@ POSITIVE = (
     *("sandbox.memory_mb", "sandbox.scratch_mb", "leaks.every"),
 )
 NOT_NEGATIVE = ("seed", "findings.reduce_seconds")
-# These decide neither the cases nor what is counted, so a resumed run may change them.
+# A resumed run may change these.
 CHANGEABLE = (
     *("limit", "cases", "minutes", "workers", "timeout", "verbose", "fail_on_findings"),
     *("sandbox.memory_mb", "sandbox.scratch_mb", "sandbox.namespaces"),
@@ -51,37 +41,6 @@ CHANGEABLE = (
 )
 
 schema.register()
-
-
-def as_override(key: str, value: Any) -> str:
-    def spelled(value: Any) -> str:
-        if isinstance(value, str) and PLAIN_WORD.fullmatch(value):
-            return value
-        if isinstance(value, str):  # escaped, so that it is no interpolation
-            return QuotedString(value.replace("${", r"\${"), Quote.single).with_quotes()
-        if isinstance(value, dict):
-            return "{" + ",".join(f"{name}:{spelled(item)}" for name, item in value.items()) + "}"
-        return (
-            f"[{','.join(map(spelled, value))}]" if isinstance(value, list) else json.dumps(value)
-        )
-
-    return f"{key}={spelled(value)}"
-
-
-def quote_paths(arguments: Sequence[str]) -> list[str]:
-    """Hydra's grammar has no brackets or non-ASCII letters outside quotes, but paths do."""
-    parser = OverridesParser.create()
-
-    def quoted(argument: str) -> str:
-        key, _, value = argument.partition("=")
-        try:
-            if key in PATH_KEYS:
-                parser.parse_overrides([argument])
-        except HydraException:
-            return as_override(key, value)
-        return argument
-
-    return [quoted(argument) for argument in arguments]
 
 
 @contextlib.contextmanager
@@ -199,17 +158,3 @@ def overrides_for(config: Config, generator: str) -> list[str]:
         for key, value in changed_keys(config, defaults).items()
     ]
     return start + changes
-
-
-def parse_with_overrides(
-    parser: argparse.ArgumentParser, arguments: Sequence[str], keys: str = "tvm.python=PATH"
-) -> tuple[Any, list[str]]:
-    """Parses a command's own arguments, and returns its KEY=VALUE overrides beside them."""
-    parser.epilog = f"Also takes KEY=VALUE overrides of `graphcov run`, such as {keys}."
-    own, overrides = [], []
-    for previous, argument in zip(["", *arguments], arguments, strict=False):
-        action = parser._option_string_actions.get(previous)
-        is_value = action is not None and action.nargs != 0
-        is_override = OVERRIDE.match(argument) and not is_value and not os.path.lexists(argument)
-        (overrides if is_override else own).append(argument)
-    return parser.parse_intermixed_args(own), overrides

@@ -71,12 +71,12 @@ class CaseStream:
     def save(self) -> None:
         """Never after an interrupt, which may have left the generator in the middle of a case."""
         started, generator = time.monotonic(), self.source.generator
-        if hasattr(generator, "save_state"):
+        if (saved := getattr(generator, "save_state", lambda: None)()) is not None:
             unheard = [
                 {**vars(each), "case": _json(each.case), "original": _json(each.original)}
                 for each in self._unheard.values()
             ]
-            state = {"heard": self._heard, "unheard": unheard, "generator": generator.save_state()}
+            state = {"heard": self._heard, "unheard": unheard, "generator": saved}
             try:
                 write_text(self._checkpoint, json.dumps(state), durable=True)
             except TypeError as error:

@@ -9,7 +9,7 @@ from ..coverage.cache import cache_folder, cached_entry, digest
 from ..graph.errors import InputError
 from ..runner.probe import was_probed
 from .assembly import CHECKOUT, find_interpreter
-from .settings import as_override
+from .overrides import as_override
 
 
 def remember(config: Config) -> None:
@@ -21,7 +21,7 @@ def remember(config: Config) -> None:
 def check_programs(config: Config, passed: Collection[str], run: Path) -> None:
     """Refuses those that the user has neither run before nor named in the keys `passed`."""
     programs = _other_programs(config).items()
-    strange = {k: v for k, v in programs if not (cache_folder() / _mark(k, v)).exists()}
+    strange = dict(each for each in programs if not (cache_folder() / _mark(*each)).exists())
     tvm = {"tvm.python": config.tvm.python, "tvm.root": config.tvm.root}
     if config.protocol != "none" and any(tvm.values()) and not was_probed(find_interpreter(config)):
         strange |= {key: value for key, value in tvm.items() if value}

@@ -28,7 +28,8 @@ class Reducer:
     def __init__(self, runner: Runner, case: Case, outcome: Outcome, seconds: float) -> None:
         self._runner, self._deadline = runner, time.monotonic() + seconds
         self._current, self.outcome = evaluate_case(case), outcome
-        self._pipeline = outcome.pipeline
+        # The time limit is for all pipelines together.
+        self._pipeline = "" if outcome.verdict == "timeout" else outcome.pipeline
         self._tried = {_fingerprint(self.case)}
         self._is_enabled = seconds > 0
         self.runs = 0

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 
@@ -84,6 +85,9 @@ class RandomDag(Generator):
             raise InputError(
                 "generator=dag needs an operator that merges in ops; add concat or add"
             )
+
+    def save_state(self) -> dict[str, Any]:
+        return {}  # no case depends on an earlier one
 
     def next_case(self, random: np.random.Generator) -> Case:
         topology = self._topology(random)

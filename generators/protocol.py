@@ -39,7 +39,7 @@ class ExhaustedError(Exception):
 
 @runtime_checkable
 class Generator(Protocol):
-    """Subclass this to inherit the defaults of a generator with no feedback and no state.
+    """Subclass this to inherit the defaults of a generator with no feedback and no checkpoint.
 
     The constructor takes the generator's config keys as keyword arguments, and raises `InputError`
     for bad ones. If the user sets the top-level keys, it also gets `model` (a string) and `ops`
@@ -61,9 +61,11 @@ class Generator(Protocol):
     def observe(self, feedback: Feedback) -> None:
         """Called once for each case, in order, possibly after later cases were generated."""
 
-    def save_state(self) -> dict[str, Any]:
-        """JSON data from which `restore_state` makes a new generator continue like this one."""
-        return {}
+    def save_state(self) -> dict[str, Any] | None:
+        """JSON data from which `restore_state` makes a new generator continue like this one.
+
+        With `None`, a resumed run generates all earlier cases again.
+        """
 
     def restore_state(self, state: Mapping[str, Any]) -> None:
         """Continues from what `save_state` returned."""

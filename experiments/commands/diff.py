@@ -19,7 +19,7 @@ from ...graph.errors import InputError
 from ...runner.runner import Runner
 from .. import assembly
 from ..console import notify
-from ..settings import as_override, parse_with_overrides
+from ..overrides import as_override, parse_with_overrides
 from .inputs import NamedCase, collect_cases, config_for
 
 CASE_SUFFIXES = (".json", ".jsonl")

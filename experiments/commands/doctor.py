@@ -23,7 +23,8 @@ from ...runner.installation import MENDS
 from ...runner.leaks import LeakCheck
 from ...runner.runner import Runner
 from .. import assembly
-from ..settings import compose_config, parse_with_overrides
+from ..overrides import parse_with_overrides
+from ..settings import compose_config
 
 PACKAGES = {
     "keras": "muffin and lemon need it: pip install keras",

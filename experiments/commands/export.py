@@ -1,7 +1,7 @@
 """`graphcov export`: a standalone script for each case."""
 
 import argparse
-from collections import Counter
+import itertools
 from pathlib import Path
 
 from ...frontends.source import UnsupportedError
@@ -9,9 +9,16 @@ from ...graph.errors import InputError, InvalidGraphError
 from ...graph.text_files import write_text
 from .. import assembly
 from ..console import notify
+from ..overrides import parse_with_overrides
 from ..run_folder import check_unused
-from ..settings import parse_with_overrides
 from .inputs import collect_cases, config_for
+
+
+def _unused_path(folder: Path, name: str) -> Path:
+    repeats = (f"-{count}" if count > 1 else "" for count in itertools.count(1))
+    # With the prefix, a case named `numpy` cannot shadow the module for its neighbours.
+    paths = (folder / f"case-{name}{repeat}.py" for repeat in repeats)
+    return next(path for path in paths if not path.exists())
 
 
 def main(arguments: list[str]) -> int:
@@ -32,7 +39,7 @@ def main(arguments: list[str]) -> int:
     check_unused(options.to, "--to ")
     cases = collect_cases(options.paths, options.index)
     config = config_for(options.paths, overrides)
-    written: Counter[str] = Counter()
+    written = 0
     with assembly.create_runner(config, assembly.find_tvm(config)) as runner:
         for each in cases:
             try:
@@ -40,12 +47,10 @@ def main(arguments: list[str]) -> int:
             except (InvalidGraphError, UnsupportedError) as error:
                 notify(f"skipped {each.name}: {error}")
                 continue
-            written[each.name] += 1
-            repeat = f"-{written[each.name]}" if written[each.name] > 1 else ""
             options.to.mkdir(parents=True, exist_ok=True)
-            # With the prefix, a case named `numpy` cannot shadow the module for its neighbours.
-            write_text(options.to / f"case-{each.name}{repeat}.py", source)
+            write_text(_unused_path(options.to, each.name), source)
+            written += 1
     if not written:
         raise InputError("this TVM can run none of the cases, so nothing was written")
-    print(f"Wrote {written.total()} of {len(cases)} cases to {options.to}")
+    print(f"Wrote {written} of {len(cases)} cases to {options.to}")
     return 0

@@ -1,19 +1,18 @@
 """Finds the cases that a command's paths name, and the settings of the run that they are from."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ...conf.schema import Config
 from ...graph.case_file import RUN_CASES, read_case, read_records
 from ...graph.errors import InputError
 from ...graph.model import Case
-from ...graph.text_files import read_text
 from ...runner.probe import was_probed
 from ..assembly import find_interpreter
-from ..settings import as_override, compose_config
+from ..overrides import as_override
+from ..run_folder import STATE, read_state
+from ..settings import compose_config, flatten
 
 HOW_COMPILED = (
     "timeout",
@@ -83,46 +82,27 @@ def _read_run(path: Path, indices: Sequence[int]) -> Iterator[NamedCase]:
 
 def config_for(paths: Sequence[Path], overrides: Sequence[str]) -> Config:
     """Cases from one run are compiled as they were there, unless `overrides` say otherwise."""
-    states = {_state_file(path) for path in paths}
-    state = states.pop() if len(states) == 1 else None
-    if state is None:
+    runs = set(map(_run_of, paths))
+    run = runs.pop() if len(runs) == 1 else None
+    if run is None:
         return compose_config(overrides)
     names_tvm = any(
         override.lstrip("+").startswith(("tvm=", "tvm.python=", "tvm.root="))
         for override in overrides
     )
-    recorded = _recorded(state, HOW_COMPILED if names_tvm else HOW_COMPILED + WHICH_TVM)
-    inherited = [as_override(key, value) for key, value in recorded.items() if value is not None]
+    recorded = flatten(read_state(run)["config"])
+    keys = HOW_COMPILED if names_tvm else HOW_COMPILED + WHICH_TVM
+    inherited = [as_override(key, recorded[key]) for key in keys if recorded.get(key) is not None]
     config = compose_config([*inherited, *overrides])
     named = " ".join(each for each in inherited if each.startswith(("tvm.python=", "tvm.root=")))
     # A run folder is data, and may be anyone's: it must not choose a program to start.
     if named and not was_probed(find_interpreter(config)):
-        raise InputError(f"{state.parent} was run with {named}. Pass that to use it, or tvm=wheel.")
+        raise InputError(f"{run} was run with {named}. Pass that to use it, or tvm=wheel.")
     return config
 
 
-def _state_file(path: Path) -> Path | None:
+def _run_of(path: Path) -> Path | None:
     # As deep as findings/ID/case.json.
     folders = [path.resolve(), *path.resolve().parents][:4]
-    return next(
-        (
-            each / "run.json"
-            for each in folders
-            if (each / "run.json").is_file() and (each / RUN_CASES).is_file()
-        ),
-        None,
-    )
-
-
-def _recorded(state: Path, keys: Sequence[str]) -> dict[str, Any]:
-    try:
-        config = json.loads(read_text(state))["config"]
-        groups = {key: key.rpartition(".") for key in keys}
-        return {
-            key: (config[group] if group else config).get(name)
-            for key, (group, _, name) in groups.items()
-        }
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise InputError(
-            f"{state} is damaged; name the run's {RUN_CASES} in a copy elsewhere"
-        ) from None
+    runs = (each for each in folders if (each / STATE).is_file() and (each / RUN_CASES).is_file())
+    return next(runs, None)

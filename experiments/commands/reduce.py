@@ -9,8 +9,8 @@ from ...findings.triage import reduce_finding
 from ...graph.errors import InputError
 from .. import assembly
 from ..console import notify
+from ..overrides import parse_with_overrides
 from ..run_folder import check_unused, dated_folder
-from ..settings import parse_with_overrides
 from .inputs import collect_cases, config_for
 
 

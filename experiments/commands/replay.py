@@ -18,8 +18,8 @@ from ...runner.installation import Installation
 from ...runner.outcome import VERDICTS
 from .. import assembly
 from ..console import notify
+from ..overrides import parse_with_overrides
 from ..run_folder import dated_folder
-from ..settings import parse_with_overrides
 from .inputs import NamedCase, collect_cases, config_for
 
 

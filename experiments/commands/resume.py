@@ -5,8 +5,9 @@ import contextlib
 from pathlib import Path
 
 from ...graph.errors import InputError
+from ..overrides import parse_with_overrides
 from ..run_folder import read_state
-from ..settings import CHANGEABLE, fails_on, parse_with_overrides, read_overrides, recorded_config
+from ..settings import CHANGEABLE, fails_on, read_overrides, recorded_config
 from ..trial import run_trial
 from ..trust import check_programs
 

@@ -11,7 +11,8 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from ...graph.errors import InputError
-from ..settings import CONFIG_MODULE, check_config, fails_on, plain_config_errors, quote_paths
+from ..overrides import quote_paths
+from ..settings import CONFIG_MODULE, check_config, fails_on, plain_config_errors
 from ..sweep import PastHydra, Sweep, SweepStart
 
 

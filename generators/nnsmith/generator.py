@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -52,6 +53,9 @@ class NNSmith(Generator):
             dtypes=[check_choice("nnsmith dtype", dtype, _DTYPES) for dtype in dtypes],
             binning=binning,
         )
+
+    def save_state(self) -> dict[str, Any]:
+        return {}  # no case depends on an earlier one
 
     def next_case(self, random: np.random.Generator) -> Case:
         seed = int(random.integers(2**31))

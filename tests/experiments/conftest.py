@@ -11,6 +11,7 @@ import pytest
 
 OWN_GENERATORS = '''
 import numpy as np
+from graphcov.generators.protocol import Generator
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.model import Case
 
@@ -49,6 +50,10 @@ class Faulty(Chains):
         else:
             builder.apply(str(random.choice(["tanh", "nn.softmax", "sum", "exp"])), x)
         return Case(builder.build())
+
+
+class Subclass(Chains, Generator):
+    """Has state, and inherits the default of no checkpoint."""
 
 
 class Broken:

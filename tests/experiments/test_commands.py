@@ -118,3 +118,11 @@ def test_the_listed_bugs_still_fail(graphcov):
     bugs = TESTS.parent / "docs/bugs"
     count = len(list(bugs.glob("*.json")))
     assert f"total: {count} passed, 0 failed" in graphcov("replay", bugs / "suite.yaml")[0]
+
+
+def test_export_overwrites_no_script(graphcov):
+    case = (CASES / "dense_relu.json").read_text()
+    for name in ("a", "a-2"):
+        (graphcov.folder / f"{name}.json").write_text(case)
+    graphcov("export", "a.json", "a.json", "a-2.json", "--to", "scripts")
+    assert len(list((graphcov.folder / "scripts").iterdir())) == 3

@@ -93,6 +93,14 @@ def test_generators_continue_from_their_checkpoints(graphcov, generator):
     assert lasting(graphcov, "run") == lasting(graphcov, "whole")
 
 
+def test_a_subclass_without_save_state_is_told_everything_again(graphcov):
+    command = ("run", "generator=custom", "generator._target_=mine.Subclass", "protocol=none")
+    graphcov(*command, "cases=14", "out=whole")
+    graphcov(*command, "cases=10", "out=run")
+    graphcov("resume", "run", "cases=14")
+    assert lasting(graphcov, "run") == lasting(graphcov, "whole")
+
+
 def test_torn_lines_and_a_lost_checkpoint_are_mended(graphcov):
     graphcov(*STATEFUL, "limit=300", "out=whole")
     graphcov(*STATEFUL, "limit=200", "out=run")
