@@ -20,3 +20,9 @@ bugs of TVM 0.27:
     pixel_shuffle_symbolic: crash
     split_past_end: oom
     convert_layout_squeeze: oom
+    argmax_lowest: mismatch
+    epilogue_maximum: mismatch
+    reindex_cache_split: mismatch
+    cache_index_pool: mismatch
+    inline_branches: crash
+    cache_write_scatter: crash
