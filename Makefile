@@ -9,11 +9,15 @@ ifeq ($(shell uname -sm),Linux x86_64)
 OTHER_TVMS = tvm25 $(if $(RELAY_PYTHON),relay)
 endif
 
-.PHONY: run setup relay tvm25 test test-slow lint wheel-check
+.PHONY: run compare setup relay tvm25 test test-slow lint wheel-check
 
 # A short campaign. Add overrides like this: make run ARGS="generator=gencog"
 run: setup
 	.venv/bin/python run.py generator=muffin model=dag limit=400 step=200 $(ARGS)
+
+# Four generators on three seeds, ending in out/quick/report/index.html.
+compare: setup
+	.venv/bin/python run.py experiment=quick $(ARGS)
 
 setup: .venv/ready
 relay: .venv-relay/ready
