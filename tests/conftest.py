@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from graphcov.runner.fork_server import Sandbox
 from graphcov.runner.interpreter import Interpreter
 from graphcov.runner.probe import probe
 from graphcov.runner.runner import Runner
@@ -37,7 +38,8 @@ def oldest_relax_python():
 
 def open_runner(python=None):
     tvm = probe(Interpreter.find(python))
-    with Runner(tvm, tvm.compilation()) as runner:
+    # These tests judge values, not speed. Relay needs half a minute for a recurrent layer.
+    with Runner(tvm, tvm.compilation(), Sandbox(timeout=300)) as runner:
         yield runner
 
 
