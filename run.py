@@ -3,7 +3,7 @@
 import sys
 
 try:
-    from graphcov.experiments.cli import main
+    from graphcov.experiments.commands.cli import main
 except ModuleNotFoundError as error:
     print(f"error: {error}. Run `make setup`, then `. .venv/bin/activate`.", file=sys.stderr)
     sys.exit(2)

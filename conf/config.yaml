@@ -3,6 +3,7 @@ defaults:
   - schema
   - _self_
   - generator: muffin
+  - compiler: tvm
   - tvm: wheel
   - coverage: auto
   - experiment: null
@@ -24,10 +25,10 @@ hydra:
     subdir: .
   callbacks:
     sweep:
-      _target_: graphcov.experiments.sweep.SweepStart
+      _target_: graphcov.experiments.configuration.multirun.MultirunStart
   help:
     template: |
-      Generates graphs, runs them through TVM, and records coverage and findings.
+      Generates graphs, runs them through a compiler, and records coverage and findings.
 
       Usage: graphcov run [KEY=VALUE ...]     (in a checkout also: python run.py)
       Example: graphcov run generator=muffin model=dag limit=2000 step=200

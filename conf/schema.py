@@ -1,4 +1,4 @@
-"""The types and defaults of every key. docs/configuration.md explains them."""
+"""The type, the default and the roles of every key. docs/configuration.md explains them."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,77 +7,109 @@ from typing import Any
 from hydra.core.config_store import ConfigStore
 from omegaconf import MISSING, OmegaConf
 
+from .keys import Key, KeyTable, Role, key
+
 METERS = ("auto", "gcov", "blocks", "python", "none")
+
+_LIMIT = Role.POSITIVE | Role.ADJUSTABLE
+_INSTALLATION = Role.TEXT | Role.ADJUSTABLE | Role.WITH_COMPILER
+_INTERPRETER = _INSTALLATION | Role.INTERPRETER
+_HOW_COMPILED = Role.PROTOCOL | Role.REPLAYED
 
 
 @dataclass
 class TvmConfig:
-    python: str | None = None
-    root: str | None = None
-    target: Any = None
+    python: str | None = key(None, _INTERPRETER, argument="python")
+    root: str | None = key(None, _INTERPRETER, argument="root")
+    target: Any = key(None, Role.PROTOCOL | Role.WITH_COMPILER, argument="target")
 
 
 @dataclass
 class CoverageConfig:
     meter: str = "auto"
-    build: str | None = None
-    engine: str = "incremental"
+    build: str | None = key(None, _INSTALLATION, argument="build_folder")
+    engine: str = key("incremental", choices=("incremental", "gcovr"))
     include: list[str] = field(default_factory=list)
     exclude: list[str] = field(default_factory=list)
-    gcov: str | None = None
+    gcov: str | None = key(None, Role.PROGRAM | Role.ADJUSTABLE)
     html: bool = False
 
 
 @dataclass
 class SandboxConfig:
-    memory_mb: int = 4096
-    scratch_mb: int = 512
-    namespaces: bool = True
+    memory_mb: int = key(4096, _LIMIT | Role.REPLAYED)
+    scratch_mb: int = key(512, _LIMIT)
+    namespaces: bool = key(True, Role.ADJUSTABLE)
 
 
 @dataclass
 class FindingsConfig:
-    known: str | None = None
-    reduce_seconds: float = 30.0
+    known: str | None = key(None, Role.TEXT | Role.ADJUSTABLE)
+    reduce_seconds: float = key(30.0, Role.NOT_NEGATIVE | Role.ADJUSTABLE)
 
 
 @dataclass
 class LeaksConfig:
-    every: int = 1
-    suppressions: str | None = None
-    library: str | None = None
+    every: int = key(1, Role.POSITIVE)
+    suppressions: str | None = key(None, Role.TEXT | Role.REPLAYED)
+    library: str | None = key(None, Role.TEXT | Role.PROGRAM | Role.ADJUSTABLE)
 
 
 @dataclass
 class Config:
-    generator: dict[str, Any] = MISSING
-    model: str | None = None
-    label: str | None = None
-    ops: Any = None
-    focus: Any = None
-    limit: int = 2000
-    step: int = 200
-    cases: int | None = None
-    minutes: float | None = None
-    seed: int = 0
-    workers: int | None = None
-    timeout: float = 60.0
-    count_timeouts: bool = True
-    out: str | None = None
-    verbose: bool = False
-    fail_on_findings: Any = False
-    frontend: str = "auto"
-    protocol: str = "stock"
-    inputs: str = "case"
-    levels: list[int] = field(default_factory=lambda: [0, 1, 2, 3, 4])
-    llvm_level: int | None = None
-    disabled_passes: list[str] | None = None
-    sanitizer: str = "none"
+    generator: dict[str, Any] = key(
+        MISSING,
+        members={
+            "_target_": Key(Role.VARIANT | Role.PROGRAM),
+            "path": Key(Role.VARIANT | Role.TEXT | Role.CHANGEABLE),
+            "corpus": Key(Role.VARIANT | Role.TEXT),
+            "*": Key(Role.VARIANT),
+        },
+    )
+    model: str | None = key(None, Role.TEXT | Role.VARIANT)
+    label: str | None = key(None, Role.TEXT)
+    ops: Any = key(None, Role.VARIANT)
+    focus: Any = key(None, Role.VARIANT)
+    limit: int = key(2000, _LIMIT)
+    step: int = key(200, Role.POSITIVE)
+    cases: int | None = key(None, _LIMIT)
+    minutes: float | None = key(None, _LIMIT)
+    seed: int = key(0, Role.NOT_NEGATIVE)
+    workers: int | None = key(None, _LIMIT)
+    timeout: float = key(60.0, Role.POSITIVE | Role.CHANGEABLE | Role.REPLAYED | Role.VARIANT)
+    count_timeouts: bool = key(True, Role.PROTOCOL)
+    out: str | None = key(None, Role.TEXT | Role.SAME_TRIAL)
+    verbose: bool = key(False, Role.ADJUSTABLE)
+    fail_on_findings: Any = key(False, Role.ADJUSTABLE)
+    frontend: str = key(
+        "auto",
+        Role.PROTOCOL | Role.WITH_COMPILER,
+        choices=("auto", "relay", "relax"),
+        argument="frontend",
+    )
+    protocol: str = key("stock", Role.PROTOCOL, choices=("stock", "passes", "none"))
+    inputs: str = key("case", Role.PROTOCOL, choices=("case", "unit"))
+    levels: list[int] = key([0, 1, 2, 3, 4], _HOW_COMPILED, choices=range(5), argument="levels")
+    llvm_level: int | None = key(None, _HOW_COMPILED, choices=range(4), argument="llvm_level")
+    disabled_passes: list[str] | None = key(None, _HOW_COMPILED, argument="disabled_passes")
+    sanitizer: str = key("none", _HOW_COMPILED, choices=("none", "lsan"))
     tvm: TvmConfig = field(default_factory=TvmConfig)
     coverage: CoverageConfig = field(default_factory=CoverageConfig)
     sandbox: SandboxConfig = field(default_factory=SandboxConfig)
     findings: FindingsConfig = field(default_factory=FindingsConfig)
     leaks: LeaksConfig = field(default_factory=LeaksConfig)
+    # A run that recorded no compiler had this one.
+    compiler: dict[str, Any] = key(
+        {"_target_": "graphcov.compilers.tvm.Tvm", "python": None},
+        members={
+            "_target_": Key(Role.PROGRAM),
+            "python": Key(_INTERPRETER, argument="python"),
+            "*": Key(Role.VARIANT),
+        },
+    )
+
+
+KEYS = KeyTable(Config)
 
 
 def register() -> None:

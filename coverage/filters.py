@@ -1,4 +1,4 @@
-"""Which of TVM's source files count."""
+"""Which of the compiler's source files count."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from .protocol import MeterError
 
 @dataclass(frozen=True)
 class SourceFilter:
-    """Regular expressions, matched at the start of a path in TVM's source tree."""
+    """Regular expressions, matched at the start of a path in the source tree."""
 
     include: tuple[str, ...] = ()  # empty: every file
     exclude: tuple[str, ...] = ()
@@ -36,6 +36,6 @@ class SourceFilter:
             raise MeterError(
                 f"no source file passes coverage.include={list(self.include)} and "
                 f"coverage.exclude={list(self.exclude)}. Filters match the start of a path in "
-                f"TVM's source tree{example}."
+                f"the source tree{example}."
             )
         return chosen

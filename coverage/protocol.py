@@ -11,19 +11,23 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ..compatibility.defaults import implied_tree
+from .source_tree import SourceTree
+
 
 class MeterError(Exception):
-    """The meter cannot give a true number. The message names the cause and the mend."""
+    """The meter cannot give a true number. The message names the cause and the fix."""
 
 
 @dataclass(frozen=True)
 class Subject:
-    """The TVM to measure, as its own interpreter reports it."""
+    """The compiler to measure, as its own interpreter reports it."""
 
     python: Path
     package: Path
-    libraries: tuple[Path, ...]  # TVM's loaded shared libraries, the compiler's first
+    libraries: tuple[Path, ...]  # its loaded shared libraries, the main one first
     root: Path | None = None  # the source tree, for a user's own build
+    tree: SourceTree = field(default_factory=implied_tree)
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class AgentSpec:
 
     | Call | Process | When |
     |---|---|---|
-    | `Agent(options)` | server | before TVM is imported |
+    | `Agent(options)` | server | before the compiler is imported |
     | `loaded(folder)` | server | after that; what it leaves in `folder` is the curve's floor |
     | `retire(units)` | server | between cases, with a list of units committed since last time |
     | `begin(folder)` | child | after the fork, before the case |
@@ -60,7 +64,15 @@ class Trace:
 class Snapshot:
     covered: int
     total: int
-    files: Mapping[str, tuple[int, int]]  # path in TVM's source tree -> (covered, total)
+    files: Mapping[str, tuple[int, int]]  # path in the source tree -> (covered, total)
+
+
+class _Tally(Protocol):
+    covered: np.ndarray  # a flag for each unit
+
+    def within(self, sources: Any) -> np.ndarray:
+        """For each unit, whether it lies in a file that this `SourceFilter` accepts."""
+        ...
 
 
 class Meter(Protocol):
@@ -70,6 +82,11 @@ class Meter(Protocol):
     @property
     def unit(self) -> str:
         """What is counted, in the plural, as an axis label: "basic blocks"."""
+        ...
+
+    @property
+    def tally(self) -> _Tally | None:
+        """`None`, or one of no units, if the meter cannot say which case covered what."""
         ...
 
     def agent(self) -> AgentSpec | None: ...

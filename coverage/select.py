@@ -1,4 +1,4 @@
-"""Chooses and creates the meter for a TVM."""
+"""Chooses and creates the meter for a compiler."""
 
 import platform
 from collections.abc import Callable, Sequence
@@ -52,7 +52,7 @@ def create_meter(
     if html and chosen != "gcov":
         raise MeterError(f"coverage.html needs coverage=gcov, and this run would use {chosen}.")
     if kind == "auto" and subject.root and chosen != "gcov":
-        notify(f"The TVM in {subject.root} was not built with --coverage; using coverage={chosen}.")
+        notify(f"{subject.root} was not built with --coverage; using coverage={chosen}.")
     sources = SourceFilter(tuple(include), tuple(exclude))
     work_folder = work_folder.resolve()
     work_folder.mkdir(parents=True, exist_ok=True)
@@ -61,8 +61,13 @@ def create_meter(
         # The disassembler is installed only where this meter works.
         from .blocks.meter import create_blocks_meter
 
-        library = subject.libraries[0]
-        return create_blocks_meter(library, sources=sources, work_folder=work_folder, notify=notify)
+        return create_blocks_meter(
+            subject.libraries[0],
+            sources=sources,
+            work_folder=work_folder,
+            notify=notify,
+            tree=subject.tree,
+        )
 
     factories: dict[str, Callable[[], Meter]] = {
         "gcov": lambda: GcovMeter(
@@ -87,5 +92,5 @@ def _find_obstacle_to_blocks(subject: Subject) -> str | None:
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         return "Linux on x86-64"
     if not subject.libraries:
-        return "a TVM with a shared library"
+        return "a compiler with a shared library"
     return None if find_compiler() else "a C compiler (install gcc, or name one in CC)"

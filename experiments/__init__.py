@@ -1,1 +1,5 @@
 """Campaigns, run folders and the command line."""
+
+from ..compatibility.finder import keep_released_paths
+
+keep_released_paths()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..frontends.cudnn_log import Convolution, Log
+from ..frontends.cudnn.log import Convolution, Log
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ..frontends.cudnn_log import Log
+from ..compilers.choices import ChoiceChange
+from ..frontends.cudnn.log import Log
+from ..runner.cases import Runner
 from ..runner.outcome import Outcome
-from ..runner.runner import Runner
-from .choices import ChoiceChange
 from .cudnn_diff import CallChange
-from .version_diff import VersionDiff
+from .version_diff import VersionDiff, shared_recording
 
 VERDICT_TITLES = {
     "broke": "Broke",
@@ -34,9 +34,10 @@ Record = dict[str, Any]
 
 def version_lines(old: Runner, new: Runner, diff: VersionDiff) -> Iterator[str]:
     for side, runner, verdicts in ("old", old, diff.old_verdicts), ("new", new, diff.new_verdicts):
-        tvm, interpreter = runner.tvm, runner.tvm.interpreter
+        compiler = runner.compiler
+        frontend, interpreter = compiler.build.frontend.title(), compiler.interpreter
         yield (
-            f"{side}: TVM {tvm.version} ({runner.compilation.frontend.title()}) in "
+            f"{side}: {compiler.title}{frontend and f' ({frontend})'} in "
             f"{interpreter.root or interpreter.python}: "
             + ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
         )
@@ -53,10 +54,10 @@ def version_lines(old: Runner, new: Runner, diff: VersionDiff) -> Iterator[str]:
         yield from _heading(title, changes)
         yield from _choice_lines(changes)
     summary = f"{_count(diff.cases, 'case')}: {_tally(_version_counts(diff))}"
-    if old.compilation.frontend == new.compilation.frontend:
+    if shared_recording(old, new):
         summary += f"; compared {_count(len(diff.compared), 'call')}"
     if unpaired := len(diff.unpaired - diff.compared):
-        summary += f", but not {unpaired} that only one TVM makes"
+        summary += f", but not {unpaired} that only one {new.compiler.name} makes"
     yield f"\n{summary}"
 
 
@@ -65,8 +66,8 @@ def version_records(old: Runner, new: Runner, diff: VersionDiff) -> Iterator[Rec
         return {"verdict": outcome.verdict, "stage": outcome.stage, "message": outcome.message}
 
     def side(runner: Runner, verdicts: Mapping[str, int]) -> Record:
-        frontend = runner.compilation.frontend
-        return {"tvm": runner.tvm.version, "frontend": frontend, "verdicts": verdicts}
+        name, build = runner.compiler.name.lower(), runner.compiler.build
+        return {name: build.version, "frontend": build.frontend, "verdicts": verdicts}
 
     for pair in diff.pairs:
         yield {

@@ -1,4 +1,4 @@
-"""One finding, and the folder that shows it to a TVM maintainer."""
+"""One finding, and the folder that shows it to the compiler's maintainers."""
 
 import json
 import platform
@@ -8,16 +8,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from ..compilers.protocol import Compiler
 from ..graph.case_file import read_case, write_case
 from ..graph.errors import InputError
 from ..graph.model import Case, Graph
 from ..graph.text_files import read_text, write_text
+from ..runner.cases import Runner
 from ..runner.outcome import Outcome
-from ..runner.runner import Runner
 from .known import KnownIssue
 from .picture import draw_graph
 from .reduction import Reducer
-from .reproducer import reproducer
+from .reproducer import failing_alone
 from .signature import Signature, culprit_of
 
 SUMMARY = "finding.json"
@@ -68,7 +69,7 @@ class Finding:
 
     def write(self, reducer: Reducer, runner: Runner, outcome: Outcome) -> None:
         """Writes every file for the reducer's case, to which `outcome` belongs."""
-        case = reducer.case
+        case, compiler = reducer.case, runner.compiler
         subject = culprit_of(case) if len(case.graph.nodes) <= 4 else f"{case.vertices} operators"
         symptom = self.signature.message if outcome.difference else outcome.headline[:160]
         self.facts = {
@@ -77,16 +78,16 @@ class Finding:
             "original_vertices": self.original.vertices,
             "minimal": reducer.is_minimal,
             "reduction_runs": reducer.runs,
-            "frontend": runner.compilation.frontend,
-            "versions": runner.tvm.versions,
+            "frontend": compiler.build.frontend,
+            "versions": compiler.versions,
         }
-        script = reproducer(runner.script(case), outcome.verdict, runner.pool.sandbox)
+        script = failing_alone(runner.write(case), outcome.verdict, runner.sandbox).source
         self.folder.mkdir(parents=True, exist_ok=True)
         write_case(case, self.folder / "case.json", durable=True)
         write_case(self.original, self.folder / "original.json", durable=True)
         write_text(self.folder / "error.txt", f"{outcome.message}\n\n{outcome.log}\n")
         write_text(self.folder / "repro.py", script)
-        write_text(self.folder / "report.md", self._report(outcome, script))
+        write_text(self.folder / "report.md", self._report(outcome, script, compiler))
         with WRITING:
             if case.graph is not self._drawn:  # a picture costs as much as a small case
                 draw_graph(case.graph, self.folder / "graph.png")
@@ -98,8 +99,14 @@ class Finding:
             text = json.dumps(self.to_json(), indent=2) + "\n"
             write_text(self.folder / SUMMARY, text, durable=True)
 
-    def _report(self, outcome: Outcome, script: str) -> str:
-        versions = self.facts["versions"]
+    def _report(self, outcome: Outcome, script: str, compiler: Compiler) -> str:
+        build = compiler.build
+        environment = [
+            " with ".join(filter(None, [compiler.title, build.backend])),
+            build.runtime,
+            f"{platform.system()} {platform.machine()}",
+        ]
+        listed = "".join(f"- {line}\n" for line in environment if line)
         places = {
             "stage": outcome.stage,
             "pipeline": outcome.pipeline,
@@ -112,15 +119,12 @@ class Finding:
         )
         title = re.sub(r"([\\`*<>\[\]])", r"\\\1", self.facts["title"])
         return (
-            f"# [Bug][{self.facts['frontend'].title()}] {title}\n\n"
+            f"# [Bug][{build.frontend.title() or compiler.name}] {title}\n\n"
             "### Expected behavior\n\n"
             "The graph is well-typed, so it should compile, run, and agree with NumPy.\n\n"
             f"### Actual behavior\n\nVerdict `{outcome.verdict}` at {where}.\n\n"
             f"{_fenced(outcome.message[:3000])}\n\n"
-            "### Environment\n\n"
-            f"- TVM {versions['tvm']} with LLVM {versions['llvm']}\n"
-            f"- Python {versions['tvm_python']}, NumPy {versions['tvm_numpy']}\n"
-            f"- {platform.system()} {platform.machine()}\n\n"
+            f"### Environment\n\n{listed}\n"
             f"### Steps to reproduce\n\n{steps}\n"
         )
 

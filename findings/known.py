@@ -18,7 +18,7 @@ class KnownIssue:
     name: str
     link: str = ""
     verdict: str = ""
-    fixed: str = ""  # the first TVM version that no longer has it
+    fixed: str = ""  # the compiler's first version that no longer has it
 
     def applies_to(self, version: str) -> bool:
         return not self.fixed or _numbers(version) < _numbers(self.fixed)
@@ -59,7 +59,7 @@ def _parse(entry: Any, place: str) -> KnownIssue:
     if entry.get("verdict", FAILURES[0]) not in FAILURES:
         raise InputError(f"{place}: {describe_unknown('verdict', entry['verdict'], FAILURES)}")
     if not re.fullmatch(r"\d+(\.\d+)*", entry.get("fixed", "0")):
-        raise InputError(f"{place}: fixed must be a TVM version, such as 0.27")
+        raise InputError(f"{place}: fixed must be a version, such as 0.27")
     try:
         pattern = re.compile(entry["pattern"])
     except re.error as error:

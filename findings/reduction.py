@@ -13,8 +13,8 @@ from ..graph.errors import InvalidGraphError
 from ..graph.model import Case, Graph
 from ..graph.symbols import Stretching
 from ..graph.values import evaluate_case
+from ..runner.cases import Runner
 from ..runner.outcome import Outcome
-from ..runner.runner import Runner
 from . import surgery
 from .candidates import DETAILS, STRUCTURE, Step
 from .signature import Signature, culprit_of, needs_culprit, symptom_of

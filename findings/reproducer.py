@@ -1,11 +1,12 @@
 """A case's script, with what it needs to fail outside the sandbox as it did inside."""
 
+from dataclasses import replace
+
+from ..frontends.writing.script import Script
 from ..runner.fork_server import MEBIBYTE, Sandbox
 from ..runner.leaks import OPTIONS
 
-START, END = "from __future__ import annotations\n\n", "    main()\n"
-
-# It comes before the imports, since what TVM loses while it loads is no case's leak.
+# It comes before the imports, since what the compiler loses while it loads is no case's leak.
 UNDER_SANITIZER = """\
 import ctypes
 import gc
@@ -27,34 +28,33 @@ SANITIZER.__lsan_disable()
 
 """
 LEAK_CHECK = """\
-    SANITIZER.__lsan_enable()
-    main()
-    gc.collect()
-    os._exit(SANITIZER.__lsan_do_recoverable_leak_check())
+SANITIZER.__lsan_enable()
+main()
+gc.collect()
+os._exit(SANITIZER.__lsan_do_recoverable_leak_check())
 """
 TIME_LIMIT = """\
-    import faulthandler
+import faulthandler
 
-    faulthandler.dump_traceback_later({seconds!r}, exit=True)
-    main()
+faulthandler.dump_traceback_later({seconds!r}, exit=True)
+main()
 """
 MEMORY_LIMIT = """\
-    import resource
+import resource
 
-    with open("/proc/self/status") as status:
-        taken = next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmData"))
-    resource.setrlimit(resource.RLIMIT_DATA, (taken + {amount},) * 2)
-    main()
+with open("/proc/self/status") as status:
+    taken = next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmData"))
+resource.setrlimit(resource.RLIMIT_DATA, (taken + {amount},) * 2)
+main()
 """
 
 
-def reproducer(script: str, verdict: str, sandbox: Sandbox) -> str:
-    ending = {
-        "timeout": TIME_LIMIT.format(seconds=sandbox.timeout),
-        "oom": MEMORY_LIMIT.format(amount=sandbox.memory_mb * MEBIBYTE),
-        "leak": LEAK_CHECK,
-    }.get(verdict, END)
+def failing_alone(script: Script, verdict: str, sandbox: Sandbox) -> Script:
+    if verdict == "timeout":
+        return replace(script, launch=TIME_LIMIT.format(seconds=sandbox.timeout))
+    if verdict == "oom":
+        return replace(script, launch=MEMORY_LIMIT.format(amount=sandbox.memory_mb * MEBIBYTE))
     if verdict == "leak" and sandbox.leaks:
-        start = UNDER_SANITIZER.format(suppressions=sandbox.leaks.suppressions, options=OPTIONS)
-        script = script.replace(START, START + start, 1)
-    return script.removesuffix(END) + ending
+        setup = UNDER_SANITIZER.format(suppressions=sandbox.leaks.suppressions, options=OPTIONS)
+        return replace(script, setup=setup, launch=LEAK_CHECK)
+    return script

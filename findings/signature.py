@@ -12,11 +12,9 @@ from ..runner.outcome import Outcome
 VARYING = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        (r"\b(R|T|relay)\.[\w.]+\(.*", "EXPRESSION"),
         (r"(?<![\w.])/[\w./+-]+", "PATH"),
-        (r"\b(tvmgen_|fused_|T_)\w+", "NAME"),
         (r"\b(bfloat|float|uint|int)\d+(x\d+)?\b|\bbool\b", "DTYPE"),
-        (r"(?<![\w.])([a-z]{1,3}\d+(_\d+)*|lv|gv)\b", "NAME"),
+        (r"(?<![\w.])[a-z]{1,3}\d+(_\d+)*\b", "NAME"),
         (r"\b0x[0-9a-f]+\b|(?<![\w.])-?\d+(\.\d*)?(e[+-]?\d+)?[a-z]?\d*\b", "N"),
         (r"[\[(](N|NAME)?(,\s*(N|NAME))*,?[\])]", "[N]"),
         (r"\s+", " "),
@@ -41,8 +39,7 @@ class Signature:
         return f"{self.verdict}-{hashlib.sha256(str(self).encode()).hexdigest()[:8]}"
 
 
-def normalise(message: str) -> str:
-    line = message.partition("\n")[0][:2000]
+def without_specifics(line: str) -> str:
     for pattern, replacement in VARYING:
         line = pattern.sub(replacement, line)
     return line[:160].strip()
@@ -56,7 +53,7 @@ def symptom_of(outcome: Outcome) -> Signature:
         # Which pass is running when time or memory runs out is chance.
         return Signature(outcome.verdict, outcome.stage)
     is_signal = outcome.verdict == "crash" and ": " not in outcome.headline
-    message = outcome.headline if is_signal else normalise(outcome.message)
+    message = outcome.headline if is_signal else without_specifics(outcome.gist or outcome.headline)
     return Signature(
         outcome.verdict, outcome.stage, outcome.compiler_pass, outcome.location, message
     )

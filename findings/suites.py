@@ -11,7 +11,7 @@ from ..graph.errors import InputError, describe_unknown
 from ..runner.outcome import VERDICTS
 from .yaml_files import check_entry, read_yaml
 
-# From a TVM version, or the start of one, to a verdict. "default" stands for all others.
+# From a compiler's version, or the start of one, to a verdict. "default" stands for all others.
 Expectation = Mapping[str, str]
 FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 

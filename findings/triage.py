@@ -13,9 +13,10 @@ from typing import Any
 
 from ..graph.case_file import read_case
 from ..graph.model import Case
+from ..runner.cases import Runner
 from ..runner.outcome import FAILURES, Outcome
-from ..runner.pool import PoolClosedError
-from ..runner.runner import Runner
+from ..runner.servers import PoolClosedError
+from ..runner.verdicts import with_gist
 from .finding import SUMMARY, Finding
 from .known import KnownIssue, find_known
 from .reduction import Reducer
@@ -96,7 +97,7 @@ class Triage:
         """Drops the failures that still wait. They remain in the run's cases."""
         self._is_stopped = True
         self._threads.shutdown(wait=False, cancel_futures=True)
-        self._runner.pool.stop()
+        self._runner.stop()
         self._threads.shutdown()
 
     def restore(self, cases: int) -> int:
@@ -114,11 +115,12 @@ class Triage:
 
     def take_up(self, failures: Iterable[tuple[int, Case, Outcome]]) -> None:
         """After `restore`: goes on with the reductions that were cut short, then with these."""
+        errors = self._runner.compiler.errors
         for finding in self.findings.values():
             if finding.awaits_reduction:
                 self._start(self._reduce_further, finding)
-        for failure in failures:
-            self.submit(*failure, is_partial=True)
+        for index, case, outcome in failures:
+            self.submit(index, case, with_gist(outcome, errors), is_partial=True)
 
     def _start(self, task: Callable[..., None], *arguments: Any) -> None:
         def timed() -> None:

@@ -1,24 +1,28 @@
-"""Runs the same cases on two TVMs, and collects how their verdicts and choices differ."""
+"""Runs the same cases on two builds, and collects how their verdicts and choices differ."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from ..frontends.source import UnsupportedError
+from ..compatibility.defaults import implied_comparison
+from ..compilers.choices import Call, ChoiceChange, ChoiceComparison, ChoiceRecording
+from ..frontends.writing.source import UnsupportedError
 from ..graph.errors import InvalidGraphError
 from ..graph.model import Case
+from ..runner.cases import Runner
 from ..runner.outcome import Outcome
-from ..runner.runner import Runner
-from .choices import Call, ChoiceChange, compare_choices, recording_appendix
 
 
 @dataclass(frozen=True)
 class Pair:
-    """A case on both TVMs. It is not stable if its verdicts differed, but not so on a rerun."""
+    """A case on both builds. It is not stable if its verdicts differed, but not so on a rerun."""
 
     name: str
     old: Outcome
     new: Outcome
     is_stable: bool = True
+    compare: Callable[[Any, Any], ChoiceComparison] = implied_comparison  # of the two notes
 
     @property
     def kind(self) -> str:
@@ -32,23 +36,33 @@ class Pair:
 
 
 def run_pair(name: str, case: Case, old: Runner, new: Runner) -> Pair:
-    """Choices are recorded only if both TVMs compile the same IR."""
-    is_comparable = old.compilation.frontend == new.compilation.frontend
-    run = _run_recorded if is_comparable else Runner.run
-    before, after = run(old, case), run(new, case)
+    recording = shared_recording(old, new)
+    before, after = (
+        _run_recorded(runner, case, recording) if recording else runner.run(case)
+        for runner in (old, new)
+    )
     is_stable = before.verdict == after.verdict or all(
         runner.run(case).verdict == first.verdict for runner, first in [(old, before), (new, after)]
     )
-    return Pair(name, before, after, is_stable)
+    if recording:
+        return Pair(name, before, after, is_stable, recording.compare)
+    return Pair(name, replace(before, notes=None), replace(after, notes=None), is_stable)
 
 
-def _run_recorded(runner: Runner, case: Case) -> Outcome:
+def shared_recording(old: Runner, new: Runner) -> ChoiceRecording | None:
+    """Choices compare only if both record them in one way, which takes the same frontend."""
+    recording = old.compiler.choice_recording()
+    return recording if recording == new.compiler.choice_recording() else None
+
+
+def _run_recorded(runner: Runner, case: Case, recording: ChoiceRecording) -> Outcome:
     try:
-        source = runner.script(case) + recording_appendix(runner.compilation.frontend)
+        script = runner.write(case)
     except (InvalidGraphError, UnsupportedError):
         return runner.run(case)
-    recorded = runner.pool.run(source, check_leaks=False)
-    if recorded.verdict == "ok" and not runner.pool.sandbox.leaks:
+    recorder = replace(script, body=script.body + recording.appendix)
+    recorded = runner.pool.run(recorder.source, check_leaks=False)
+    if recorded.verdict == "ok" and not runner.sandbox.leaks:
         return recorded
     # Recording costs time and holds memory, so it must not be what a failure is blamed on.
     notes = recorded.notes or {"failure": recorded.headline}
@@ -85,7 +99,7 @@ class VersionDiff:
             self.unrecorded[pair.name] = failures[0]
             return
         try:
-            comparison = compare_choices(*notes)
+            comparison = pair.compare(*notes)
         except (SyntaxError, RecursionError, MemoryError) as error:  # Python's limits on nesting
             self.unrecorded[pair.name] = f"a kernel cannot be read ({error})"
             return

@@ -1,1 +1,5 @@
-"""Models in, as graphs; graphs out, as Relay or Relax source."""
+"""A folder for each model format. It reads models into graphs, or writes graphs as source."""
+
+from ..compatibility.finder import keep_released_paths
+
+keep_released_paths()

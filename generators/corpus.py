@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from ..frontends import keras
-from ..frontends.cudnn_graphs import convolution_graph
-from ..frontends.cudnn_log import NotALogError, read_log
+from ..frontends.cudnn.graphs import convolution_graph
+from ..frontends.cudnn.log import NotALogError, read_log
 from ..graph.case_file import RUN_CASES, read_case
 from ..graph.case_json import case_from_json
 from ..graph.errors import InputError, InvalidGraphError
@@ -182,10 +182,10 @@ class Corpus(Generator):
 
 
 def _list_files(root: Path) -> list[Path]:
-    mend = f"give a {', '.join(_SUFFIXES)} file, a cuDNN log, a run folder, or a folder of those"
+    fix = f"give a {', '.join(_SUFFIXES)} file, a cuDNN log, a run folder, or a folder of those"
     try:
         if not root.exists():
-            raise InputError(f"the corpus {root} does not exist; {mend}")
+            raise InputError(f"the corpus {root} does not exist; {fix}")
         # cuDNN's log may have any name, so a file that the user names needs no known suffix.
         suffixes = (*_SUFFIXES, *_LOG_SUFFIXES)
         files = [
@@ -194,7 +194,7 @@ def _list_files(root: Path) -> list[Path]:
     except OSError as error:
         raise InputError(f"cannot list {error.filename}: {error.strerror}") from None
     if not files:
-        raise InputError(f"the corpus {root} holds no case or model; {mend}")
+        raise InputError(f"the corpus {root} holds no case or model; {fix}")
     return files
 
 

@@ -26,11 +26,11 @@ class Feedback:
 
 
 @dataclass(frozen=True)
-class Setting:
+class Conditions:
     """`passes` names the optional passes that a case may have; none unless `protocol=passes`."""
 
     passes: tuple[str, ...] = ()
-    supports: Callable[[Case], bool] = lambda _: True  # whether the TVM has all that a case needs
+    supports: Callable[[Case], bool] = lambda _: True  # whether the compiler can take a case
 
 
 class ExhaustedError(Exception):
@@ -45,10 +45,7 @@ class Generator(Protocol):
     for bad ones. If the user sets the top-level keys, it also gets `model` (a string) and `ops`
     (an `OperatorPool`), so give both a default or leave them out.
 
-    Optional: an attribute `model`, the one in use; a method `notes()`, whose dictionary goes into
-    the summary; a method `prepare(setting)`, called once before the first case;
-    `finite = True`, if failed attempts in any number need not stop the run;
-    `uses_coverage = True`, if the user should hear when the meter can give it none.
+    Only `next_case` is required. `Hooks` declares all that a generator may have besides.
     """
 
     def next_case(self, random: np.random.Generator) -> Case:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 
 class InputError(Exception):
-    """Bad input or environment. The message names the cause and the mend; commands exit 2."""
+    """Bad input or environment. The message names the cause and the fix; commands exit 2."""
 
 
 class InvalidGraphError(ValueError):

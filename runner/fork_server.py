@@ -11,12 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..compilers.interpreter import Interpreter
 from ..coverage.protocol import AgentSpec
 from ..graph.errors import InputError
-from .interpreter import WORKER_PARENT, Interpreter
 from .leaks import LeakCheck
+from .worker.messages import AgentSetup, Answer, Ready, Request, Setup
 
 MEBIBYTE = 2**20
+WORKER_PARENT = Path(__file__).parent
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +37,7 @@ class ServerLostError(Exception):
 
 
 class ForkServer:
-    """Starts loading TVM at once; `wait_until_ready` must come before `run`."""
+    """Starts loading the compiler at once; `wait_until_ready` must come before `run`."""
 
     def __init__(
         self,
@@ -64,18 +66,20 @@ class ForkServer:
                 stderr=log,
                 start_new_session=True,  # Ctrl-C is the host's to handle
             )
-        described = agent and {
-            "path": str(agent.path),
-            "options": dict(agent.options),
-            "grace_seconds": agent.grace_seconds,
-        }
         self._send(
-            modules=list(modules),
-            namespaces=sandbox.namespaces,
-            sanitized=sandbox.leaks is not None,
-            agent=described,
-            meter=str(self.floor),
-            scratch=str(self._scratch),
+            Setup(
+                modules=list(modules),
+                namespaces=sandbox.namespaces,
+                sanitized=sandbox.leaks is not None,
+                agent=agent
+                and AgentSetup(
+                    path=str(agent.path),
+                    options=dict(agent.options),
+                    grace_seconds=agent.grace_seconds,
+                ),
+                meter=str(self.floor),
+                scratch=str(self._scratch),
+            )
         )
 
     @property
@@ -86,17 +90,18 @@ class ForkServer:
         """Returns what the sandbox cannot protect here, with the reason."""
         if self.gaps is None:
             try:
-                self.gaps = dict(self._receive()["gaps"])
+                ready: Ready = self._receive()
             except ServerLostError as error:
                 raise InputError(
-                    f"TVM did not load; `graphcov doctor` may say why:\n{error}"
+                    f"the compiler did not load; `graphcov doctor` may say why:\n{error}"
                 ) from None
+            self.gaps = ready["gaps"]
         return self.gaps
 
     def run(
         self, script: Path, meter_folder: Path, retire: list[int], *, check_leaks: bool
-    ) -> dict[str, Any]:
-        self._send(
+    ) -> Answer:
+        request = Request(
             script=str(script),
             meter=str(meter_folder),
             scratch=str(self._scratch),
@@ -106,7 +111,8 @@ class ForkServer:
             memory_bytes=self._sandbox.memory_mb * MEBIBYTE,
             scratch_bytes=self._sandbox.scratch_mb * MEBIBYTE,
         )
-        answer = self._receive()
+        self._send(request)
+        answer: Answer = self._receive()
         if "files" in (self.gaps or {}):  # else the scratch folder went with the child's mounts
             shutil.rmtree(self._scratch, ignore_errors=True)
             self._scratch.mkdir(exist_ok=True)
@@ -123,14 +129,14 @@ class ForkServer:
             os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
 
-    def _send(self, **message: Any) -> None:
+    def _send(self, message: Setup | Request) -> None:
         assert self._process.stdin
         # A server that is gone shows when its answer is read.
         with contextlib.suppress(OSError, ValueError):
             self._process.stdin.write(json.dumps(message).encode() + b"\n")
             self._process.stdin.flush()
 
-    def _receive(self) -> dict[str, Any]:
+    def _receive(self) -> Any:
         assert self._process.stdout
         line = self._process.stdout.readline()
         if not line.endswith(b"\n"):

@@ -1,4 +1,4 @@
-"""LeakSanitizer, preloaded into the fork server. TVM needs no rebuild for it."""
+"""LeakSanitizer, preloaded into the fork server. A compiler needs no rebuild for it."""
 
 import re
 import shutil
@@ -11,7 +11,7 @@ from ..graph.text_files import read_text
 
 BUILT_IN_SUPPRESSIONS = Path(__file__).with_name("leaks.supp")
 LEAK = re.compile(r"^(Direct|Indirect) leak of (\d+) byte.*\n((?: +#\d+ .*\n)*)", re.MULTILINE)
-# Signals are the runner's to judge, and a failed allocation is TVM's to handle.
+# Signals are the runner's to judge, and a failed allocation is the compiler's to handle.
 OPTIONS = (
     "leak_check_at_exit=0:print_suppressions=0:allocator_may_return_null=1:"
     "handle_segv=0:handle_sigbus=0:handle_sigfpe=0:stack_trace_format='    #%n %f (%m+%o)'"

@@ -1,1 +1,1 @@
-"""Basic blocks of a stock TVM library."""
+"""Basic blocks of a stock library."""

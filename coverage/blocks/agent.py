@@ -19,7 +19,7 @@ class Agent:
         self._originals = Path(options["originals"]).read_bytes()
 
     def loaded(self, folder: str) -> None:
-        """Breakpoints go in only now, so importing TVM covers nothing."""
+        """Breakpoints go in only now, so importing the compiler covers nothing."""
         library = self._options["library"]
         count = ctypes.c_size_t(len(self._originals))
         failure = self._native.arm(os.fsencode(library), self._offsets, self._originals, count)

@@ -1,8 +1,8 @@
-"""Decides which functions of a library are TVM's, and from which source file each comes.
+"""Decides which functions of a library are the compiler's, and from which source file each comes.
 
 The linker lays object files out in order, so a function belongs with the nearest anchor before it:
 one that names its file through `__FILE__`, or has a local symbol. Cold and start-up code lie apart
-from the rest, so TVM's code is a few stretches, each followed by LLVM's and Z3's.
+from the rest, so its code is a few stretches, each followed by that of the libraries linked in.
 """
 
 import posixpath
@@ -12,23 +12,25 @@ from itertools import pairwise
 
 import numpy as np
 
+from ...compatibility.defaults import implied_tree
 from ..protocol import MeterError
+from ..source_tree import SourceTree
 from .library import Library, Symbol
 
-# In Apache's wheels TVM's anchors are under 2,500 functions apart and its stretches over 11,000.
+# In the wheels measured, anchors are under 2,500 functions apart and stretches over 11,000.
 _LONGEST_GAP = 5000
-# A stretch reaches past its outermost anchors while signs of TVM follow this closely.
+# A stretch reaches past its outermost anchors while signs of the compiler follow this closely.
 _LONGEST_EDGE_STEP = 100
-_TVM_NAME = re.compile(rb"_ZZ?NK?3tvm|TVM")
-_FOREIGN_NAME = re.compile(rb"_ZZ?NK?(4llvm|2z3)")
 
-Anchors = dict[int, str | None]  # function -> path in TVM's tree; None for other projects' code
+Anchors = dict[int, str | None]  # function -> path in the tree; None for other projects' code
 
 
-def attribute_functions(library: Library) -> dict[int, str]:
-    """The source file of each of TVM's functions."""
+def attribute_functions(library: Library, tree: SourceTree | None = None) -> dict[int, str]:
+    """The source file of each of the compiler's own functions."""
+    tree = tree or implied_tree()
     references = library.source_references()
-    root = _find_root(library, {path for _, path in references})
+    root = _find_root(library, {path for _, path in references}, tree)
+    folders = tuple(root + folder for folder in tree.roots)
     symbols = list(library.symbols())
     addresses = np.array([symbol.address for symbol in symbols], dtype=np.int64)
     pairs = zip(library.functions_at(addresses).tolist(), symbols, strict=True)
@@ -37,35 +39,40 @@ def attribute_functions(library: Library) -> dict[int, str]:
     signs = {
         function
         for function, path in references
-        if path.startswith(root if path.endswith(".h") else f"{root}src/")
+        if path.startswith(root if path.endswith(".h") else folders)
     }
-    signs |= {function for function, symbol in named if _TVM_NAME.match(symbol.name)}
+    signs |= _named_like(tree.own_symbols, named)
     anchors: Anchors = {}
     for function, path in references:
         if path.endswith(".h"):
             continue
-        if path.startswith(f"{root}src/"):
+        if path.startswith(folders):
             anchors[function] = posixpath.normpath(path.removeprefix(root))
         elif function not in signs:
             anchors[function] = None
     anchors |= _anchor_local_symbols(named, anchors)
 
     files = _fill_stretches(anchors, signs)
-    for function, symbol in named:
-        if _FOREIGN_NAME.match(symbol.name):  # inline functions of their headers
-            files.pop(function, None)
+    for function in _named_like(tree.foreign_symbols, named):  # inline functions of their headers
+        files.pop(function, None)
     return files
 
 
-def _find_root(library: Library, paths: set[str]) -> str:
-    """Where TVM's tree lay when it was compiled. LLVM and Z3 name their sources `.cpp`."""
-    roots = Counter(
-        match[1] or "" for path in paths if (match := re.fullmatch(r"(.*/)?src/.*\.cc?", path))
-    )
+def _named_like(pattern: str | None, named: list[tuple[int, Symbol]]) -> set[int]:
+    if pattern is None:
+        return set()
+    match = re.compile(pattern.encode()).match
+    return {function for function, symbol in named if match(symbol.name)}
+
+
+def _find_root(library: Library, paths: set[str], tree: SourceTree) -> str:
+    """Where the tree lay when it was compiled. Only `.c` and `.cc` files have a say."""
+    source = re.compile(rf"(.*/)?(?:{'|'.join(map(re.escape, tree.roots))}).*\.cc?")
+    roots = Counter(match[1] or "" for path in paths if (match := source.fullmatch(path)))
     if not roots:
         raise MeterError(
-            f"{library.path} names none of TVM's source files, so its code cannot be told from "
-            "LLVM's. Use coverage=python."
+            f"{library.path} names none of {tree.name}'s source files under "
+            f"{', '.join(tree.roots)}, so its own code cannot be told apart. Use coverage=python."
         )
     return max(sorted(roots), key=roots.__getitem__)
 
@@ -121,7 +128,7 @@ def _fill_stretches(anchors: Anchors, signs: set[int]) -> dict[int, str]:
 
 
 def _reach(anchor: int, limit: int, signs: set[int]) -> int:
-    """The last function on the way from `anchor` to `limit` that is evidently TVM's."""
+    """The last function on the way from `anchor` to `limit` that is evidently the compiler's."""
     step = 1 if limit > anchor else -1
     last = anchor
     for function in range(anchor + step, limit, step):

@@ -50,7 +50,7 @@ static void install_handler(void) {
 /* Returns NULL, or why it failed. The caller keeps both arrays alive. */
 const char *arm(const char *library, const uint32_t *block_offsets, const uint8_t *first_bytes,
                 size_t block_count) {
-  /* Ask the loader: TVM maps its library a second time, so /proc/self/maps misleads. */
+  /* Ask the loader: a compiler may map its library a second time, so /proc/self/maps misleads. */
   struct link_map *map;
   void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
   if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, &map)) return "it is not loaded";

@@ -1,4 +1,4 @@
-"""The basic blocks of TVM's own code in a library, found once a build."""
+"""The basic blocks of a compiler's own code in a library, found once a build."""
 
 from array import array
 from collections.abc import Callable, Iterable
@@ -8,7 +8,9 @@ from pathlib import Path
 import numpy as np
 from iced_x86 import Decoder, FlowControl, Instruction
 
+from ...compatibility.defaults import implied_tree
 from ..cache import cached_entry, describe_file, digest
+from ..source_tree import SourceTree
 from .attribution import attribute_functions
 from .library import Library, read_section
 
@@ -24,20 +26,25 @@ class BlockIndex:
     files: np.ndarray
 
 
-def load_index(path: Path, notify: Callable[[str], None]) -> BlockIndex:
+def load_index(
+    path: Path, notify: Callable[[str], None], tree: SourceTree | None = None
+) -> BlockIndex:
+    tree = tree or implied_tree()
+
     def fill(folder: Path) -> None:
         notify(f"Finding the basic blocks of {path.name}, once for this build.")
-        np.savez(folder / "index.npz", **vars(_build_index(Library(path))))
+        np.savez(folder / "index.npz", **vars(_build_index(Library(path), tree)))
 
     build_id = read_section(path, ".note.gnu.build-id")
     # Stripping keeps the build id and changes the attribution, hence the size.
     identity = (build_id.data, path.stat().st_size) if build_id else describe_file(path)
-    with np.load(cached_entry(f"blocks/{digest(_FORMAT, identity)}", fill) / "index.npz") as saved:
+    key = digest(_FORMAT, identity, tree)
+    with np.load(cached_entry(f"blocks/{key}", fill) / "index.npz") as saved:
         return BlockIndex(**saved)
 
 
-def _build_index(library: Library) -> BlockIndex:
-    attributed = attribute_functions(library)
+def _build_index(library: Library, tree: SourceTree) -> BlockIndex:
+    attributed = attribute_functions(library, tree)
     files, numbers = np.unique(list(attributed.values()), return_inverse=True)
     file_of_function = np.full(len(library.starts) + 1, -1)  # the spare one answers for -1
     file_of_function[list(attributed)] = numbers

@@ -9,15 +9,21 @@ from ..bitmap import HITS_FILE, BitmapMeter
 from ..filters import SourceFilter
 from ..native import compile_library
 from ..protocol import AgentSpec
+from ..source_tree import SourceTree
 from ..tally import Tally
 from .index import load_index
 
 
 def create_blocks_meter(
-    library: Path, *, sources: SourceFilter, work_folder: Path, notify: Callable[[str], None]
+    library: Path,
+    *,
+    sources: SourceFilter,
+    work_folder: Path,
+    notify: Callable[[str], None],
+    tree: SourceTree | None = None,
 ) -> BitmapMeter:
     handler = compile_library(Path(__file__).with_name("breakpoints.c"))
-    index = load_index(library, notify)
+    index = load_index(library, notify, tree)
     files = index.files.tolist()
     chosen = np.array(sources.choose(files))[index.file_of_block]
     options = {"library": str(library), "handler": str(handler), "hits": HITS_FILE}

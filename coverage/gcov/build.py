@@ -8,7 +8,7 @@ from ..cache import describe_file
 from ..protocol import MeterError, Subject
 from .formats import COUNTER_KINDS, read_header
 
-_REBUILD = "Build TVM with --coverage among its compiler and linker flags, or use coverage=blocks."
+_REBUILD = "Build with --coverage among its compiler and linker flags, or use coverage=blocks."
 
 
 def is_instrumented(library: Path) -> bool:
@@ -18,14 +18,14 @@ def is_instrumented(library: Path) -> bool:
 
 def locate(subject: Subject, folder: Path | None) -> tuple[Path, Path]:
     """The source tree, and the folder under which the .gcno files lie."""
-    folder = folder or subject.root
+    folder, tree = folder or subject.root, subject.tree
     if folder is None:
         raise MeterError(
-            "coverage=gcov needs your own build of TVM: set tvm.root to its source tree. "
-            "A stock wheel is measured by coverage=blocks."
+            f"coverage=gcov needs your own build of {tree.name}: set {tree.root_key} to its source "
+            "tree. A stock wheel is measured by coverage=blocks."
         )
     if not folder.is_dir():
-        raise MeterError(f"{folder} is not a folder. Point coverage.build at TVM's build folder.")
+        raise MeterError(f"{folder} is not a folder. Point coverage.build at the build folder.")
     if not _find_notes(folder):
         raise MeterError(
             f"there are no .gcno files under {folder}. If the build lies elsewhere, set "
@@ -34,10 +34,10 @@ def locate(subject: Subject, folder: Path | None) -> tuple[Path, Path]:
     if not any(map(is_instrumented, subject.libraries)):
         loaded = ", ".join(map(str, subject.libraries)) or "no library"
         raise MeterError(
-            f"{subject.python} loads TVM from {loaded}, without gcov counters, although {folder} "
-            f"has .gcno files. Check tvm.root and tvm.python. Otherwise: {_REBUILD}"
+            f"{subject.python} loads {loaded}, without gcov counters, although {folder} "
+            f"has .gcno files. Check {tree.root_key} and the interpreter. Otherwise: {_REBUILD}"
         )
-    return (subject.root or _find_source_tree(folder)).resolve(), folder.resolve()
+    return (subject.root or _find_source_tree(folder, tree.root_key)).resolve(), folder.resolve()
 
 
 def _find_notes(folder: Path) -> list[Path]:
@@ -51,6 +51,7 @@ class InstrumentedBuild:
 
     def __init__(self, subject: Subject, folder: Path | None) -> None:
         self.root, self.folder = locate(subject, folder)
+        self.tree = subject.tree
         self.libraries = [library for library in subject.libraries if is_instrumented(library)]
         self.notes = _find_notes(self.folder)
         headers = [read_header(path) for path in self.notes]
@@ -77,7 +78,7 @@ class InstrumentedBuild:
         if not numbers:
             self.check_unchanged()
             raise MeterError(
-                f"the loaded TVM holds a compilation of {data_path.stem} that has no .gcno file "
+                f"the loaded code holds a compilation of {data_path.stem} that has no .gcno file "
                 f"under {self.folder}. Finish the build, and point coverage.build at its folder."
             )
 
@@ -93,7 +94,7 @@ class InstrumentedBuild:
             path = Path(before[0])
             if not path.exists() or describe_file(path) != before:
                 raise MeterError(
-                    f"TVM was rebuilt during the run ({path} has changed), so later coverage "
+                    f"{path} was rebuilt during the run, so later coverage "
                     "cannot be added to the earlier. Start a new run once the build has finished."
                 )
 
@@ -103,13 +104,13 @@ def _contains(library: Path, text: bytes) -> bool:
         with library.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
             return data.find(text) >= 0
     except (OSError, ValueError) as error:
-        raise MeterError(f"cannot read TVM's library {library}: {error}") from error
+        raise MeterError(f"cannot read the library {library}: {error}") from error
 
 
-def _find_source_tree(folder: Path) -> Path:
+def _find_source_tree(folder: Path, key: str) -> Path:
     settings = folder / "CMakeCache.txt"
     text = settings.read_text(errors="replace") if settings.is_file() else ""
     match = re.search(r"^CMAKE_HOME_DIRECTORY:INTERNAL=(.+)$", text, re.MULTILINE)
     if match is None:
-        raise MeterError(f"{folder} does not say where its sources are. Set tvm.root as well.")
+        raise MeterError(f"{folder} does not say where its sources are. Set {key} as well.")
     return Path(match[1])

@@ -226,7 +226,7 @@ static void on_fatal(int number, siginfo_t *info, void *context) {
   alarm(SECONDS_TO_SAVE);
   save();
   alarm(0);
-  /* Hand over to whoever had the signal, such as TVM's backtrace printer. A fault recurs. */
+  /* Hand over to whoever had the signal, such as a backtrace printer. A fault recurs. */
   sigaction(number, &earlier[number], NULL);
   if (info->si_code <= 0 || number == SIGTRAP || number == SIGXCPU) raise(number);
 }

@@ -86,8 +86,8 @@ def read_header(path: Path) -> tuple[Version, int]:
 
 
 def damaged(path: Path) -> MeterError:
-    mend = "Build that object again" if path.suffix == ".gcno" else "Check for a full disk"
-    return MeterError(f"{path} is truncated or damaged, so its lines cannot be counted. {mend}.")
+    fix = "Build that object again" if path.suffix == ".gcno" else "Check for a full disk"
+    return MeterError(f"{path} is truncated or damaged, so its lines cannot be counted. {fix}.")
 
 
 def split_compile_folder(data: bytes, version: Version) -> tuple[Path, int]:

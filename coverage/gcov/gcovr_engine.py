@@ -1,4 +1,4 @@
-"""The reference engine: sums the .gcda files that TVM's own runtime writes, and asks gcovr."""
+"""The reference engine: sums the .gcda files that gcov's runtime writes, and asks gcovr."""
 
 import json
 import os
@@ -66,7 +66,9 @@ class GcovrEngine:
             for path in prefix.rglob("*.gcda")
         }
         if not paths or not self._loaded <= paths.keys():
-            raise MeterError(f"TVM wrote too few .gcda files to {prefix}. Check for a full disk.")
+            raise MeterError(
+                f"too few .gcda files were written to {prefix}. Check for a full disk."
+            )
         self._snapshot = None
         for number, path in paths.items():
             total = self._objects / f"{number}.gcda"

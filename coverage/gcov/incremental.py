@@ -32,7 +32,8 @@ class IncrementalEngine:
         if not len(lines):
             raise MeterError(
                 f"the .gcno files under {build.folder} name no source under {build.root}. "
-                "Point tvm.root at the tree that was compiled, at the path it had then."
+                f"Point {build.tree.root_key} at the tree that was compiled, at the path it had "
+                "then."
             )
         with_code = np.unique(files)
         chosen = with_code[sources.choose([self._files[file] for file in with_code])]

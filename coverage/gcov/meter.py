@@ -16,7 +16,7 @@ from .incremental import IncrementalEngine
 from .tool import find_gcov
 
 ENGINES = ("incremental", "gcovr")
-DEFAULT_INCLUDE = ("src/", "include/")
+HEADERS = "include/"
 HTML_FOLDER, KEPT_FOLDER = "coverage-html", "counters"
 
 # In a case's folder. The marker is written last, so without it the others may be torn.
@@ -56,7 +56,7 @@ class GcovMeter:
         self._discard = work_folder / "discarded-gcda"
         self._native = compile_library(Path(__file__).with_name("counters.c"))
         self._commits = self._losses = 0
-        sources = SourceFilter(sources.include or DEFAULT_INCLUDE, sources.exclude)
+        sources = SourceFilter(sources.include or (*build.tree.roots, HEADERS), sources.exclude)
 
         self.gcovr: GcovrEngine | None = None
         self.incremental: IncrementalEngine | None = None
@@ -115,14 +115,14 @@ class GcovMeter:
             self._notify(f"In all, {self._losses} cases could not save their gcov counters.")
         if self._html and self.gcovr:
             page = run_folder.absolute() / HTML_FOLDER / "index.html"
-            self._notify(f"gcovr is writing {page}; for all of TVM that takes many minutes.")
+            self._notify(f"gcovr is writing {page}; for a large tree that takes many minutes.")
             page.parent.mkdir(exist_ok=True)
             self.gcovr.report([f"--html-details={page}"])
 
     def _note_loss(self) -> None:
         if not self._commits:
             raise MeterError(
-                "TVM saved no gcov counters after loading. Check for a full disk, and that "
+                "no gcov counters were saved after loading. Check for a full disk, and that "
                 f"{self._build.libraries[0]} is a finished build."
             )
         self._losses += 1

@@ -102,7 +102,7 @@ def _demangle(name: bytes) -> bytes | None:
 
 @cache
 def _cxx_runtime() -> tuple[Callable[..., int | None], Callable[..., object]]:
-    runtime = ctypes.CDLL("libstdc++.so.6")  # whatever GCC built TVM has brought it
+    runtime = ctypes.CDLL("libstdc++.so.6")  # whatever GCC made the build has brought it
     demangle = runtime["__cxa_demangle"]
     demangle.restype = ctypes.c_void_p
     return demangle, runtime.free

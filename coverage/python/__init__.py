@@ -1,1 +1,1 @@
-"""Lines of TVM's Python package."""
+"""Lines of the compiler's Python package."""

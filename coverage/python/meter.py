@@ -1,4 +1,4 @@
-"""Line coverage of TVM's Python package."""
+"""Line coverage of the compiler's Python package."""
 
 import json
 import subprocess
@@ -45,7 +45,7 @@ def _load_lines(subject: Subject, notify: Callable[[str], None]) -> dict[str, li
         result = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if result.returncode:
             raise MeterError(
-                f"{subject.python} cannot list the lines of {subject.package}; tvm.python must be "
+                f"{subject.python} cannot list the lines of {subject.package}; it must be "
                 f"Python 3.8 or later.\n{result.stderr.strip()}"
             )
 

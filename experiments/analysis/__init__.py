@@ -1,4 +1,4 @@
-"""Loads runs into pandas frames and compares them. It imports neither TVM nor TensorFlow."""
+"""Loads runs into pandas frames and compares them. It imports neither a compiler nor TensorFlow."""
 
 from .comparison import (
     components,

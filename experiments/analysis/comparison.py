@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...graph.errors import InputError, describe_unknown
-from ..journal import Journal
+from ..store.journal import Journal
 from . import statistics
 from .results import AXES, Results
 

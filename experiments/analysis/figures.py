@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...graph.errors import InputError
-from ..palette import OWN, colours_of
+from ..store.palette import OWN, colours_of
 from .comparison import METRICS, components, final_coverage, median_curves, summary
 from .results import Results
 

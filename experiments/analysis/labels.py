@@ -5,16 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from ..settings import flatten
+from ...conf.keys import Role
+from ...conf.schema import KEYS
+from ..configuration.composing import flatten
 from .reading import Trial
-
-# If any two trials differ in one of these, every label shows it.
-PROTOCOL = (
-    *("protocol", "frontend", "inputs", "levels", "llvm_level", "disabled_passes"),
-    *("tvm.target", "sanitizer", "count_timeouts"),
-)
-# These, and the generator's options, show where they set apart trials of one name.
-VARIANT = ("model", "ops", "focus", "timeout")
 
 
 def label_trials(trials: Sequence[Trial], given: Sequence[str | None]) -> list[str]:
@@ -23,7 +17,7 @@ def label_trials(trials: Sequence[Trial], given: Sequence[str | None]) -> list[s
     namesakes = defaultdict(list)
     for name, each in zip(names, settings, strict=True):
         namesakes[name].append(each)
-    everywhere = [key for key in _differing(settings) if key in PROTOCOL]
+    everywhere = [key for key in _differing(settings) if Role.PROTOCOL in KEYS[key].roles]
     shown = {name: [*everywhere, *_differing(group)] for name, group in namesakes.items()}
     labels = []
     for name, each in zip(names, settings, strict=True):
@@ -47,7 +41,7 @@ def _settings(trial: Trial) -> dict[str, Any]:
     return {
         key: value
         for key, value in (flatten(trial.state["config"]) | found).items()
-        if key in PROTOCOL + VARIANT or key.startswith("generator.")
+        if KEYS[key].roles & (Role.PROTOCOL | Role.VARIANT)
     }
 
 

@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from ...graph.errors import InputError
-from ..journal import Point
-from ..run_folder import METRIC_COLUMNS, STATE
+from ..store.journal import Point
+from ..store.run_folder import METRIC_COLUMNS, STATE, compiler_of
 from .labels import label_trials
 from .reading import COMPONENT_COLUMNS, FINDING_COLUMNS, Trial, read_bare, read_run
 from .results import Results
@@ -91,7 +91,7 @@ def _check_comparable(trials: Sequence[Trial], mix_bare: bool) -> None:
     if runs and len(runs) < len(trials) and not mix_bare:
         bare = next(trial.path for trial in trials if not trial.state)
         raise InputError(
-            f"{bare} does not say which TVM build and meter it is from. If they are those of "
+            f"{bare} does not say which build and meter it is from. If they are those of "
             f"{runs[0].path}, pass --mix-bare (in Python, mix_bare=True)."
         )
     for run in runs:
@@ -109,7 +109,7 @@ def _measure(state: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "meters": state["meter"],
         "units": state["unit"],
-        "TVM builds": f"{state['versions'].get('tvm')} (build {state.get('build')})",
+        "compiler builds": f"{compiler_of(state)} (build {state.get('build')})",
         "coverage filters": {key: coverage.get(key, []) for key in ("include", "exclude")},
     }
 

@@ -14,8 +14,8 @@ import pandas as pd
 from ...findings.finding import SUMMARY
 from ...graph.errors import InputError
 from ...graph.text_files import read_text
-from ..journal import Journal, Point
-from ..run_folder import COVERAGE_COLUMNS, METRIC_COLUMNS, read_state
+from ..store.journal import Journal, Point
+from ..store.run_folder import COVERAGE_COLUMNS, METRIC_COLUMNS, read_state
 
 COMPONENT_COLUMNS = ("component", "covered", "total")
 FINDING_COLUMNS = (

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 
 from ...graph.errors import InputError
 from ...graph.text_files import read_text, write_text
-from ..run_folder import check_unused
-from ..settings import overrides_for, recorded_config
+from ..configuration.composing import overrides_for, recorded_config
+from ..store.run_folder import check_unused, compiler_of
 from . import comparison, figures
 from .loading import Location
 from .results import Results
@@ -54,7 +54,8 @@ def write_report(results: Results, to: Location, *, title: str = "Generators com
                 path.unlink()
         write_text(folder / MARKER, "".join(f"{each.name}\n" for each in exhibits))
         shown = [_save(exhibit, folder) for exhibit in exhibits]
-        parts = {"exhibits": shown, "findings": findings, "commands": commands}
+        parts: dict[str, Any] = {"exhibits": shown, "findings": findings, "commands": commands}
+        parts["compiler"] = state and compiler_of(state)
         write_text(
             folder / "index.html", page.render(title=title, results=results, state=state, **parts)
         )

@@ -1,4 +1,4 @@
-"""`graphcov diff`: compares two TVMs on the same cases, or two cuDNN logs."""
+"""`graphcov diff`: compares two builds on the same cases, or two cuDNN logs."""
 
 import argparse
 import json
@@ -10,27 +10,33 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ...conf.schema import Config
+from ...compilers.protocol import Compiler
+from ...conf.schema import KEYS, Config
 from ...findings.cudnn_diff import compare_logs
 from ...findings.diff_report import log_lines, log_records, version_lines, version_records
 from ...findings.version_diff import VersionDiff, run_pair
-from ...frontends.cudnn_log import read_log
+from ...frontends.cudnn.log import read_log
 from ...graph.errors import InputError
-from ...runner.runner import Runner
-from .. import assembly
-from ..console import notify
-from ..overrides import as_override, parse_with_overrides
-from .inputs import NamedCase, collect_cases, config_for
+from ...runner.cases import Runner
+from ..campaign.console import notify
+from ..configuration import assembly
+from ..configuration.inheriting import config_for
+from ..configuration.overrides import as_override, parse_with_overrides
+from .inputs import NamedCase, collect_cases
 
 CASE_SUFFIXES = (".json", ".jsonl")
+PYTHON, ROOT, BUILD_FOLDER, TARGET = (
+    KEYS.giving(argument)[-1] for argument in ("python", "root", "build_folder", "target")
+)
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="graphcov diff",
-        usage="%(prog)s CASES... [--old TVM] [--new TVM] [--index N] [--json] [KEY=VALUE ...]\n"
+        usage="%(prog)s CASES... [--old BUILD] [--new BUILD] [--index N] [--json] "
+        "[KEY=VALUE ...]\n"
         "       %(prog)s OLD.log NEW.log [--json]",
-        description="Compares two TVMs on the same cases, or two cuDNN API logs; "
+        description="Compares two builds on the same cases, or two cuDNN API logs; "
         "exits 1 if they differ.",
     )
     add = parser.add_argument
@@ -40,8 +46,8 @@ def _parser() -> argparse.ArgumentParser:
             f"--{side}",
             action="append",
             default=[],
-            metavar="TVM",
-            help="an interpreter, an environment or a source tree (default: the configured TVM)",
+            metavar="BUILD",
+            help="an interpreter, an environment or a source tree (default: the configured one)",
         )
     add("--index", type=int, action="append", default=[], help="only this case of a run")
     add("--json", action="store_true", help="print one JSON line a difference, and a summary")
@@ -53,7 +59,7 @@ def main(arguments: list[str]) -> int:
     if options.old or options.new:
         return _diff_versions(options, overrides)
     if any(path.is_dir() or path.suffix.lower() in CASE_SUFFIXES for path in options.paths):
-        raise InputError("cases need a second TVM to run on; name it with --old or --new")
+        raise InputError("cases need a second build to run on; name it with --old or --new")
     if len(options.paths) != 2 or overrides or options.index:
         raise InputError("name exactly two cuDNN logs, or cases with --old or --new")
     return _diff_logs(options)
@@ -74,23 +80,17 @@ def _diff_logs(options: argparse.Namespace) -> int:
 
 
 def _diff_versions(options: argparse.Namespace, overrides: Sequence[str]) -> int:
+    # Without the run's own interpreter, which neither side may be going to use.
+    compiler = assembly.create_compiler(config_for(options.paths, [*overrides, f"{PYTHON}=null"]))
     old_config, new_config = (
-        config_for(options.paths, [*overrides, *_naming(side, getattr(options, side))])
-        for side in ("old", "new")
+        config_for(options.paths, [*overrides, *_naming(side, names, compiler)])
+        for side, names in (("old", options.old), ("new", options.new))
     )
     cases = collect_cases(options.paths, options.index)
     with _create_runner(old_config) as old, _create_runner(new_config) as new:
         assembly.start_runner(old, notify)
-        new.pool.start()
-        if old.tvm.interpreter == new.tvm.interpreter:
-            notify("note: old and new are the same TVM")
-        if old.compilation.frontend != new.compilation.frontend:
-            notify("note: one TVM compiles Relay and the other Relax, so only verdicts compare")
-        elif old.compilation.target != new.compilation.target:
-            notify(
-                f"note: old compiles for {old.compilation.target} and new for "
-                f"{new.compilation.target}; set tvm.target to give both the same"
-            )
+        new.start()
+        _note_differences(old.compiler, new.compiler)
         diff = _run_cases(cases, old, new, workers=assembly.count_workers(new_config))
     for name, reason in list(diff.unrecorded.items())[:1]:
         notify(
@@ -102,30 +102,45 @@ def _diff_versions(options: argparse.Namespace, overrides: Sequence[str]) -> int
 
 
 def _create_runner(config: Config) -> Runner:
-    return assembly.create_runner(config, assembly.find_tvm(config))
+    return assembly.create_runner(config, assembly.find_compiler(config))
 
 
-def _naming(side: str, names: Sequence[str]) -> list[str]:
-    """The overrides that select a TVM. A source tree alone keeps the configured interpreter."""
+def _note_differences(old: Compiler, new: Compiler) -> None:
+    if old.interpreter == new.interpreter:
+        notify(f"note: old and new are the same {old.name}")
+    if old.build.frontend != new.build.frontend:
+        notify(
+            f"note: old compiles {old.build.frontend.title()} and new "
+            f"{new.build.frontend.title()}, so only verdicts compare"
+        )
+    elif old.build.target != new.build.target:
+        notify(
+            f"note: old compiles for {old.build.target} and new for {new.build.target}; "
+            f"set {TARGET} to give both the same"
+        )
+
+
+def _naming(side: str, names: Sequence[str], compiler: Compiler) -> list[str]:
+    """The overrides that select a build. A source tree alone keeps the configured interpreter."""
     keys = {}
     for name in names:
         path = Path(name).expanduser()
         if "/" in name:  # or ./python would be looked up on the PATH
             path = path.absolute()
-        if (path / "python" / "tvm").is_dir():
-            key, value = "tvm.root", str(path)
+        if compiler.is_source_tree(path):
+            key, value = ROOT, str(path)
         elif python := name and shutil.which(path / "bin" / "python" if path.is_dir() else path):
-            key, value = "tvm.python", str(python)
+            key, value = PYTHON, str(python)
         else:
             raise InputError(
-                f"--{side} {name} is no TVM; name a Python interpreter, an environment with "
-                "bin/python, or a source tree with python/tvm"
+                f"--{side} {name} is no {compiler.name}; name a Python interpreter, an environment "
+                "with bin/python, or the top of a source tree"
             )
         if key in keys:
             raise InputError(f"--{side} takes one interpreter and one source tree at most")
         keys[key] = value
     # What was configured for the other side's tree must not reach this one.
-    settings = {"tvm.root": None, "coverage.build": None, **keys} if keys else {}
+    settings = {ROOT: None, BUILD_FOLDER: None, **keys} if keys else {}
     return [as_override(key, value) for key, value in settings.items()]
 
 

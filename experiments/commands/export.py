@@ -4,14 +4,15 @@ import argparse
 import itertools
 from pathlib import Path
 
-from ...frontends.source import UnsupportedError
+from ...frontends.writing.source import UnsupportedError
 from ...graph.errors import InputError, InvalidGraphError
 from ...graph.text_files import write_text
-from .. import assembly
-from ..console import notify
-from ..overrides import parse_with_overrides
-from ..run_folder import check_unused
-from .inputs import collect_cases, config_for
+from ..campaign.console import notify
+from ..configuration import assembly
+from ..configuration.inheriting import config_for
+from ..configuration.overrides import parse_with_overrides
+from ..store.run_folder import check_unused
+from .inputs import collect_cases
 
 
 def _unused_path(folder: Path, name: str) -> Path:
@@ -24,7 +25,8 @@ def _unused_path(folder: Path, name: str) -> Path:
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="graphcov export",
-        description="Writes scripts that need only tvm and numpy, and exit 0 if TVM is right.",
+        description="Writes scripts that need only NumPy and the compiler. "
+        "Each exits 0 if the results are right.",
     )
     parser.add_argument(
         "paths", nargs="+", type=Path, metavar="PATH", help="a run, a case or a folder"
@@ -40,7 +42,7 @@ def main(arguments: list[str]) -> int:
     cases = collect_cases(options.paths, options.index)
     config = config_for(options.paths, overrides)
     written = 0
-    with assembly.create_runner(config, assembly.find_tvm(config)) as runner:
+    with assembly.create_runner(config, assembly.find_compiler(config)) as runner:
         for each in cases:
             try:
                 source = runner.script(each.case)
@@ -51,6 +53,6 @@ def main(arguments: list[str]) -> int:
             write_text(_unused_path(options.to, each.name), source)
             written += 1
     if not written:
-        raise InputError("this TVM can run none of the cases, so nothing was written")
+        raise InputError("this compiler can run none of the cases, so nothing was written")
     print(f"Wrote {written} of {len(cases)} cases to {options.to}")
     return 0

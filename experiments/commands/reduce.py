@@ -7,11 +7,12 @@ from ...findings.finding import Finding
 from ...findings.reduction import Reducer
 from ...findings.triage import reduce_finding
 from ...graph.errors import InputError
-from .. import assembly
-from ..console import notify
-from ..overrides import parse_with_overrides
-from ..run_folder import check_unused, dated_folder
-from .inputs import collect_cases, config_for
+from ..campaign.console import notify
+from ..configuration import assembly
+from ..configuration.inheriting import config_for
+from ..configuration.overrides import parse_with_overrides
+from ..store.run_folder import check_unused, dated_folder
+from .inputs import collect_cases
 
 
 def main(arguments: list[str]) -> int:
@@ -33,12 +34,12 @@ def main(arguments: list[str]) -> int:
     if len(cases) > 1:
         raise InputError(f"{options.path} holds {len(cases)} cases; name one, or pick with --index")
     case, config = cases[0].case, config_for([options.path], overrides)
-    with assembly.create_runner(config, assembly.find_tvm(config), workers=1) as runner:
+    with assembly.create_runner(config, assembly.find_compiler(config), workers=1) as runner:
         assembly.start_runner(runner, notify)
         outcome = runner.run(case)
         if not outcome.failed:
             raise InputError(
-                f"{cases[0].name} is {outcome.verdict} on TVM {runner.tvm.version}, so there is "
+                f"{cases[0].name} is {outcome.verdict} on {runner.compiler.title}, so there is "
                 f"no failure to reduce. {outcome.headline}".rstrip()
             )
         reducer = Reducer(runner, case, outcome, options.seconds)

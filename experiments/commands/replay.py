@@ -10,17 +10,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
+from ...compilers.protocol import Compiler
 from ...conf.schema import Config
 from ...findings.junit import Result, junit_xml
 from ...findings.suites import Suite, read_suites
 from ...graph.errors import InputError, describe_unknown
-from ...runner.installation import Installation
 from ...runner.outcome import VERDICTS
-from .. import assembly
-from ..console import notify
-from ..overrides import parse_with_overrides
-from ..run_folder import dated_folder
-from .inputs import NamedCase, collect_cases, config_for
+from ..campaign.console import notify
+from ..configuration import assembly
+from ..configuration.inheriting import config_for
+from ..configuration.overrides import parse_with_overrides
+from ..store.run_folder import dated_folder
+from .inputs import NamedCase, collect_cases
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -51,8 +52,8 @@ def main(arguments: list[str]) -> int:
     suites = _select_suites(options)
     cases = {suite.name: _cases_of(suite, options.index) for suite in suites}
     config = config_for(options.paths, overrides)
-    tvm = assembly.find_tvm(config)
-    frontend = tvm.compilation(config.frontend).frontend
+    compiler = assembly.find_compiler(config)
+    details = ", ".join(filter(None, [compiler.build.frontend.title(), compiler.build.backend]))
     with contextlib.ExitStack() as stack:
         junit = stack.enter_context(_create(options.junit, ".xml")) if options.junit else None
         log = stack.enter_context(_open_log(options.log))
@@ -62,11 +63,11 @@ def main(arguments: list[str]) -> int:
             print(line, file=people, flush=True)
             print(line, file=log, flush=True)
 
-        say(f"TVM {tvm.version} ({frontend.title()}, LLVM {tvm.llvm})")
+        say(f"{compiler.title} ({details})" if details else compiler.title)
         results: dict[str, list[Result]] = {}
         for suite in suites:
             results[suite.name] = []
-            for result in _run_suite(suite, cases[suite.name], config, tvm):
+            for result in _run_suite(suite, cases[suite.name], config, compiler):
                 results[suite.name].append(result)
                 _show(result, suite, log, as_json=options.json)
             say(_tally(suite.name, results[suite.name]))
@@ -127,16 +128,16 @@ def _open_log(path: Path | None) -> TextIO:
 
 
 def _run_suite(
-    suite: Suite, cases: Sequence[NamedCase], config: Config, tvm: Installation
+    suite: Suite, cases: Sequence[NamedCase], config: Config, compiler: Compiler
 ) -> Iterator[Result]:
     config = replace(config, timeout=suite.timeout or config.timeout)
     threads = ThreadPoolExecutor(assembly.count_workers(config))
-    with assembly.create_runner(config, tvm) as runner:
+    with assembly.create_runner(config, compiler) as runner:
         assembly.start_runner(runner, notify)
         try:
             outcomes = threads.map(runner.run, [each.case for each in cases])
             for each, outcome in zip(cases, outcomes, strict=True):
-                yield Result(each.name, suite.expected(each.name, tvm.version), outcome)
+                yield Result(each.name, suite.expected(each.name, compiler.build.version), outcome)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 

@@ -4,12 +4,13 @@ import argparse
 import contextlib
 from pathlib import Path
 
+from ...conf.schema import KEYS
 from ...graph.errors import InputError
-from ..overrides import parse_with_overrides
-from ..run_folder import read_state
-from ..settings import CHANGEABLE, fails_on, read_overrides, recorded_config
-from ..trial import run_trial
-from ..trust import check_programs
+from ..campaign.trial import run_trial
+from ..configuration.composing import CHANGEABLE, fails_on, read_overrides, recorded_config
+from ..configuration.overrides import parse_with_overrides
+from ..configuration.trust import check_programs
+from ..store.run_folder import read_state
 
 
 def main(arguments: list[str]) -> int:
@@ -32,6 +33,9 @@ def main(arguments: list[str]) -> int:
     for key, value in changes.items():
         if is_elsewhere and key in CHANGEABLE and isinstance(value, str) and Path(value).exists():
             changes[key] = str(Path(value).absolute())
+    # Of two keys that name the same thing, the one given now counts.
+    for key in [key for key in changes if KEYS[key].argument and key in CHANGEABLE]:
+        changes = dict.fromkeys(KEYS.giving(KEYS[key].argument)) | changes
     out = options.run.absolute() if is_elsewhere else options.run
     config = recorded_config(state, {**changes, "out": str(out)})
     with contextlib.chdir(origin):

@@ -1,4 +1,4 @@
-"""What the TVM under test can take, so that no case is wasted on what it lacks."""
+"""What the compiler under test can take, so that no case is wasted on what it lacks."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from ...graph.model import Case
 from ...graph.operators import OPERATORS
 from ...graph.tensors import DTYPES
 from ..operator_pool import OperatorPool
-from ..protocol import Setting
+from ..protocol import Conditions
 from ..sweep import add_sample
 
 
@@ -20,10 +20,10 @@ class Abilities:
 
     operators: dict[str, float]
     dtypes: tuple[str, ...]
-    setting: Setting
+    setting: Conditions
 
     @classmethod
-    def find(cls, setting: Setting, pool: OperatorPool | None) -> "Abilities":
+    def find(cls, setting: Conditions, pool: OperatorPool | None) -> "Abilities":
         def supports(op: str, dtypes: tuple[str, ...], seed: int = 0) -> bool:
             builder = GraphBuilder()
             made = add_sample(builder, OPERATORS[op], np.random.default_rng(seed), dtypes=dtypes)
@@ -38,6 +38,6 @@ class Abilities:
         }
         if not operators:
             raise InputError(
-                "this TVM has none of the operators in ops; `graphcov doctor` lists its gaps"
+                "this compiler has none of the operators in ops; `graphcov doctor` lists its gaps"
             )
         return cls(operators, dtypes, setting)

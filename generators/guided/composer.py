@@ -27,7 +27,6 @@ from .growth import Style, add_operator
 from .guidance import Guidance
 from .motifs import MOTIFS
 from .mutations import MUTATIONS, Change, rebuild, renamed_symbols
-from .rewards import ORIGIN
 
 STYLES = {
     "plain": Style(("float32",)),
@@ -48,7 +47,7 @@ VARIATIONS = (*MUTATIONS, "growth", "splice", "passes")
 
 @dataclass
 class Composer:
-    """`choices` collects those that the finished case cannot show, for its `origin`."""
+    """`choices` collects those that the finished case cannot show."""
 
     random: np.random.Generator
     abilities: Abilities
@@ -143,7 +142,7 @@ class Composer:
         return self._case(graph, passes)
 
     def _case(self, graph: Graph, passes: Sequence[str]) -> Case:
-        seed, origin = self._sampler.integer(0, 2**31 - 1), ORIGIN + ", ".join(self.choices)
+        seed, origin = self._sampler.integer(0, 2**31 - 1), f"guided: {', '.join(self.choices)}"
         return Case(graph, seed, arrange_passes(passes[-MOST_PASSES:], graph), origin)
 
     def _new_passes(self) -> list[str]:

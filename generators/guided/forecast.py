@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -26,8 +26,8 @@ FITTING_STEPS = 20
 Combinations = Mapping[str, Iterable[str]]
 
 
-def graph_combinations(case: Case) -> dict[str, set[str]]:
-    choices, nodes = choices_of(case), case.graph.nodes
+def graph_combinations(case: Case, made: Iterable[str] = ()) -> dict[str, set[str]]:
+    choices, nodes = choices_of(case, made), case.graph.nodes
     traits = {each for each in graph_features(case.graph) if not each.endswith(" ")}
     symbolic = {each for each in traits if each.endswith(" symbolic")}
     makers = {name: node.op for node in nodes for name in node.outputs}
@@ -71,10 +71,10 @@ class Forecast:
         tried = ([self.counts.get(each, 0) for each in combinations[kind]] for kind in KINDS)
         return [sum((1 + count) ** -FADING for count in sorted(each)) for each in tried]
 
-    def start(self, case: Case) -> None:
-        combinations = with_passes(graph_combinations(case), case.passes)
+    def start(self, case: Case, made: Sequence[str] = ()) -> None:
+        combinations = with_passes(graph_combinations(case, made), case.passes)
         self.trials = [*self.trials[1 - WINDOW :], Trial(case.seed, self.novelty(combinations))]
-        self.counts.update(choices_of(case).union(*combinations.values()))
+        self.counts.update(choices_of(case, made).union(*combinations.values()))
 
     def finish(self, case: Case, gain: float) -> None:
         for position, trial in enumerate(self.trials):

@@ -4,7 +4,6 @@ import contextlib
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from ...graph.values import evaluate_case
 from ..operator_pool import OperatorPool
 from ..options import check_count, check_flag
 from ..picking import pick
-from ..protocol import Feedback, Generator, Setting
+from ..protocol import Conditions, Feedback, Generator
 from .abilities import Abilities
 from .avoidance import case_features
 from .composer import Composer
@@ -39,6 +38,8 @@ OVERHEAD = 3
 # Variants seldom pay while fresh graphs still have something new. Rewards correct this.
 STARTS = {"fresh": 3, "corpus": 1}
 
+Composed = tuple[Case, tuple[str, ...]]  # with the choices that made it
+
 
 class GuidedGenerator(Generator):
     def __init__(
@@ -57,17 +58,17 @@ class GuidedGenerator(Generator):
         self._corpus: list[Case] = []
         self._guidance = Guidance()
 
-    def prepare(self, setting: Setting) -> None:
+    def prepare(self, setting: Conditions) -> None:
         self._abilities = Abilities.find(setting, self._pool)
 
     def next_case(self, random: np.random.Generator) -> Case:
-        case = self._find_case(random)
+        case, made = self._find_case(random)
         if self.uses_coverage:
-            self._guidance.start(case)
+            self._guidance.start(case, made)
         return case
 
-    def _find_case(self, random: np.random.Generator) -> Case:
-        abilities = self._abilities = self._abilities or Abilities.find(Setting(), self._pool)
+    def _find_case(self, random: np.random.Generator) -> Composed:
+        abilities = self._abilities = self._abilities or Abilities.find(Conditions(), self._pool)
         while self._seeds:
             seed = self._seeds.popleft()
             passes = tuple(
@@ -76,25 +77,26 @@ class GuidedGenerator(Generator):
             case = Case(seed.graph, seed.seed, passes, "seed of guided")
             is_in_pool = all(node.op in abilities.operators for node in case.graph.nodes)
             if case.vertices and is_in_pool and abilities.setting.supports(case):
-                return case
+                return case, ()
             self._skipped_seeds += 1
         for _ in range(ATTEMPTS):
             with contextlib.suppress(InvalidGraphError):
-                for case in self._candidates(random, abilities):
+                for case, made in self._candidates(random, abilities):
                     if _is_informative(case) and abilities.setting.supports(case):
-                        return case
+                        return case, made
         raise InvalidGraphError(f"none of {ATTEMPTS} graphs could be checked; widen ops")
 
-    def _candidates(self, random: np.random.Generator, abilities: Abilities) -> Iterable[Case]:
+    def _candidates(self, random: np.random.Generator, abilities: Abilities) -> Iterable[Composed]:
         composer = Composer(random, abilities, self._guidance, self._vertices)
         if not self.uses_coverage:
-            return [composer.fresh()]
+            return [_noted(composer.fresh(), composer)]
         if not self._corpus or composer.choose("start", [*STARTS], [*STARTS.values()]) == "fresh":
             return self._by_promise(composer)
         parent = composer.choose("parent", [str(at) for at in range(len(self._corpus))])
-        return [composer.variant(self._corpus[int(parent)], pick(self._corpus, random))]
+        variant = composer.variant(self._corpus[int(parent)], pick(self._corpus, random))
+        return [_noted(variant, composer)]
 
-    def _by_promise(self, first: Composer) -> Iterator[Case]:
+    def _by_promise(self, first: Composer) -> Iterator[Composed]:
         forecast, avoidance = self._guidance.forecast, self._guidance.avoidance
         worth = forecast.worth()
 
@@ -109,11 +111,12 @@ class GuidedGenerator(Generator):
         for composer in (first, *(replace(first, choices=[*start]) for _ in range(GRAPHS - 1))):
             with contextlib.suppress(InvalidGraphError):
                 case = composer.fresh()
-                candidates.append((case, graph_combinations(case), composer))
+                candidates.append((case, graph_combinations(case, composer.choices), composer))
         for case, graph, composer in sorted(candidates, key=lambda each: -promise(*each[:2])):
             count = PASS_LISTS if case.passes else 0
-            others = [composer.with_other_passes(case) for _ in range(count)]
-            yield max([case, *others], key=partial(promise, graph=graph))
+            versions = [_noted(case, composer)]
+            versions += [_noted(composer.with_other_passes(case), composer) for _ in range(count)]
+            yield max(versions, key=lambda each: promise(each[0], graph))
 
     def observe(self, feedback: Feedback) -> None:
         if not self.uses_coverage:
@@ -146,6 +149,10 @@ class GuidedGenerator(Generator):
         self._skipped_seeds = state["skipped_seeds"]
         self._corpus = list(map(case_from_json, state["corpus"]))
         self._guidance = Guidance.from_json(state)
+
+
+def _noted(case: Case, composer: Composer) -> Composed:
+    return case, tuple(composer.choices)
 
 
 def _is_informative(case: Case) -> bool:

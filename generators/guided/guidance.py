@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...compatibility.checkpoints import choices_in_origin
 from ...graph.model import Case
 from ..protocol import Feedback
 from .avoidance import Avoidance, case_features
@@ -27,6 +28,8 @@ class Guidance:
     avoidance: Avoidance = field(default_factory=Avoidance)
     forecast: Forecast = field(default_factory=Forecast)
     _weights: dict[tuple[str, ...], np.ndarray] = field(default_factory=dict)
+    # The composer's choices for each case that awaits feedback, by its seed.
+    running: dict[str, Sequence[str] | None] = field(default_factory=dict)
 
     def weights(self, kind: str, names: Sequence[str]) -> np.ndarray:
         key = (kind, *names)
@@ -41,14 +44,19 @@ class Guidance:
             self._weights[key] = weights
         return self._weights[key]
 
-    def start(self, case: Case) -> None:
+    def start(self, case: Case, made: Sequence[str] = ()) -> None:
         self._weights.clear()
-        self.forecast.start(case)
+        self.forecast.start(case, made)
+        self.running[str(case.seed)] = made
 
     def finish(self, feedback: Feedback, gain: float, parent: int | None) -> None:
         """`parent` is the place that the case has taken in the corpus."""
         self._weights.clear()
-        choices = choices_of(feedback.case) | (set() if parent is None else {f"parent {parent}"})
+        made = self.running.pop(str(feedback.case.seed), ())
+        choices = choices_of(
+            feedback.case, choices_in_origin(feedback.case.origin) if made is None else made
+        )
+        choices |= set() if parent is None else {f"parent {parent}"}
         self.rewards.add(choices, gain, feedback.seconds)
         self.avoidance.add(case_features(feedback.case), feedback.symptom)
         self.forecast.finish(feedback.case, gain)
@@ -60,14 +68,19 @@ class Guidance:
             "blamed": {key: sorted(symptoms) for key, symptoms in self.avoidance.blamed.items()},
             "counts": dict(self.forecast.counts),
             "trials": list(self.forecast.trials),
+            "running": dict(self.running),
         }
 
     @classmethod
     def from_json(cls, state: Mapping[str, Any]) -> "Guidance":
         outcomes = {key: Counter(counts) for key, counts in state["outcomes"].items()}
         blamed = {key: set(symptoms) for key, symptoms in state["blamed"].items()}
+        trials = [Trial(*each) for each in state["trials"]]
+        # A checkpoint of the first release has these choices only in the cases' origins.
+        unrecorded = {str(trial.seed): None for trial in trials if trial.gain is None}
         return cls(
             Rewards({key: Record(*sums) for key, sums in state["rewards"].items()}),
             Avoidance(outcomes, blamed),
-            Forecast(Counter(state["counts"]), [Trial(*each) for each in state["trials"]]),
+            Forecast(Counter(state["counts"]), trials),
+            running=dict(state.get("running", unrecorded)),
         )

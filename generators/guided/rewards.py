@@ -20,15 +20,13 @@ LEAST_WEIGHT, MOST_WEIGHT = 0.05, 8.0
 # While nothing pays, every choice pays this, and none stands out.
 IDLE_RATE = 0.1
 ALL_CASES = ""
-ORIGIN = "guided: "
 
 
-def choices_of(case: Case) -> set[str]:
+def choices_of(case: Case, made: Iterable[str] = ()) -> set[str]:
+    """`made` are the composer's choices, which the case does not show."""
     choices = {f"operator {node.op}" for node in case.graph.nodes}
     choices |= {f"pass {name_of(each)}" for each in case.passes}
-    if case.origin.startswith(ORIGIN):
-        choices.update(case.origin.removeprefix(ORIGIN).split(", "))
-    return choices
+    return choices.union(made)
 
 
 class Record(NamedTuple):

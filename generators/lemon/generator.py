@@ -67,7 +67,7 @@ class LemonGenerator(Generator):
         self._seed_weights: dict[str, int] = {}
         self._pools = {name: [Mutant()] for name in names}
         self._serial = 0
-        # The seed and the history of each mutant that awaits feedback, by its case's origin.
+        # The seed and the history of each mutant that awaits feedback, by its case's seed.
         self._pending: dict[str, tuple[str, History]] = {}
 
     def next_case(self, random: np.random.Generator) -> Case:
@@ -88,16 +88,20 @@ class LemonGenerator(Generator):
             graph = self._lower(name, mutated, batch_size)
         except InvalidGraphError:
             graph = self._lower(name, network, batch_size)
-            origin += " (unchanged)"
+            origin, is_mutant = f"{origin} (unchanged)", False
         else:
+            is_mutant = True
             if not self._roulette:
                 self._pools[name] = [Mutant(history, network=mutated)]
-            if self._roulette or self._chain:
-                self._pending[origin] = name, history
-        return Case(graph, seed=draw_seed(random), origin=origin)
+        seed = draw_seed(random)
+        if is_mutant and (self._roulette or self._chain):
+            self._pending[str(seed)] = name, history
+        return Case(graph, seed=seed, origin=origin)
 
     def observe(self, feedback: Feedback) -> None:
-        name, history = self._pending.pop(feedback.case.origin, ("", ()))
+        seed, origin = str(feedback.case.seed), feedback.case.origin
+        # A checkpoint of the first release has them by their origins.
+        name, history = self._pending.pop(seed if seed in self._pending else origin, ("", ()))
         if not history or not feedback.new_coverage or feedback.verdict == "invalid":
             return
         if self._chain:
@@ -114,8 +118,7 @@ class LemonGenerator(Generator):
                 for name, pool in self._pools.items()
             },
             "pending": {
-                origin: [name, _as_lists(history)]
-                for origin, (name, history) in self._pending.items()
+                key: [name, _as_lists(history)] for key, (name, history) in self._pending.items()
             },
             "chain": [dict(chain.uses), dict(chain.gains), chain.previous],
         }
@@ -127,8 +130,7 @@ class LemonGenerator(Generator):
             for name in self._pools
         }
         self._pending = {
-            origin: (name, _as_history(history))
-            for origin, (name, history) in state["pending"].items()
+            key: (name, _as_history(history)) for key, (name, history) in state["pending"].items()
         }
         if self._chain:
             uses, gains, previous = state["chain"]

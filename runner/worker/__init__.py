@@ -1,1 +1,1 @@
-"""Runs in the interpreter of the TVM under test: Python 3.8, no graphcov installed."""
+"""Runs in the interpreter of the compiler under test: Python 3.8, no graphcov installed."""

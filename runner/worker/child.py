@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 import mmap
 import os
@@ -12,9 +13,13 @@ import tempfile
 import time
 import traceback
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import isolation, sanitizer
+from .messages import ChildReport, ExceptionRecord, Request
+
+if TYPE_CHECKING:
+    from typing import Unpack  # from Python 3.11
 
 REPORT_BYTES = 2**24
 TEXT_LIMIT = 20_000
@@ -25,22 +30,22 @@ class Report:
 
     def __init__(self) -> None:
         self._memory = mmap.mmap(-1, REPORT_BYTES)
-        self._fields: dict[str, Any] = {}
+        self._fields: ChildReport = {}
 
-    def update(self, **fields: Any) -> None:
+    def update(self, **fields: Unpack[ChildReport]) -> None:
         self._fields.update(fields)
         text = json.dumps(self._fields).encode()
         self._memory[: 4 + len(text)] = struct.pack("I", len(text)) + text
 
-    def read(self) -> dict[str, Any]:
+    def read(self) -> ChildReport:
         try:
             return json.loads(self._memory[4 : 4 + struct.unpack("I", self._memory[:4])[0]])
         except ValueError:  # before the child's first update, or during one
             return {}
 
 
-class Progress:
-    """Follows the script through its stages, and TVM through its passes."""
+class ReportingMonitor:
+    """The monitor that a script's `main` gets in the sandbox."""
 
     def __init__(self, report: Report) -> None:
         self._report = report
@@ -55,23 +60,16 @@ class Progress:
         self._passes.clear()
         self._report.update(stage=name, pipeline=pipeline, seconds=self._seconds, passes=[])
 
-    def instrument(self) -> Any:
-        from tvm.ir.instrument import pass_instrument
+    def enter_pass(self, name: str) -> None:
+        self._passes.append(name)
+        self._report.update(passes=self._passes)
 
-        def before(_: Any, module: Any, info: Any) -> None:
-            self._passes.append(str(info.name))
-            self._report.update(passes=self._passes)
-
-        def after(_: Any, module: Any, info: Any) -> None:
-            del self._passes[-1:]
-            self._report.update(passes=self._passes)
-
-        methods = {"run_before_pass": before, "run_after_pass": after}
-        tracer: Any = pass_instrument(type("PassTracer", (), methods))
-        return tracer()
+    def leave_pass(self) -> None:
+        del self._passes[-1:]
+        self._report.update(passes=self._passes)
 
 
-def confine(request: dict[str, Any], *, protect_files: bool) -> None:
+def confine(request: Request, *, protect_files: bool) -> None:
     os.setpgid(0, 0)
     isolation.die_with_parent()
     if protect_files:
@@ -98,28 +96,29 @@ def _limit(kind: int, amount: int) -> None:
 
 
 def run_script(path: str, report: Report, *, check_leaks: bool) -> None:
-    progress = Progress(report)
+    """Calls the script's `main`, with a monitor if it takes one, and reads its `NOTES`."""
+    monitor = ReportingMonitor(report)
     namespace: dict[str, Any] = {"__name__": "case"}
     try:
         exec(compile(Path(path).read_bytes(), "case.py", "exec"), namespace)
-        namespace.update(stage=progress.stage, INSTRUMENTS=[progress.instrument()])
-        namespace["main"]()
+        main = namespace["main"]
+        main(monitor) if inspect.signature(main).parameters else main()
         if check_leaks:
-            progress.stage("leaks")
+            monitor.stage("leaks")
             report.update(leaked=sanitizer.find_leaks())
-        progress.stage("done")
+        monitor.stage("done")
     except BaseException as error:
         report.update(exception=_describe(error))
     if "NOTES" in namespace:
         report.update(notes=namespace["NOTES"])
 
 
-def _describe(error: BaseException) -> dict[str, Any]:
+def _describe(error: BaseException) -> ExceptionRecord:
     frames = traceback.extract_tb(error.__traceback__)[1:]
     return {
         "types": [kind.__name__ for kind in type(error).__mro__],
         "message": str(error)[-TEXT_LIMIT:],
         "details": list(error.args[1:]) if type(error).__name__ == "Mismatch" else [],
-        "frames": [[frame.filename, frame.lineno] for frame in frames[-100:]],
+        "frames": [(frame.filename, frame.lineno or 0) for frame in frames[-100:]],
         "traceback": "".join(traceback.format_list(frames))[-TEXT_LIMIT:],
     }

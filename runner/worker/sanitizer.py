@@ -14,7 +14,7 @@ def _call(name: str) -> int:
 
 @contextlib.contextmanager
 def ignoring_leaks() -> Iterator[None]:
-    """What is lost once, while TVM loads, is no case's leak."""
+    """What is lost once, while the compiler loads, is no case's leak."""
     _call("disable")
     yield
     _call("enable")

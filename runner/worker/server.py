@@ -1,6 +1,6 @@
-"""The fork server: imports TVM once, then runs each requested script in a fresh child.
+"""The fork server: imports the compiler once, then runs each requested script in a fresh child.
 
-It reads a JSON line of settings, then one for each case, and answers each with one line. When its
+It reads a `Setup`, then a `Request` for each case, and answers each with one line. When its
 standard input closes, it kills the running case and exits.
 """
 
@@ -21,19 +21,20 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from . import child, isolation, sanitizer
+from .messages import Answer, Ending, Ready, Request, Setup
 
 OUTPUT_LIMIT = 64_000
 MEMORY_POLL_SECONDS = 0.02
 
 
 class Server:
-    def __init__(self, settings: dict[str, Any]) -> None:
+    def __init__(self, settings: Setup) -> None:
         self.answers = os.fdopen(os.dup(1), "w")
         os.dup2(2, 1)
         self.gaps: dict[str, str] = {}
         self._isolate(settings)
         agent = settings["agent"]
-        self.agent = agent and runpy.run_path(agent["path"])["Agent"](agent["options"])
+        self.agent: Any = agent and runpy.run_path(agent["path"])["Agent"](agent["options"])
         self.grace_seconds = agent["grace_seconds"] if agent else 0
         self.is_sanitized = settings["sanitized"]
         with sanitizer.ignoring_leaks() if self.is_sanitized else contextlib.nullcontext():
@@ -47,7 +48,7 @@ class Server:
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
 
-    def _isolate(self, settings: dict[str, Any]) -> None:
+    def _isolate(self, settings: Setup) -> None:
         try:
             if not settings["namespaces"]:
                 raise OSError("sandbox.namespaces is false")
@@ -64,10 +65,10 @@ class Server:
         if os.waitpid(trial, 0)[1]:
             self.gaps["files"] = "read-only mounts need Linux 5.12 and the right to mount"
 
-    def answer(self, message: dict[str, Any]) -> None:
+    def answer(self, message: Ready | Answer) -> None:
         print(json.dumps(message), file=self.answers, flush=True)
 
-    def run(self, request: dict[str, Any]) -> dict[str, Any]:
+    def run(self, request: Request) -> Answer:
         if self.agent and request["retire"]:
             self.agent.retire(request["retire"])
         report, (output, sink) = child.Report(), os.pipe()
@@ -82,7 +83,7 @@ class Server:
             self._kill_descendants(process)
         return {**report.read(), **ending}
 
-    def _be_child(self, request: dict[str, Any], report: child.Report, sink: int) -> NoReturn:
+    def _be_child(self, request: Request, report: child.Report, sink: int) -> NoReturn:
         try:
             signal.set_wakeup_fd(-1)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -105,9 +106,7 @@ class Server:
         finally:
             os._exit(0)
 
-    def _watch(
-        self, process: int, output: int, request: dict[str, Any], report: child.Report
-    ) -> dict[str, Any]:
+    def _watch(self, process: int, output: int, request: Request, report: child.Report) -> Ending:
         deadline, timed_out = time.monotonic() + request["timeout"], False
         tail, watched = b"", [0, self.wakeup, output]
         memory_limit = _resident_bytes("/proc/self") + request["memory_bytes"]
@@ -162,7 +161,7 @@ def _resident_bytes(proc: str | None) -> int:
 
 
 def main() -> NoReturn:
-    del sys.path[0]  # graphcov's own folder must not shadow anything that TVM imports
+    del sys.path[0]  # graphcov's own folder must not shadow anything that a compiler imports
     try:
         server = Server(json.loads(sys.stdin.readline()))
         server.answer({"gaps": server.gaps})
@@ -173,7 +172,7 @@ def main() -> NoReturn:
     except BaseException:
         traceback.print_exc()
         os._exit(1)
-    os._exit(0)  # TVM's destructors would hit breakpoints and write counters
+    os._exit(0)  # the compiler's destructors would hit breakpoints and write counters
 
 
 if __name__ == "__main__":

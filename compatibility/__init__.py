@@ -1,0 +1,1 @@
+"""Keeps programs and run folders of earlier releases working. Nothing else belongs here."""

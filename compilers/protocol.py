@@ -1,0 +1,99 @@
+"""What graphcov needs from a compiler. docs/extending.md shows how to write one."""
+
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..coverage.protocol import Subject
+from ..coverage.source_tree import SourceTree
+from ..frontends.writing.script import Script
+from ..graph.values import Evaluated
+from .choices import ChoiceRecording
+from .errors import ErrorRules
+from .interpreter import Interpreter
+
+__all__ = []  # internal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Build:
+    """What a probe found."""
+
+    version: str
+    package: Path  # the folder of its Python sources, which `coverage=python` measures
+    libraries: tuple[Path, ...] = ()  # `coverage=blocks` measures the first
+    tree: SourceTree = field(default_factory=SourceTree)
+    modules: tuple[str, ...] = ()  # a fork server imports these once; they load the libraries
+    # The rest is only shown to people, or recorded.
+    frontend: str = ""
+    target: Any = None
+    backend: str = ""  # the code generator, with its version
+    runtime: str = ""  # the Python and the NumPy that it runs with
+    versions: Mapping[str, str] = field(default_factory=dict)
+
+
+class Compiler(ABC):
+    """A subclass needs a `name`, `probe` and `write_script`. It runs on the host.
+
+    The constructor takes the keys under `compiler`. It must start no program, since a run folder
+    is checked for strange ones only afterwards.
+    """
+
+    name: str
+    errors = ErrorRules()
+    python: str | None = None
+
+    def __init__(self, *, python: str | None = None) -> None:
+        self.python = python
+
+    @abstractmethod
+    def probe(self) -> Build:
+        """Raises `InputError` if the compiler is missing, or cannot work as it was configured."""
+
+    @abstractmethod
+    def write_script(self, evaluated: Evaluated, pipeline: str = "") -> Script:
+        """Runs every pipeline, or just the one named. May raise `UnsupportedError`."""
+
+    def passes(self) -> Sequence[str]:
+        """The optional passes that a case may name."""
+        return ()
+
+    def describe(self) -> Sequence[tuple[str, str]]:
+        """Labelled lines for `graphcov doctor`."""
+        return [(self.name, f"{self.build.version} in {self.build.package}")]
+
+    def choice_recording(self) -> ChoiceRecording | None:
+        """With `None`, `graphcov diff` compares only verdicts."""
+        return None
+
+    def is_source_tree(self, folder: Path) -> bool:
+        """Whether `graphcov diff` may take this folder for a build of the compiler."""
+        return False
+
+    @functools.cached_property
+    def interpreter(self) -> Interpreter:
+        return Interpreter.find(self.python)
+
+    @functools.cached_property
+    def build(self) -> Build:
+        return self.probe()
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} {self.build.version}"
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """As run.json and finding.json record them."""
+        return {self.name.lower(): self.build.version, **self.build.versions}
+
+    @property
+    def subject(self) -> Subject:
+        """What the meters measure."""
+        build, interpreter = self.build, self.interpreter
+        return Subject(
+            interpreter.python, build.package, build.libraries, interpreter.root, build.tree
+        )

@@ -1,0 +1,5 @@
+"""All that graphcov knows of Apache TVM."""
+
+from .compiler import Tvm
+
+__all__ = ["Tvm"]

@@ -1,0 +1,75 @@
+"""Schedules a module's kernels, so that its results test the schedule."""
+
+from __future__ import annotations
+
+import contextlib
+import random
+import sys
+from typing import Any, Callable
+
+import tvm
+from tvm import relax, s_tir
+
+__all__ = []  # internal
+
+
+def lower(module: Any) -> Any:
+    dispatch: Any = relax.backend.DispatchSortScan()
+    module = dispatch(module)
+    for name in ("LegalizeOps", "AnnotateTIROpPattern", "FuseTIR"):
+        module = getattr(relax.transform, name)()(module)
+    return module
+
+
+def for_each_kernel(module: Any, change: Callable[..., Any], *arguments: Any) -> Any:
+    module = lower(module)
+    for variable, kernel in module.functions_items():
+        if not isinstance(kernel, relax.Function) and (changed := change(kernel, *arguments)):
+            # Fusion takes only kernels as legalisation made them; pattern 8 is "opaque".
+            marks = {"op_pattern": 8, "tirx.is_scheduled": True}
+            module[variable] = changed.without_attr("global_symbol").with_attr(marks)
+    return module
+
+
+def apply_primitive(kernel: Any, primitive: Callable[..., Any], seed: int) -> Any:
+    """Applies it at the first of a few seeded places where TVM accepts it."""
+    choices = random.Random(seed)
+    for _ in range(8):
+        # A primitive checks its own preconditions, and not always by a ScheduleError.
+        with contextlib.suppress(Exception):
+            schedule = s_tir.Schedule(kernel, seed=seed + 1, error_render_level="none")
+            block = choices.choice(schedule.get_child_blocks(schedule.get_sblock("root")))
+            primitive(schedule, block, choices)
+            return schedule.mod["main"]
+    return None
+
+
+def sample_design_space(kernel: Any, seed: int) -> Any:
+    """One of the candidates that MetaSchedule would measure when it tunes this kernel."""
+    from tvm.s_tir import meta_schedule
+
+    # TuneContext would spend many seconds parsing intrinsics, none of which plain LLVM uses.
+    sys.modules.setdefault("tvm.s_tir.tensor_intrin", meta_schedule)
+    shapes = [buffer.shape for buffer in getattr(kernel, "buffer_map", {}).values()]
+    shapes += [each.shape for each in kernel.params if hasattr(each, "shape")]
+    is_plain = all(getattr(size, "value", 0) for shape in shapes for size in shape)
+    if not is_plain or "tirx.is_scheduled" in kernel.attrs:
+        return None  # it tunes neither symbolic nor empty shapes, and starts from scratch
+    context = meta_schedule.TuneContext(
+        kernel,
+        target=tvm.target.Target({"kind": "llvm", "num-cores": 2}),
+        space_generator="post-order-apply",
+        search_strategy="replay-trace",
+        rand_state=seed + 1,
+        num_threads=1,
+    )
+    context.pre_tuning(max_trials=2, num_trials_per_iter=2)
+    candidates = context.generate_measure_candidates()
+    return candidates[seed % len(candidates)].sch.mod["main"] if candidates else None
+
+
+def apply_cpu_rules(kernel: Any) -> Any:
+    from tvm.s_tir import dlight
+
+    rules: Any = dlight.ApplyDefaultSchedule(dlight.cpu.GEMV(), dlight.cpu.Reduction())
+    return rules(tvm.IRModule({"main": kernel}))["main"]

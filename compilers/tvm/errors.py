@@ -1,0 +1,85 @@
+"""Reads TVM's errors and crashes."""
+
+import posixpath
+import re
+from dataclasses import replace
+
+from ..errors import Diagnosis, ErrorRules, Raised
+
+__all__ = []  # internal
+
+NOT_IMPLEMENTED_TYPES = {"NotImplementedError", "OpNotImplemented", "OpAttributeUnImplemented"}
+NOT_IMPLEMENTED = re.compile(
+    r"\bnot (yet |currently )?(implemented|supported)|\bun(implemented|supported)\b"
+    r"|\b(not|only|n't) support(s|ed)?\b|\bsupports? only\b|cannot handle this intrinsic"
+    r"|cannot emit this Relax operator|only applies to float|\bfloat\b.* (T\.)?bfloat16"
+    # How TOPI refuses a symbolic size.
+    r"|expect value to be constant int|channels [a-z]\w* must divide group",
+    re.IGNORECASE,
+)
+# How TVM 0.19 and older name a place in C++, inside the message.
+OLD_LOCATION = re.compile(r'File "([^"]+\.(?:cc|h))", line (\d+)|\] (\S+\.(?:cc|h)):(\d+): ')
+OPERATOR_RECORD = re.compile(r'ir\.Op\(.*?name="([\w.]+)".*?support_level=\d+\)')
+OPERATOR_CODE = re.compile("/(legalize_ops|topi)/")
+SOURCE_ROOT = re.compile(r".*/((?:src|include)/.*\.(?:cc|h))$|.*/(tvm/.*\.py)$")
+MADE_UP_NAMES = [
+    (re.compile(r"\b(R|T|relay)\.[\w.]+\(.*"), "EXPRESSION"),
+    (re.compile(r"\b(tvmgen_|fused_|T_)\w+|(?<![\w.])(lv|gv)\b"), "NAME"),
+]
+
+
+class TvmErrorRules(ErrorRules):
+    last_words = (*ErrorRules.last_words, r"LLVM ERROR:.*")
+
+    def read_error(self, error: Raised) -> Diagnosis:
+        text, places = _plain_message(error.message), _places(error)
+        diagnosis = Diagnosis(
+            message=text,
+            is_refusal=bool(
+                NOT_IMPLEMENTED_TYPES.intersection(error.types)
+                or NOT_IMPLEMENTED.search(text[:500])
+            ),
+            location=places[-1] if places else "",
+        )
+        if not any("/legalize_ops/" in place for place in places):
+            return diagnosis
+        # Other passes legalise too, and a general check such as "Divide by zero" has many causes.
+        rule = next(place for place in places[::-1] if OPERATOR_CODE.search(place))
+        location = " from ".join(dict.fromkeys([places[-1], rule]))
+        return replace(diagnosis, compiler_pass="LegalizeOps", location=location)
+
+    def read_crash(self, output: str) -> Diagnosis:
+        # Newer TVMs print a stack, which names the functions that the library exports.
+        function = re.search(r'^  File ".*", line \d+, in .*?(tvm::[\w:]+)', output, re.MULTILINE)
+        return replace(super().read_crash(output), location=function[1] if function else "")
+
+    def mask_names(self, line: str) -> str:
+        for pattern, replacement in MADE_UP_NAMES:
+            line = pattern.sub(replacement, line)
+        return line
+
+
+def _plain_message(message: str) -> str:
+    """Without the C++ stack and banner of older TVMs, or the operator records of newer ones."""
+    if "Traceback (most recent call last)" in message:
+        starts = list(re.finditer(r"^\w*(Error|Exception)\b", message, re.MULTILINE))
+        message = message[starts[-1].start() :] if starts else message
+    message = re.sub(
+        r"\s*-{20,}\nAn error occurred during.*?-{20,}\s*", " ", message, flags=re.DOTALL
+    )
+    message = OPERATOR_RECORD.sub(r"\1", message)
+    # The first line serves as a headline, so it must not stop short of its subject.
+    message = re.sub(
+        r"(?<=intrinsic now:)\n|Run the appropriate.*\nOffending call:\n", " ", message
+    )
+    return message.partition("\nStack trace:")[0].strip()
+
+
+def _places(error: Raised) -> list[str]:
+    """Those of the traceback that lie in TVM's source tree, the innermost last."""
+    quoted = [(m[1] or m[3], m[2] or m[4]) for m in OLD_LOCATION.finditer(error.message)]
+    return [
+        f"{posixpath.normpath(match[1] or match[2])}:{line}"
+        for path, line in [*error.frames, *quoted]
+        if (match := SOURCE_ROOT.match(f"/{path}")) and "ffi/" not in path
+    ]

@@ -1,0 +1,1 @@
+"""Which kernels and which fusion two TVMs choose for the same case."""

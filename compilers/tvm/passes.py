@@ -1,0 +1,136 @@
+"""What each optional pass adds to a script: a step, a setting of the pass context, or a target."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...frontends.writing.source import UnsupportedError, literal
+from ...graph.gradients import differentiated_inputs
+from ...graph.model import Case, Graph
+from ...graph.passes import PASSES, PRIMITIVES, parse_pass
+
+__all__ = []  # internal
+
+Step = Callable[[Mapping[str, Any], Graph], str]
+
+SETTINGS: dict[str, dict[str, Any]] = {
+    **{
+        f"Config.{name}": {f"tirx.{name}": True}
+        for name in (
+            *("disable_vectorize", "disable_cse_tir", "disable_storage_rewrite", "disable_assert"),
+            *("instrument_bound_checkers", "debug_keep_trivial_loop"),
+        )
+    },
+    "Config.LoopPartition": {"s_tir.LoopPartition": {"partition_const_loop": True}},
+    "Config.HoistIfThenElse": {"s_tir.HoistIfThenElse": {"support_block_scope_hoisting": True}},
+    "Config.UnrollLoop": {"tirx.UnrollLoop": {"auto_max_step": 16, "explicit_unroll": True}},
+    "Config.StmtSimplify": {
+        "tirx.StmtSimplify": {
+            "transitively_prove_inequalities": True,
+            "convert_boolean_to_and_of_ors": True,
+            "apply_constraints_to_boolean_branches": True,
+        }
+    },
+}
+KERNEL_LAYOUTS = {"NHWC": "HWIO", "NCHW": "OIHW"}
+
+
+def _convert_layout(prefix: str, operator: str) -> Step:
+    def step(options: Mapping[str, Any], _: Graph) -> str:
+        layouts = {operator: [options["layout"], KERNEL_LAYOUTS[options["layout"]]]}
+        return f"{prefix}.transform.ConvertLayout({literal(layouts)})(module)"
+
+    return step
+
+
+def _bind_symbols(_: Mapping[str, Any], graph: Graph) -> str:
+    symbols = list(graph.input_symbols.values())
+    sizes = {f"n{position}": size for position, size in enumerate(symbols)}
+    return f"relax.transform.BindSymbolicVars({literal(sizes)}, 'main')(module)"
+
+
+def _differentiate(_: Mapping[str, Any], graph: Graph) -> str:
+    positions = [list(graph.inputs).index(name) for name in differentiated_inputs(graph)]
+    return f"differentiate(module, {literal(positions)}, {len(graph.outputs) - 1})"
+
+
+def _text(template: str) -> Step:
+    return lambda options, _: template.format(**{k: literal(v) for k, v in options.items()})
+
+
+_SAVE_AND_LOAD = _text("tvm.ir.load_json(tvm.ir.save_json(module))")
+# The passes that are not a plain call of the `transform` function of their name.
+STEPS: dict[str, dict[str, Step]] = {
+    "relax": {
+        **{
+            f"Schedule.{name}": _text(f"for_each_kernel(module, apply_primitive, {name}, {{seed}})")
+            for name in PRIMITIVES
+        },
+        "MetaSchedule": _text("for_each_kernel(module, sample_design_space, {seed})"),
+        "DLight": _text("for_each_kernel(module, apply_cpu_rules)"),
+        "FuseOpsByPattern": _text("lower(fuse_by_pattern(module, {bind_constants}))"),
+        "RewriteCall": _text("swap_operands(module)"),
+        "PrintAndParse": _text("tvm.script.from_source(module.script(show_meta=True))"),
+        "SaveAndLoad": _SAVE_AND_LOAD,
+        "ConvertLayout": _convert_layout("relax", "relax.nn.conv2d"),
+        "LiftTransformParams": _text("lift_parameters(module)"),
+        "BundleModelParams": _text("bundle_parameters(module)"),
+        "BindParams": _text("bind_last_parameter(module, INPUTS)"),
+        "BindSymbolicVars": _bind_symbols,
+        "Gradient": _differentiate,
+    },
+    "relay": {
+        "SaveAndLoad": _SAVE_AND_LOAD,
+        "ConvertLayout": _convert_layout("relay", "nn.conv2d"),
+    },
+}
+
+
+@dataclass
+class Plan:
+    """`steps` are expressions of `module`, each of which gives the next module."""
+
+    target: str | Mapping[str, Any]
+    steps: list[str] = field(default_factory=list)
+    config: dict[str, Any] = field(default_factory=dict)
+    mode: str = "bytecode"
+
+
+def needs_of(text: str, frontend: str) -> set[str]:
+    """What a TVM must have for this pass, in the notation of its features."""
+    name, options = parse_pass(text)
+    if name in SETTINGS:
+        return {f"config {key}" for key in SETTINGS[name]}
+    if name == "Processor":
+        return {f"processor {options['name']}"}
+    return set() if name in (*STEPS[frontend], "CompileFunctions") else {f"transform.{name}"}
+
+
+def plan_passes(case: Case, frontend: str, target: str | Mapping[str, Any]) -> Plan:
+    plan = Plan(target)
+    for name, options in map(parse_pass, case.passes):
+        if frontend not in PASSES[name].frontends:
+            raise UnsupportedError(f"{frontend.title()} has no pass {name}")
+        if name in SETTINGS:
+            plan.config.update(SETTINGS[name])
+        elif name == "Processor":
+            plan.target = with_target_option(plan.target, "mcpu", options["name"])
+        elif name == "CompileFunctions":
+            plan.mode = "compiled"
+        elif name in STEPS[frontend]:
+            plan.steps.append(STEPS[frontend][name](options, case.graph))
+        else:
+            keywords = ", ".join(f"{key}={literal(value)}" for key, value in options.items())
+            plan.steps.append(f"{frontend}.transform.{name}({keywords})(module)")
+    return plan
+
+
+def with_target_option(
+    target: str | Mapping[str, Any], key: str, value: object
+) -> str | Mapping[str, Any]:
+    if isinstance(target, Mapping) or target == "llvm":
+        return {**(target if isinstance(target, Mapping) else {"kind": target}), key: value}
+    # Only the older TVMs take options in a string.
+    return " ".join(
+        [*(word for word in target.split() if f"-{key}=" not in word), f"-{key}={value}"]
+    )

@@ -1,0 +1,164 @@
+"""Finds out what a TVM can do, once for each build."""
+
+import json
+import os
+import platform
+import re
+import subprocess
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ...coverage.cache import cached_entry, describe_file, digest
+from ...graph.builder import GraphBuilder
+from ...graph.errors import InputError
+from ...graph.model import Case
+from ...graph.passes import PROCESSORS
+from ...graph.tensors import DTYPES, Draw
+from ...graph.values import evaluate_case
+from ...runner.fork_server import Sandbox
+from ...runner.outcome import Outcome
+from ...runner.servers import ServerPool
+from .errors import TvmErrorRules
+from .installation import FIXES, Installation
+from .interpreter import TvmInterpreter
+from .script import Compilation, script_and_needs
+
+__all__ = []  # internal
+
+DESCRIBE = Path(__file__).with_name("describe.py")
+PATIENCE_SECONDS = 600
+OLDEST = {"relay": (0, 8), "relax": (0, 25)}
+
+
+def probe(interpreter: TvmInterpreter) -> Installation:
+    """Raises `InputError` unless the interpreter has a TVM that can compile and run a graph."""
+    origins = _ask(interpreter, "locate")["origins"]
+    if not origins[0]:
+        raise InputError(
+            f"{interpreter.python} has no TVM. Install apache-tvm there, "
+            "or name a source tree with tvm.root=…"
+        )
+    package = Path(origins[0]).parent
+    folders = [package, package / "lib", package.parents[1] / "build", *interpreter.library_folders]
+    folders += [Path(each) for each in os.getenv("TVM_LIBRARY_PATH", "").split(os.pathsep) if each]
+    files = [Path(origin) for origin in origins if origin]
+    files += sorted(path for folder in folders for path in folder.glob("libtvm*") if path.is_file())
+    probing = [Path(__file__).read_bytes(), DESCRIBE.read_bytes()]
+    key = digest(interpreter, [describe_file(path) for path in files], probing, DTYPES)
+
+    def fill(folder: Path) -> None:
+        (folder / "tvm.json").write_text(json.dumps(_examine(interpreter)))
+
+    entry = cached_entry(f"probe-{key}", fill)
+    interpreter.mark_used()
+    return _installation(interpreter, json.loads((entry / "tvm.json").read_text()))
+
+
+def check_target(tvm: Installation, frontend: str, target: Any) -> None:
+    """With a target that cannot work, every case would become a finding."""
+    compilation = tvm.compilation(frontend, levels=[0], target=target)
+    with _open_pool(tvm, compilation) as pool:
+        outcome = _try_dtype(pool, compilation, "float32")
+    if outcome.verdict != "ok":
+        raise InputError(
+            f"tvm.target={target} cannot compile and run an addition here ({outcome.headline}). "
+            "Name a CPU target that this machine can run, such as llvm."
+        )
+
+
+def _installation(interpreter: TvmInterpreter, facts: dict[str, Any]) -> Installation:
+    others = [f"config {name}" for name in facts["settings"]]
+    others += [f"processor {name}" for name in _runnable_processors()]
+    return Installation(
+        interpreter=interpreter,
+        version=facts["version"],
+        llvm=facts["llvm"],
+        python_version=facts["python_version"],
+        numpy_version=facts["numpy_version"],
+        package=Path(facts["package"]),
+        libraries=tuple(map(Path, facts["libraries"])),
+        target=facts.get("target", "llvm"),
+        features={
+            frontend: frozenset([*functions, *facts.get("dtypes", DTYPES), *others])
+            for frontend, functions in facts["functions"].items()
+        },
+    )
+
+
+def _runnable_processors() -> list[str]:
+    """Never cached, since the machines of a cluster may share a cache."""
+    try:
+        flags = set(Path("/proc/cpuinfo").read_text().split())
+    except OSError:
+        return []
+    return [name for name, needed in PROCESSORS.items() if flags.issuperset(needed.split())]
+
+
+def _ask(interpreter: TvmInterpreter, question: str) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory(prefix="graphcov-") as scratch:
+        try:
+            process = subprocess.run(
+                [interpreter.python, DESCRIBE, question],
+                cwd=scratch,
+                env=interpreter.environment(Path(scratch)),
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=PATIENCE_SECONDS,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise InputError(f"cannot run tvm.python={interpreter.python}: {error}") from None
+    try:
+        return dict(json.loads(process.stdout.splitlines()[-1]))
+    except (IndexError, TypeError, ValueError):
+        lines = process.stderr.strip().splitlines() or [f"exit status {process.returncode}"]
+        cause = next((line for line in lines[::-1] if re.match(r"[\w.]+Error", line)), lines[-1])
+        raise InputError(
+            f"{interpreter.python} cannot import TVM ({cause}). "
+            "Set tvm.python to a Python 3.8 or later in which `import tvm` works."
+        ) from None
+
+
+def _examine(interpreter: TvmInterpreter) -> dict[str, Any]:
+    facts = _ask(interpreter, "describe")
+    name = f"TVM {facts['version']} in {interpreter.python}"
+    if not facts["llvm"]:
+        raise InputError(
+            f"{name} was built without LLVM, so it cannot compile for the CPU. "
+            "Rebuild it with USE_LLVM, or use the apache-tvm wheel."
+        )
+    release = tuple(map(int, re.findall(r"\d+", facts["version"])[:2]))
+    facts["functions"] = {ir: v for ir, v in facts["functions"].items() if release >= OLDEST[ir]}
+    if not facts["functions"]:
+        raise InputError(f"{name} has no Relay of 0.8 to 0.19, and {FIXES['relax']}")
+
+    tvm = _installation(interpreter, facts)
+    compilation = tvm.compilation(levels=[0])
+    with _open_pool(tvm, compilation) as pool:
+        failure = ""
+        # A cross-compiler's default triple is not this machine's.
+        for target in ("llvm", f"llvm -mtriple={platform.machine()}-linux-gnu"):
+            trial = replace(compilation, target=target, pipelines=compilation.pipelines[:1])
+            outcome = _try_dtype(pool, trial, "float32")
+            if outcome.verdict == "ok":
+                working = [each for each in DTYPES if not _try_dtype(pool, trial, each).message]
+                return {**facts, "target": target, "dtypes": working}
+            failure = failure or outcome.headline
+    raise InputError(f"{name} cannot compile and run an addition ({failure}). Check that build.")
+
+
+def _open_pool(tvm: Installation, compilation: Compilation) -> ServerPool:
+    sandbox = Sandbox(timeout=PATIENCE_SECONDS)
+    return ServerPool(tvm.interpreter, compilation.modules, sandbox, TvmErrorRules())
+
+
+def _try_dtype(pool: ServerPool, compilation: Compilation, dtype: str) -> Outcome:
+    builder = GraphBuilder()
+    x = builder.input([4], dtype, draw=Draw(0, 9))
+    wide = builder.apply("astype", x, dtype="float32")
+    builder.apply("astype", builder.apply("add", wide, wide), dtype=dtype)
+    script, _ = script_and_needs(evaluate_case(Case(builder.build())), compilation)
+    return pool.run(script.source)

@@ -1,0 +1,3 @@
+# Apache TVM. The keys under `tvm` choose its build and its target.
+_target_: graphcov.compilers.tvm.Tvm
+python: null  # its interpreter; by default tvm.python, or else graphcov's own

@@ -1,0 +1,1 @@
+"""Runs one campaign: generates cases, runs them, and commits them in order."""

@@ -1,0 +1,93 @@
+"""Asks a generator for cases, and turns whatever goes wrong there into an invalid attempt."""
+
+import contextlib
+import signal
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...generators.hooks import Hooks
+from ...generators.protocol import ExhaustedError, Generator
+from ...graph.errors import InputError, InvalidGraphError
+from ...graph.limits import check_limits
+from ...graph.model import Case
+from ...graph.passes import check_passes, sample_passes
+from ...graph.values import with_unit_values
+
+__all__ = []  # internal
+
+
+class _OutOfTime(BaseException):
+    """Not an `Exception`, which a generator that retries would swallow."""
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """`case` is what runs: the generator's `original` with the protocol's data and passes."""
+
+    index: int
+    seconds: float
+    cpu_seconds: float
+    case: Case | None = None
+    original: Case | None = None
+    reason: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaseSource:
+    generator: Generator
+    seed: int
+    time_limit: float
+    unit_inputs: bool = False
+    optional_passes: Sequence[str] = ()
+
+    @property
+    def hooks(self) -> Hooks:
+        return Hooks.of(self.generator)
+
+    def attempt(self, index: int) -> Attempt:
+        # A stream for each index, so that a case does not depend on how much others drew.
+        random = np.random.default_rng([self.seed, index])
+        started, cpu_started = time.monotonic(), time.thread_time()
+        case, original, reason = None, None, ""
+        try:
+            with _time_limit(self.time_limit):
+                original = self.generator.next_case(random)
+            case = self._finish(original, random)
+        except (ExhaustedError, InputError):
+            raise
+        except (InvalidGraphError, _OutOfTime) as error:
+            reason = str(error)
+        except Exception as error:  # a generator's own bug counts against its validity too
+            reason = f"{type(error).__name__}: {error}"
+        times = time.monotonic() - started, time.thread_time() - cpu_started
+        return Attempt(index, *times, case, case and original, reason.strip())
+
+    def _finish(self, case: object, random: np.random.Generator) -> Case:
+        if not isinstance(case, Case):
+            raise InvalidGraphError(f"next_case returned a {type(case).__name__}, not a Case")
+        check_limits(case.graph)
+        check_passes(case.passes)
+        if self.optional_passes and not case.passes:
+            case = replace(case, passes=sample_passes(self.optional_passes, case.graph, random))
+        return with_unit_values(case) if self.unit_inputs else case
+
+
+@contextlib.contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    def expire(*_: object) -> None:
+        raise _OutOfTime(f"generation ran for more than {seconds:g} s")
+
+    if threading.current_thread() is not threading.main_thread():
+        yield  # only the main thread gets signals
+        return
+    previous = signal.signal(signal.SIGALRM, expire)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)

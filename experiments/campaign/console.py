@@ -1,0 +1,151 @@
+"""What a person sees of a campaign."""
+
+import shlex
+import sys
+import textwrap
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from ..store.journal import Entry
+from ..store.totals import Totals
+
+__all__ = []  # internal
+
+MOST_LISTED = 20
+LABEL_WIDTH = 12
+
+
+def notify(message: str) -> None:
+    tqdm.write(message, file=sys.stderr)
+
+
+class Progress:
+    """A bar on a terminal. A log gets a line for each snapshot instead."""
+
+    def __init__(self, limit: int, unit: str, *, verbose: bool) -> None:
+        self._limit, self._unit, self._verbose = limit, unit, verbose
+        self._bar = tqdm(
+            total=limit,
+            bar_format="{percentage:3.0f}%|{bar}| {desc}",
+            disable=None,
+            leave=False,
+            dynamic_ncols=True,
+        )
+        self._line = ""
+
+    def update(self, totals: Totals, known: int) -> None:
+        self._line = (
+            f"{totals.vertices:,}/{self._limit:,} vertices, "
+            f"{totals.covered:,} {self._unit.split()[-1]}, "
+            f"ok {totals.verdicts['ok']} failed {len(totals.failed) - known} known {known}, "
+            f"{totals.cases / totals.elapsed * 3600:,.0f} cases/h"
+        )
+        self._bar.set_description_str(self._line, refresh=False)
+        self._bar.update(min(totals.vertices, self._limit) - self._bar.n)
+
+    def show_case(self, entry: Entry) -> None:
+        if self._verbose:
+            line = (
+                f"case {entry.index}: {entry.verdict}, {entry.vertices} vertices, "
+                f"+{len(entry.units):,} {self._unit}, {entry.seconds:.1f} s  {entry.message}"
+            )
+            tqdm.write(line.rstrip())
+
+    def show_snapshot(self) -> None:
+        if self._bar.disable and self._line:
+            notify(self._line)
+
+    def close(self) -> None:
+        self._bar.close()
+
+
+def summarise(state: Mapping[str, Any], folder: Path) -> str:
+    """`state` is the content of run.json."""
+    seconds = dict(state["seconds"])
+    wall, total = seconds.pop("wall"), max(sum(state["operators"].values()), 1)
+    rows = [
+        (
+            "Coverage",
+            state["meter"] != "none"
+            and f"{state['covered']:,} of {state['total']:,} {state['unit']}",
+        ),
+        ("Verdicts", _listed(f"{name} {count}" for name, count in state["verdicts"].items())),
+        ("Metrics", state["cases"] and _metrics(state)),
+        (
+            "Operators",
+            _listed(f"{op} {count / total:.1%}" for op, count in state["operators"].items()),
+        ),
+        ("Time", _listed(f"{stage} {amount:.1f} s" for stage, amount in seconds.items())),
+        ("Leak checks", _leak_checks(state)),
+        *(
+            (key.replace("_", " ").capitalize(), _note(value))
+            for key, value in state["notes"].items()
+        ),
+        ("Failed", _listed(map(str, state["failed"]))),
+        *(("Known", f"{count} x {name}") for name, count in state["known"].items()),
+        *(
+            ("Finding", f"{each['id']} ({each['count']} x): {each['title']}")
+            for each in state["findings"]
+        ),
+    ]
+    lines = [
+        f"{state['status'].capitalize()}: {state['vertices']:,} vertices "
+        f"in {state['cases']:,} cases, "
+        f"{wall:,.0f} s" + (f" ({state['reason']})" if state["reason"] else ""),
+        *(_wrapped(label, text) for label, text in rows if text),
+    ]
+    if state["failed"]:
+        command = f"graphcov replay {shlex.quote(str(folder))} --index {state['failed'][0]}"
+        lines.append(f"{'Rerun one':{LABEL_WIDTH}}{command}")
+    if state["status"] == "interrupted":
+        lines.append(f"{'Go on':{LABEL_WIDTH}}graphcov resume {shlex.quote(str(folder))}")
+    return "\n".join([*lines, f"{'Run folder':{LABEL_WIDTH}}{folder}"])
+
+
+def _wrapped(label: str, text: str) -> str:
+    first = f"{label} ".ljust(LABEL_WIDTH)
+    lines = [
+        textwrap.fill(
+            line,
+            100,
+            initial_indent=" " * LABEL_WIDTH if at else first,
+            subsequent_indent=" " * LABEL_WIDTH,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        for at, line in enumerate(text.splitlines())
+    ]
+    return "\n".join(lines).replace("\0", " ")
+
+
+def _listed(items: Iterable[str], separator: str = ", ") -> str:
+    # A line may break between items but not within one, whose spaces `_wrapped` puts back.
+    found = [item.replace(" ", "\0") for item in items]
+    rest = [f"and {len(found) - MOST_LISTED} more in run.json"] if len(found) > MOST_LISTED else []
+    return separator.join(found[:MOST_LISTED] + rest)
+
+
+def _metrics(state: Mapping[str, Any]) -> str:
+    return (
+        f"validity {state['validity']:.1%}, vertex diversity {state['diversity']['vertex']:.3f}, "
+        f"edge diversity {state['diversity']['edge']:.3f}"
+    )
+
+
+def _leak_checks(state: Mapping[str, Any]) -> str:
+    leaks = state.get("leaks")
+    if not leaks:
+        return ""
+    return "{checks} took {seconds:.1f} s, {share:.0%} of the time in the sandbox".format(**leaks)
+
+
+def _note(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return _listed((f"{key}: {item}" for key, item in value.items()), "\n")
+    if not isinstance(value, list):
+        return str(value)
+    rows = (each.values() if isinstance(each, Mapping) else [each] for each in value)
+    return _listed((": ".join(map(str, row)) for row in rows), "\n")

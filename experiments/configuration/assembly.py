@@ -1,0 +1,161 @@
+"""Builds the parts that a config names."""
+
+import inspect
+import os
+import re
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import hydra.utils
+import numpy as np
+
+from ...compilers.interpreter import Interpreter
+from ...compilers.protocol import Compiler
+from ...conf.schema import KEYS, Config
+from ...coverage.filters import SourceFilter
+from ...coverage.protocol import Meter
+from ...coverage.select import create_meter
+from ...generators.hooks import check_generator
+from ...generators.operator_pool import OperatorPool
+from ...generators.protocol import Generator
+from ...graph.errors import InputError, describe_unknown
+from ...runner.cases import Runner
+from ...runner.fork_server import Sandbox
+from ...runner.leaks import LeakCheck
+from .composing import changed_keys
+
+__all__ = []  # internal
+
+CHECKOUT = Path(__file__).parents[2]
+
+
+def count_workers(config: Config) -> int:
+    if config.workers:
+        return config.workers
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def operator_pool(config: Config) -> OperatorPool | None:
+    return None if config.ops is None else OperatorPool.parse(config.ops)
+
+
+def create_generator(config: Config) -> Generator:
+    options = dict(config.generator)
+    target = str(options.pop("_target_", ""))
+    shared = {"model": config.model, "ops": operator_pool(config)}
+    options.update({key: value for key, value in shared.items() if value is not None})
+    keys = {name: name if name in shared else f"generator.{name}" for name in options}
+    return check_generator(_create("generator", target, options, keys), target)
+
+
+def create_compiler(config: Config) -> Compiler:
+    """It starts nothing yet. The compiler gets its own keys, and the shared ones that are set."""
+    target, options, keys = config.compiler["_target_"], {}, {}
+    if not target:
+        raise InputError("compiler._target_ has no value; name your class, as in package.Class")
+    for key, value in changed_keys(config, Config()).items():
+        own = key.removeprefix("compiler.") if key.startswith("compiler.") else ""
+        if (name := KEYS[key].argument or own) not in ("", "_target_"):
+            options[name], keys[name] = value, key
+    python = options.get("python")
+    # A preset names an environment in the checkout, which should work from any folder.
+    if python and not Path(python).exists() and (CHECKOUT / python).exists():
+        options["python"] = str(CHECKOUT / python)
+    compiler = _create("compiler", target, options, keys)
+    if not isinstance(compiler, Compiler):
+        raise InputError(f"{target} is no compiler: derive it from graphcov.api.Compiler")
+    return compiler
+
+
+def _create(kind: str, target: str, options: Mapping[str, Any], keys: Mapping[str, str]) -> Any:
+    """`keys` has the config key behind each option."""
+    try:
+        factory = hydra.utils.get_object(target)
+    except (ImportError, ValueError) as error:
+        raise InputError(
+            f"cannot load {kind}._target_={target} ({error.__cause__ or error}). "
+            "Install its package, or add its folder to PYTHONPATH."
+        ) from None
+    if inspect.isabstract(factory):
+        lacking = " and ".join(sorted(factory.__abstractmethods__))
+        raise InputError(f"{target} is no {kind}: it lacks {lacking}")
+    signature = inspect.signature(factory)
+    for name in options:
+        try:
+            signature.bind_partial(**{name: None})
+        except TypeError:
+            raise InputError(f"the {kind} {target} does not take {keys[name]}; omit it") from None
+    try:
+        signature.bind(**options)
+    except TypeError as error:
+        raise InputError(f"the {kind} {target} needs more keys: {error}") from None
+    return factory(**options)
+
+
+def find_interpreter(config: Config) -> Interpreter:
+    return create_compiler(config).interpreter
+
+
+def find_compiler(config: Config) -> Compiler:
+    """One whose probe has passed."""
+    compiler = create_compiler(config)
+    compiler.build = compiler.probe()
+    compiler.interpreter.mark_used()
+    return compiler
+
+
+def create_runner(
+    config: Config, compiler: Compiler, *, meter: Meter | None = None, workers: int | None = None
+) -> Runner:
+    workers = workers or count_workers(config)
+    return Runner(compiler, create_sandbox(config), workers=workers, meter=meter)
+
+
+def create_sandbox(config: Config) -> Sandbox:
+    leaks = (
+        LeakCheck.find(config.leaks.library, config.leaks.suppressions)
+        if config.sanitizer == "lsan"
+        else None
+    )
+    return Sandbox(timeout=config.timeout, leaks=leaks, **vars(config.sandbox))
+
+
+def start_runner(runner: Runner, notify: Callable[[str], None]) -> dict[str, str]:
+    """Loads the compiler, and says once what the sandbox cannot do on this system."""
+    gaps = runner.start()
+    if gaps:
+        notify(
+            f"note: cases run without isolation of {' and '.join(gaps)} "
+            f"({next(iter(gaps.values()))}); limits on time and memory still hold."
+        )
+    return gaps
+
+
+def find_focus(config: Config, meter: Meter) -> np.ndarray | None:
+    """For each of the meter's units, whether it lies within `focus`."""
+    if config.focus is None:
+        return None
+    folders = config.focus if isinstance(config.focus, list) else [config.focus]
+    tally = meter.tally
+    if tally is None or not tally.covered.size:
+        raise InputError(
+            "focus needs coverage per case: use blocks, python or gcov's default engine"
+        )
+    sources = {str(folder): SourceFilter((re.escape(str(folder)),)) for folder in folders}
+    masks = {folder: tally.within(source) for folder, source in sources.items()}
+    for folder, mask in (masks or {"": np.array([])}).items():
+        if not mask.any():
+            known = sorted({file.rpartition("/")[0] for file in meter.snapshot().files})
+            raise InputError(f"focus: {describe_unknown('source folder', folder, known)}")
+    return np.logical_or.reduce(list(masks.values()))
+
+
+def open_meter(
+    config: Config, compiler: Compiler, work_folder: Path, notify: Callable[[str], None]
+) -> Meter:
+    options = {**vars(config.coverage), "build": compiler.interpreter.build}
+    return create_meter(
+        options.pop("meter"), compiler.subject, work_folder=work_folder, notify=notify, **options
+    )

@@ -1,0 +1,166 @@
+"""From command-line overrides to a checked `Config`."""
+
+import contextlib
+import dataclasses
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, cast
+
+import hydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException, MissingConfigException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from ...conf import schema
+from ...conf.keys import Role
+from ...conf.schema import KEYS, Config
+from ...graph.errors import InputError, describe_unknown
+from .overrides import as_override, quote_paths
+
+__all__ = []  # internal
+
+CONFIG_MODULE = "graphcov.conf"
+CHANGEABLE = KEYS.having(Role.CHANGEABLE)
+
+schema.register()
+
+
+@contextlib.contextmanager
+def plain_config_errors() -> Iterator[None]:
+    try:
+        yield
+    except MissingConfigException as error:
+        group, _, name = (error.missing_cfg_file or "").rpartition("/")
+        message = describe_unknown(group, name, error.options) if error.options else str(error)
+        raise InputError(message) from None
+    except MissingMandatoryValue as error:
+        raise InputError(f"{error.full_key} has no value; give it one") from None
+    except (HydraException, OmegaConfBaseException) as error:
+        lines = str(error).strip().splitlines()
+        if isinstance(error.__cause__, OmegaConfBaseException):
+            lines = [lines[0].rstrip("."), str(error.__cause__).splitlines()[0]]
+        cause = ": ".join(lines[:2] if error.__cause__ else lines[:1])
+        raise InputError(f"{cause.rstrip('.')}. `graphcov run --help` lists the keys.") from None
+
+
+def check_config(composed: DictConfig) -> Config:
+    for key in composed:
+        if key not in Config.__annotations__:
+            raise InputError(describe_unknown("key", key, Config.__annotations__))
+    config = cast(Config, OmegaConf.to_object(composed))
+    for name, value in values_of(config).items():
+        if value is not None:
+            _check_value(name, value)
+    failing = config.fail_on_findings
+    if not isinstance(failing, bool):
+        from ...runner.outcome import FAILURES  # takes a second, which most commands need not wait
+
+        if not isinstance(failing, list) or not all(each in FAILURES for each in failing):
+            raise InputError(f"fail_on_findings is true, false or a list of {', '.join(FAILURES)}")
+    return config
+
+
+def _check_value(name: str, value: Any) -> None:
+    roles, choices = KEYS[name].roles, KEYS[name].choices
+    items: Any = value if isinstance(value, list) else [value]
+    if choices and not (items and all(item in choices for item in items)):
+        if isinstance(choices, range):
+            raise InputError(
+                f"{name}={value} is out of range; choose from {choices[0]} to {choices[-1]}"
+            )
+        raise InputError(describe_unknown(name, value, choices))
+    if Role.POSITIVE in roles and not 0 < items[0] < math.inf:
+        raise InputError(f"{name}={value} is out of range; give a number above 0")
+    if Role.NOT_NEGATIVE in roles and not 0 <= items[0] < math.inf:
+        raise InputError(f"{name}={value} is out of range; give a number of 0 or more")
+
+
+def fails_on(state: Mapping[str, Any], fail_on_findings: Any) -> bool:
+    """Whether a run.json has a finding of the kinds for which the command should exit 1."""
+    verdicts = {finding["id"].partition("-")[0] for finding in state["findings"]}
+    is_flag = isinstance(fail_on_findings, bool)
+    return bool(verdicts and fail_on_findings if is_flag else verdicts & set(fail_on_findings))
+
+
+def recorded_config(state: Mapping[str, Any], changes: Mapping[str, Any] | None = None) -> Config:
+    """The config in a run.json. Keys that its graphcov did not have take their defaults."""
+    with plain_config_errors():
+        composed = OmegaConf.merge(OmegaConf.structured(Config), _escaped(state["config"]))
+        for key, value in (changes or {}).items():
+            OmegaConf.update(composed, key, _escaped(value), merge=False)
+        return check_config(cast(DictConfig, composed))
+
+
+def _escaped(value: Any) -> Any:
+    """With no text that OmegaConf would take for an interpolation."""
+    if isinstance(value, dict):
+        return {key: _escaped(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_escaped, value))
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
+
+
+def read_overrides(overrides: Sequence[str]) -> dict[str, Any]:
+    with plain_config_errors():
+        parsed = OverridesParser.create().parse_overrides(quote_paths(overrides))
+    if sweeps := [each.input_line for each in parsed if each.is_sweep_override()]:
+        raise InputError(f"{sweeps[0]} has several values; give one")
+    return {each.key_or_group: each.value() for each in parsed}
+
+
+def compose_config(overrides: Sequence[str] = ()) -> Config:
+    """The config that `graphcov run` would use with these overrides."""
+    with plain_config_errors(), hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
+        return check_config(hydra.compose("config", quote_paths(overrides)))
+
+
+def flatten(config: Mapping[str, Any]) -> dict[str, Any]:
+    """With dotted keys. A mapping that is one key's value, as in `ops`, stays whole."""
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        is_group = isinstance(value, Mapping) and key != "ops"
+        flat |= (
+            {f"{key}.{name}": item for name, item in value.items()} if is_group else {key: value}
+        )
+    return flat
+
+
+def values_of(config: Config) -> dict[str, Any]:
+    return flatten(dataclasses.asdict(config))
+
+
+def changed_keys(config: Config, defaults: Config) -> dict[str, Any]:
+    ours, theirs = values_of(config), values_of(defaults)
+    return {key: value for key, value in ours.items() if key not in theirs or theirs[key] != value}
+
+
+def presets_of(group: str) -> dict[str, str]:
+    """The class of each of graphcov's own options in the group `generator` or `compiler`."""
+    paths = Path(schema.__file__).parent.glob(f"{group}/*.yaml")
+    found = {path.stem: re.search(r"_target_: (graphcov\S+)", path.read_text()) for path in paths}
+    return {name: match[1] for name, match in found.items() if match}
+
+
+def choosing(group: str, target: str) -> list[str]:
+    """The overrides that select this class in the group `generator` or `compiler`."""
+    own = [f"{group}={name}" for name, each in presets_of(group).items() if each == target]
+    return own or [f"{group}=custom", as_override(f"{group}._target_", target)]
+
+
+def overrides_for(config: Config, generator: str) -> list[str]:
+    """The shortest overrides from which `compose_config` makes this config."""
+    start = [f"generator={generator}"]
+    if generator not in presets_of("generator"):
+        start = choosing("generator", config.generator["_target_"])
+    if config.compiler["_target_"] != Config().compiler["_target_"]:
+        start += choosing("compiler", config.compiler["_target_"])
+    defaults = compose_config(start)
+    known = values_of(defaults)
+    changes = [
+        as_override(key if key in known else f"+{key}", value)
+        for key, value in changed_keys(config, defaults).items()
+    ]
+    return start + changes

@@ -1,0 +1,59 @@
+"""The config for a command on given cases, which takes after the run that they are from."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...conf.keys import Role
+from ...conf.schema import KEYS, Config
+from ...graph.case_file import RUN_CASES
+from ..store.run_folder import STATE, read_state
+from .composing import choosing, compose_config, flatten
+from .overrides import as_override
+from .trust import check_recorded
+
+__all__ = []  # internal
+
+TARGET = "compiler._target_"
+
+
+def config_for(paths: Sequence[Path], overrides: Sequence[str]) -> Config:
+    """Cases from one run are compiled as they were there, unless `overrides` say otherwise."""
+    runs = set(map(_run_of, paths))
+    run = runs.pop() if len(runs) == 1 else None
+    if run is None:
+        return compose_config(overrides)
+    given = {each.partition("=")[0].lstrip("+"): each for each in overrides}
+    recorded = flatten({"compiler": Config().compiler, **read_state(run)["config"]})
+    values = _inherited(recorded, given)
+    inherited = choosing("compiler", values[TARGET]) if TARGET in values else []
+    # Hydra refuses to add a key twice.
+    inherited += [
+        as_override(f"++{key}", value)
+        for key, value in values.items()
+        if key != TARGET and not given.get(key, "").startswith("+")
+    ]
+    config = compose_config([*inherited, *overrides])
+    check_recorded(config, values.keys() - given.keys(), run)
+    return config
+
+
+def _inherited(recorded: Mapping[str, Any], given: Mapping[str, str]) -> dict[str, Any]:
+    keys = [key for key in recorded if Role.REPLAYED in KEYS[key].roles]
+    choice = [given[key] for key in ("compiler", TARGET) if key in given]
+    if choice and compose_config(choice).compiler["_target_"] not in (None, recorded[TARGET]):
+        keys = [key for key in keys if not KEYS[key].argument]
+    else:
+        keys += [key for key in recorded if key.startswith("compiler.") and not KEYS[key].argument]
+        interpreter = set(KEYS.having(Role.INTERPRETER))
+        groups = {key.partition(".")[0] for key in interpreter} - {"compiler"}
+        if given.keys().isdisjoint(interpreter | groups):
+            keys += KEYS.having(Role.WITH_COMPILER)
+    return {key: recorded[key] for key in keys if recorded.get(key) is not None}
+
+
+def _run_of(path: Path) -> Path | None:
+    # As deep as findings/ID/case.json.
+    folders = [path.resolve(), *path.resolve().parents][:4]
+    runs = (each for each in folders if (each / STATE).is_file() and (each / RUN_CASES).is_file())
+    return next(runs, None)

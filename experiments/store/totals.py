@@ -1,0 +1,106 @@
+"""The running totals of a campaign, and when they are due for a snapshot."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...runner.outcome import FAILURES, VERDICTS
+from .diversity import Diversity
+from .journal import Entry, Point
+
+__all__ = []  # internal
+
+STAGES_IN_SANDBOX = ("load", "build", "compile", "run", "check", "leaks")
+
+
+def next_snapshot(vertices: int, step: int) -> int:
+    """The first count above `vertices` on the grid, which is ten times finer in the first step."""
+    if vertices >= step:
+        return (vertices // step + 1) * step
+    return min(mark for tenth in range(11) if (mark := tenth * step // 10) > vertices)
+
+
+@dataclass
+class Totals:
+    """`covered` is the meter's count. `units` is the journal's, which gcovr leaves at 0."""
+
+    diversity: Diversity
+    started: float = field(default_factory=time.monotonic)
+    vertices: int = 0
+    covered: int = 0
+    units: int = 0
+    cpu_seconds: float = 0.0
+    tvm_cpu_seconds: float = 0.0
+    leak_checks: int = 0
+    verdicts: Counter[str] = field(default_factory=Counter)
+    operators: Counter[str] = field(default_factory=Counter)
+    seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    failed: list[int] = field(default_factory=list)
+
+    @property
+    def cases(self) -> int:
+        return self.verdicts.total()
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self.started
+
+    @property
+    def validity(self) -> float | None:
+        return 1 - self.verdicts["invalid"] / self.cases if self.cases else None
+
+    @property
+    def point(self) -> Point:
+        times = round(self.elapsed, 3), round(self.cpu_seconds, 3)
+        return Point(self.cases, self.vertices, *times, self.units)
+
+    def add(self, entry: Entry) -> None:
+        self.vertices += entry.vertices
+        self.covered += len(entry.units)
+        self.units += len(entry.units)
+        self.verdicts[entry.verdict] += 1
+        self.spend(entry.stages)
+        self.tvm_cpu_seconds += entry.tvm_cpu_seconds
+        self.leak_checks += "leaks" in entry.stages
+        if entry.verdict in FAILURES:
+            self.failed.append(entry.index)
+        if entry.case and entry.vertices:
+            self.diversity.add(entry.case.graph)
+            self.operators.update(node.op for node in entry.case.graph.nodes)
+
+    def spend(self, seconds: Mapping[str, float]) -> None:
+        for stage, amount in seconds.items():
+            self.seconds[stage] += amount
+
+    def resume_at(self, point: Point, recorded: Mapping[str, float]) -> None:
+        """`recorded` has the stages that belong to no case. The pause does not count as time."""
+        self.started = time.monotonic() - point.seconds
+        self.cpu_seconds, self.units = point.cpu_seconds, point.covered
+        self.spend({stage: recorded.get(stage, 0.0) for stage in ("snapshot", "findings")})
+
+    def to_json(self, other_seconds: Mapping[str, float]) -> dict[str, Any]:
+        seconds = Counter(self.seconds)
+        seconds.update({**other_seconds, "wall": self.elapsed})
+        cpu_seconds = {"cases": self.cpu_seconds, "tvm": self.tvm_cpu_seconds}
+        fields = {
+            "vertices": self.vertices,
+            "cases": self.cases,
+            "covered": self.covered,
+            "verdicts": {name: self.verdicts[name] for name in VERDICTS if self.verdicts[name]},
+            "failed": self.failed,
+            "validity": self.validity,
+            "diversity": {"vertex": self.diversity.vertex, "edge": self.diversity.edge},
+            "operators": dict(self.operators.most_common()),
+            "seconds": {stage: round(amount, 3) for stage, amount in seconds.items()},
+            "cpu_seconds": {part: round(amount, 3) for part, amount in cpu_seconds.items()},
+        }
+        if self.leak_checks:
+            share = seconds["leaks"] / sum(seconds[stage] for stage in STAGES_IN_SANDBOX)
+            fields["leaks"] = {
+                "checks": self.leak_checks,
+                "seconds": seconds["leaks"],
+                "share": share,
+            }
+        return fields

@@ -1,0 +1,1 @@
+"""Reads the convolutions in cuDNN's API logs."""

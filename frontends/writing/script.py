@@ -1,0 +1,153 @@
+"""A case as one standalone script: what the sandbox runs is also the reproducer."""
+
+import sys
+import textwrap
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from string import Template
+from typing import Any
+
+import numpy as np
+
+from ...graph.bounded import Bounded
+from ...graph.values import Evaluated
+from .embedding import support_for
+from .source import Code, array_source, leaf_source, literal
+
+__all__ = []  # internal
+
+BODY = Template("""\
+$imports
+
+$constants
+
+
+$program
+
+$support
+
+
+INPUTS = {
+$inputs
+}
+EXPECTED = [
+$expected
+]
+TOLERANCES = [
+$tolerances
+]
+
+
+def main(monitor=Monitor()):
+    results = {pipeline: run(pipeline, monitor) for pipeline in PIPELINES}
+    monitor.stage("check")
+    check(results, EXPECTED, TOLERANCES)
+""")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Script:
+    """`body` defines `main(monitor)`, which raises unless the compiler is right.
+
+    The sandbox calls `main` itself. A reproducer may add `setup`, which comes before the body's
+    imports, and change `launch`, the statements that run when the script is started as a program.
+    """
+
+    body: str
+    setup: str = ""
+    launch: str = "main()\n"
+
+    @property
+    def source(self) -> str:
+        return (
+            '"""Compiles and runs one graph, and exits 0 if the results are right."""\n\n'
+            f"from __future__ import annotations\n\n{self.setup}{self.body}\n\n"
+            f'if __name__ == "__main__":\n{indented([self.launch])}'
+        )
+
+
+def leaf_sources(evaluated: Evaluated, names: Collection[str]) -> dict[str, tuple[Code, Code]]:
+    """A variable, and the source of the values, for each of these inputs and constants.
+
+    Tensors are renamed, so that no name from a case file stands in a script.
+    """
+    graph = evaluated.case.graph
+    return {
+        name: (
+            Code(f"{'x' if name in graph.inputs else 'c'}{position}"),
+            leaf_source(leaf, evaluated.values[name]),
+        )
+        for position, (name, leaf) in enumerate(graph.leaves.items())
+        if name in names
+    }
+
+
+def checked_script(
+    evaluated: Evaluated,
+    program: str,
+    pipelines: Sequence[str],
+    *,
+    imports: Sequence[str] = (),
+    constants: Mapping[str, Any] | None = None,
+    further_outputs: Sequence[Bounded] = (),
+    helpers: Sequence[Path] = (),
+) -> Script:
+    """A script that holds what each pipeline computes against the reference.
+
+    `program` defines `run(pipeline, monitor)`, which returns the graph's outputs, and then any
+    `further_outputs`, as a list of arrays. It finds the inputs in the dictionary `INPUTS`, and each
+    of `constants` under its name. The functions and classes that it uses from the files `helpers`
+    are copied into the script.
+    """
+    graph = evaluated.case.graph
+    references = [*(evaluated.tensors[name] for name in graph.outputs), *further_outputs]
+    expectations = list(map(expectation, references))
+    inputs = leaf_sources(evaluated, graph.inputs)
+    data = {
+        "inputs": indented(["'{}': {},".format(*each) for each in inputs.values()]),
+        "expected": indented([f"{array_source(values)}," for values, _ in expectations]),
+        "tolerances": indented([f"{_tolerance_source(bound)}," for _, bound in expectations]),
+    }
+    text = "".join(data.values()) + program
+    needed, support = support_for(f"{text} check( Monitor(", helpers)
+    needed += ["from base64 import b64decode"] * ("b64decode(" in text)
+    needed += ["import ml_dtypes  # gives NumPy its bfloat16"] * ("'bfloat16'" in text)
+    assigned = {"PIPELINES": pipelines, **(constants or {})}
+    body = BODY.substitute(
+        imports=_import_block([*needed, *imports]),
+        constants="\n".join(f"{name} = {literal(value)}" for name, value in assigned.items()),
+        program=program,
+        support="\n\n\n".join(support),
+        **data,
+    )
+    return Script(body=body)
+
+
+def _import_block(lines: Sequence[str]) -> str:
+    ordered = sorted(set(lines), key=lambda line: (line.startswith("from"), line))
+    standard = [line for line in ordered if line.split()[1] in sys.stdlib_module_names]
+    return "\n".join([*standard, "", *(line for line in ordered if line not in standard)])
+
+
+def expectation(reference: Bounded) -> tuple[np.ndarray, np.ndarray]:
+    """The right values in the output's dtype, and how far from each a result may lie."""
+    if not reference.is_float:
+        return reference.value, reference.margin
+    with np.errstate(all="ignore"):
+        values = np.asarray(reference.value.astype(reference.dtype))
+        stored = np.where(np.isfinite(values), np.abs(values.astype(float) - reference.value), 0.0)
+        return values, np.asarray(reference.margin + stored)
+
+
+def _tolerance_source(tolerance: np.ndarray) -> Code:
+    if not tolerance.any():
+        return Code("0")
+    # Exponents are short to write, and rounding up never makes the check stricter.
+    with np.errstate(all="ignore"):
+        powers = np.asarray(np.ceil(np.log2(tolerance) * 4) / 4, "float16")
+    return Code(f"2 ** {array_source(powers)}.astype(float)")
+
+
+def indented(lines: Sequence[str]) -> str:
+    return textwrap.indent("\n".join(lines), "    ")

@@ -1,0 +1,43 @@
+"""The optional parts of a generator, each with what holds if it is left out."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+from ..graph.errors import InputError
+from .protocol import Conditions, Feedback, Generator
+
+__all__ = []  # internal
+
+
+def _nothing(*_: Any) -> None:
+    pass
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Hooks:
+    """A generator offers each as a method or an attribute of the same name."""
+
+    prepare: Callable[[Conditions], None] = _nothing  # called once, before the first case
+    observe: Callable[[Feedback], None] = _nothing
+    save_state: Callable[[], dict[str, Any] | None] = _nothing
+    restore_state: Callable[[Mapping[str, Any]], None] = _nothing
+    notes: Callable[[], dict[str, Any]] = dict  # for the summary and run.json
+    model: str | None = None  # the one in use
+    finite: bool = False  # no number of failed attempts stops the run
+    uses_coverage: bool = False  # the user should hear when the meter can give it none
+
+    @classmethod
+    def of(cls, generator: object) -> Self:
+        """A generator need not derive from anything, so this is where its hooks are looked up."""
+        defaults = vars(cls())
+        return cls(**{name: getattr(generator, name, each) for name, each in defaults.items()})
+
+
+def check_generator(generator: Any, name: str) -> Generator:
+    if not callable(getattr(generator, "next_case", None)):
+        raise InputError(f"{name} is no generator: it needs a method next_case(random)")
+    hooks = Hooks.of(generator)
+    if hooks.save_state is not _nothing and hooks.restore_state is _nothing:
+        raise InputError(f"{name} has save_state, so it needs a method restore_state(state)")
+    return generator

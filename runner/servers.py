@@ -1,0 +1,163 @@
+"""A pool of fork servers that runs scripts, from any number of threads."""
+
+import queue
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from ..compilers.errors import ErrorRules
+from ..compilers.interpreter import Interpreter
+from ..coverage.protocol import Meter, Trace
+from ..graph.errors import InputError
+from .fork_server import ForkServer, Sandbox, ServerLostError
+from .leaks import DELIBERATE_LEAK
+from .outcome import Outcome
+from .verdicts import judge
+from .worker.messages import Answer
+
+__all__ = []  # internal
+
+
+class PoolClosedError(Exception):
+    """The pool was closed under a running script, which therefore has no verdict."""
+
+
+class ServerPool:
+    """Servers start when first needed, and one that is lost is replaced."""
+
+    def __init__(
+        self,
+        interpreter: Interpreter,
+        modules: Sequence[str],
+        sandbox: Sandbox,
+        errors: ErrorRules,
+        *,
+        workers: int = 1,
+        meter: Meter | None = None,
+    ) -> None:
+        self.sandbox, self._errors, self._meter = sandbox, errors, meter
+        self._settings = interpreter, modules, sandbox, meter.agent() if meter else None
+        self._folder = Path(tempfile.mkdtemp(prefix="graphcov-"))
+        self._servers: list[ForkServer] = []
+        self._idle: queue.LifoQueue[ForkServer | None] = queue.LifoQueue()
+        for _ in range(workers):
+            self._idle.put(None)
+        self._committed: list[int] = []
+        self.floor = np.arange(0)
+        self._lock, self._closed = threading.Lock(), False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def start(self) -> dict[str, str]:
+        """Commits what loading alone covers, and returns the gaps in the sandbox."""
+        server = self._idle.get() or self._start_server()
+        try:
+            gaps = server.wait_until_ready()
+            if self._meter and not self._committed:
+                self.floor = self.commit(self._meter.read(server.floor))
+        finally:
+            self._idle.put(server)
+        if self.sandbox.leaks:
+            self._verify_leak_check()
+        return gaps
+
+    def restore(self, units: np.ndarray) -> None:
+        """Before `start`: commits what an earlier process of the run covered, with its floor."""
+        if len(units):
+            self.commit(Trace(units, self._folder / "restored"))
+
+    def _verify_leak_check(self) -> None:
+        """Where the sanitizer cannot work, every case would pass or every case would fail."""
+        for source, verdict in ((DELIBERATE_LEAK, "leak"), ("def main(): pass", "ok")):
+            outcome = self.run(source)
+            if outcome.verdict != verdict:
+                raise InputError(
+                    f"LeakSanitizer does not work here: a trial that should be {verdict} was "
+                    f"{outcome.verdict}. It needs ptrace and /proc; try sandbox.namespaces=false.\n"
+                    f"{outcome.log[-500:]}"
+                )
+
+    def run(self, source: str, *, check_leaks: bool = True) -> Outcome:
+        """Calls the script's `main`. With a meter, the outcome's trace awaits `commit`."""
+        try:
+            answer, folder = self._attempt(source, check_leaks)
+        except ServerLostError:
+            # Something outside may have killed the server, so the case gets a second chance.
+            try:
+                answer, folder = self._attempt(source, check_leaks)
+            except ServerLostError as error:
+                return Outcome(verdict="crash", message=f"the fork server died: {error}")
+        if "fault" in answer:
+            raise InputError(f"the sandbox or the meter failed around a case:\n{answer['fault']}")
+        outcome = judge(answer, self.sandbox, self._errors)
+        outcome = replace(outcome, tvm_cpu_seconds=answer["cpu_seconds"])
+        if not self._meter:
+            shutil.rmtree(folder)
+            return outcome
+        started = time.monotonic()
+        trace = self._meter.read(folder)
+        seconds = {**outcome.seconds, "coverage": time.monotonic() - started}
+        return replace(outcome, trace=trace, seconds=seconds)
+
+    def commit(self, trace: Trace) -> np.ndarray:
+        """Returns the new units. Only these are dropped from the servers, so order stays exact."""
+        assert self._meter
+        new = self._meter.commit(trace)
+        with self._lock:
+            self._committed += new.tolist()
+        shutil.rmtree(trace.folder, ignore_errors=True)
+        return new
+
+    def stop(self) -> None:
+        """Ends every server and script. Threads in `run` get `PoolClosedError`."""
+        with self._lock:
+            self._closed = True
+        for server in list(self._servers):
+            server.close()
+
+    def close(self) -> None:
+        self.stop()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _start_server(self) -> ForkServer:
+        with self._lock:
+            if self._closed:
+                raise PoolClosedError
+            server = ForkServer(*self._settings, Path(tempfile.mkdtemp(dir=self._folder)))
+            self._servers.append(server)
+            return server
+
+    def _attempt(self, source: str, check_leaks: bool) -> tuple[Answer, Path]:
+        server = self._idle.get()
+        try:
+            server = server or self._start_server()
+            server.wait_until_ready()
+            folder = Path(tempfile.mkdtemp(dir=self._folder))
+            script = folder.with_suffix(".py")
+            script.write_text(source, encoding="utf-8")
+            with self._lock:
+                retire, server.retired = self._committed[server.retired :], len(self._committed)
+            answer = server.run(script, folder, retire, check_leaks=check_leaks)
+            script.unlink()
+            return answer, folder
+        except (ServerLostError, InputError, OSError):
+            if self._closed:
+                raise PoolClosedError from None
+            if server:
+                server.close()
+                self._servers.remove(server)
+            server = None
+            raise
+        finally:
+            self._idle.put(server)

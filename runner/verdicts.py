@@ -1,0 +1,90 @@
+"""How a child's end turns into a verdict."""
+
+import re
+import signal
+from dataclasses import replace
+
+from ..compilers.errors import ErrorRules, Raised
+from .fork_server import Sandbox
+from .leaks import describe_leak
+from .outcome import Outcome
+from .worker.messages import Answer, ExceptionRecord
+
+__all__ = []  # internal
+
+OUT_OF_MEMORY = re.compile(r"bad_alloc|out of memory|cannot allocate memory", re.IGNORECASE)
+LONGEST_GIST = 2000
+
+
+def judge(answer: Answer, sandbox: Sandbox, errors: ErrorRules) -> Outcome:
+    exception = answer.get("exception")
+    outcome = Outcome(verdict="ok", seconds=answer.get("seconds", {}), notes=answer.get("notes"))
+    parts = [exception["traceback"], exception["message"]] if exception else []
+    failure = replace(
+        outcome,
+        log="\n".join(part.rstrip() for part in (answer["output"], *parts) if part.strip()),
+        stage=answer.get("stage", "load"),
+        pipeline=answer.get("pipeline", ""),
+        compiler_pass="".join(answer.get("passes", [])[-1:]),
+    )
+    if answer["timed_out"]:
+        message = f"still running after {sandbox.timeout:g} s"
+        failure = replace(failure, verdict="timeout", message=message)
+    elif exception:
+        failure = _judge_exception(failure, exception, errors)
+    elif answer.get("leaked"):
+        message, place = describe_leak(answer["output"])
+        failure = replace(failure, verdict="leak", message=message, location=place, stage="leaks")
+    elif answer.get("stage") == "done" and not answer["signal"]:
+        return outcome
+    else:
+        failure = _judge_death(failure, answer, sandbox, errors)
+    return with_gist(failure, errors)
+
+
+def with_gist(outcome: Outcome, errors: ErrorRules) -> Outcome:
+    line = outcome.message.partition("\n")[0][:LONGEST_GIST]
+    return replace(outcome, gist=errors.mask_names(line))
+
+
+def _judge_exception(failure: Outcome, exception: ExceptionRecord, errors: ErrorRules) -> Outcome:
+    types, message = exception["types"], exception["message"]
+    if types[0] == "Mismatch":
+        difference, pipeline, outputs = exception["details"]
+        return replace(
+            failure,
+            verdict="mismatch",
+            message=message,
+            difference=difference,
+            pipeline=pipeline,
+            wrong_outputs=tuple(outputs),
+        )
+    found = errors.read_error(Raised(types=types, message=message, frames=exception["frames"]))
+    text, verdict = found.message, "unsupported" if found.is_refusal else "error"
+    return replace(
+        failure,
+        verdict="oom" if "MemoryError" in types or OUT_OF_MEMORY.search(text) else verdict,
+        message=text if re.match(r"\w+Error: ", text) else f"{types[0]}: {text}",
+        location=found.location,
+        compiler_pass=found.compiler_pass or failure.compiler_pass,
+    )
+
+
+def _judge_death(failure: Outcome, answer: Answer, sandbox: Sandbox, errors: ErrorRules) -> Outcome:
+    number = answer["signal"]
+    # An allocation that failed unchecked crashes; the system's own OOM killer sends SIGKILL.
+    at_limit = answer["memory_used"] >= 0.9
+    if OUT_OF_MEMORY.search(answer["output"]) or at_limit or number == signal.SIGKILL:
+        message = f"out of memory, with a limit of {sandbox.memory_mb} MB"
+        return replace(failure, verdict="oom", message=message)
+    cause = f"exited early with status {answer['exit_code']}"
+    if number:
+        cause = f"killed by signal {number} ({signal.strsignal(number)})"
+    found = errors.read_crash(answer["output"])
+    return replace(
+        failure,
+        verdict="crash",
+        message=": ".join(filter(None, [cause, found.message])),
+        location=found.location,
+        compiler_pass=found.compiler_pass or failure.compiler_pass,
+    )

@@ -1,0 +1,78 @@
+"""What the host and a fork server tell each other, as a line of JSON each."""
+
+from __future__ import annotations
+
+from typing import Any, TypedDict
+
+__all__ = []  # internal
+
+
+class AgentSetup(TypedDict):
+    path: str
+    options: dict[str, Any]
+    grace_seconds: float
+
+
+class Setup(TypedDict):
+    """The host's first message. The server answers with `Ready`."""
+
+    modules: list[str]
+    namespaces: bool
+    sanitized: bool
+    agent: AgentSetup | None
+    meter: str  # the folder for what loading covers
+    scratch: str
+
+
+class Ready(TypedDict):
+    gaps: dict[str, str]  # what the sandbox cannot protect, with the reason
+
+
+class Request(TypedDict):
+    """One script to run. The server answers with an `Answer`."""
+
+    script: str
+    meter: str
+    scratch: str
+    retire: list[int]  # the units committed since the last request
+    timeout: float
+    check_leaks: bool
+    memory_bytes: int
+    scratch_bytes: int
+
+
+class ExceptionRecord(TypedDict):
+    types: list[str]
+    message: str
+    details: list[Any]  # of a `Mismatch`: the difference, the pipeline, the wrong outputs
+    frames: list[tuple[str, int]]
+    traceback: str
+
+
+class ChildReport(TypedDict, total=False):
+    """What the child had said when it ended, which may be nothing."""
+
+    stage: str
+    pipeline: str
+    passes: list[str]  # those that were running, the innermost last
+    seconds: dict[str, float]
+    exception: ExceptionRecord
+    leaked: bool
+    notes: Any
+    proc: str  # the child's folder in /proc
+    fault: str  # of the sandbox or the meter, not of the script
+
+
+class Ending(TypedDict):
+    """What the server saw of the child's end."""
+
+    timed_out: bool
+    signal: int
+    exit_code: int
+    output: str
+    cpu_seconds: float
+    memory_used: float  # as a share of the limit
+
+
+class Answer(ChildReport, Ending):
+    pass
