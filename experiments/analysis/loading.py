@@ -11,6 +11,7 @@ import pandas as pd
 from ...graph.errors import InputError
 from ..journal import Point
 from ..run_folder import METRIC_COLUMNS, STATE
+from .archives import Archives
 from .labels import label_trials
 from .reading import COMPONENT_COLUMNS, FINDING_COLUMNS, Trial, read_bare, read_run
 from .results import Results
@@ -24,25 +25,26 @@ def load(
     limit: int | None = None,
     mix_bare: bool = False,
 ) -> Results:
-    """Reads runs, folders of runs, and bare `data.txt` curves. A mapping gives them labels.
+    """Reads runs, folders or zip archives of runs, and bare `data.txt`. A mapping gives labels.
 
     Trials are compared at `limit` vertices: by default the most that all finished ones have. A bare
     curve does not say what it measured, so it joins runs only with `mix_bare`. Raises `InputError`.
     """
     given: dict[Path, str | None] = {}
-    for source in sources:
-        for label, places in source.items() if isinstance(source, Mapping) else [(None, source)]:
-            for place in [places] if isinstance(places, str | os.PathLike) else places:
-                given |= {path: label or given.get(path) for path in _find(Path(place))}
-    if not given:
-        raise InputError("name at least one run, folder of runs or data.txt")
-    trials = [read_run(path) if path.is_dir() else read_bare(path) for path in given]
-    _check_comparable(trials, mix_bare)
+    archives = Archives()
+    with archives.named_in_errors():
+        for label, place in _labelled(sources):
+            given |= {path: label or given.get(path) for path in _find(archives.locate(place))}
+        if not given:
+            raise InputError("name at least one run, folder of runs or data.txt")
+        trials = [read_run(path) if path.is_dir() else read_bare(path) for path in given]
+        _check_comparable(trials, mix_bare)
     labels = label_trials(trials, list(given.values()))
-    top = os.path.commonpath([path.parent for path in given])
+    originals = list(map(archives.original, given))
+    top = os.path.commonpath([path.parent for path in originals])
     keys = [
         {"label": label, "trial": str(path.relative_to(top))}
-        for label, path in zip(labels, given, strict=True)
+        for label, path in zip(labels, originals, strict=True)
     ]
     limit = _choose_limit(trials, limit)
     rows = [key | _describe(trial, limit) for key, trial in zip(keys, trials, strict=True)]
@@ -70,6 +72,15 @@ def load(
     )
 
 
+def _labelled(
+    sources: Sequence[Location | Mapping[str, Location | Sequence[Location]]],
+) -> Iterator[tuple[str | None, Path]]:
+    for source in sources:
+        for label, places in source.items() if isinstance(source, Mapping) else [(None, source)]:
+            for place in [places] if isinstance(places, str | os.PathLike) else places:
+                yield label, Path(place)
+
+
 def _find(path: Path) -> list[Path]:
     path = path.expanduser()
     if path.is_file():
@@ -82,7 +93,7 @@ def _find(path: Path) -> list[Path]:
             found.append(Path(folder, "" if STATE in files else "data.txt").resolve())
     if not found:
         cause = f"holds no {STATE} and no data.txt" if path.exists() else "does not exist"
-        raise InputError(f"{path} {cause}; name runs, folders of runs or data.txt files")
+        raise InputError(f"{path} {cause}; name runs, folders or zips of runs, or data.txt files")
     return found
 
 

@@ -13,7 +13,11 @@ def main(arguments: list[str]) -> int:
         description="Writes one self-contained index.html, with its figures and tables beside it.",
     )
     parser.add_argument(
-        "runs", nargs="*", type=Path, metavar="RUN", help="a run, a folder of runs, or a data.txt"
+        "runs",
+        nargs="*",
+        type=Path,
+        metavar="RUN",
+        help="a run, a folder or .zip archive of runs, or a data.txt",
     )
     parser.add_argument(
         "--to", type=Path, required=True, metavar="DIR", help="a new folder, or an earlier report"
