@@ -1,20 +1,26 @@
-"""Copies what analysis needs of some runs, without their cases or this machine's paths.
+"""Archives what analysis needs of some runs, without their cases or this machine's paths.
 
-python benchmarks/publish.py out/compare experiments/results/compare
+python benchmarks/publish.py out/compare experiments/results/compare.zip
+
+It also writes the summary table compare.csv. Both replace earlier files of their names.
 """
 
 import argparse
 import json
 import shutil
+import stat
+import tempfile
+import zipfile
 from pathlib import Path
 
-from graphcov.experiments.analysis import load
+from graphcov.experiments.analysis import load, summary, to_csv
 from graphcov.experiments.overrides import PATH_KEYS
 from graphcov.experiments.run_folder import STATE
 
 TABLES = ("progress.csv", "coverage.csv", "metrics.csv", "components.csv")
 # What absolute paths become; any other is "PATH".
 PLACEHOLDERS = {"tvm.root": "TREE", "tvm.python": "INTERPRETER"}
+UNIX = 3  # the zip format's number for the system whose file modes a member has
 
 
 def publish_run(source: Path, target: Path) -> None:
@@ -29,21 +35,51 @@ def publish_run(source: Path, target: Path) -> None:
     (target / STATE).write_text(json.dumps(state) + "\n")
     for name in TABLES:
         shutil.copy(source / name, target)
-    for summary in source.glob("findings/*/finding.json"):
-        folder, finding = target / "findings" / summary.parent.name, json.loads(summary.read_text())
+    for path in source.glob("findings/*/finding.json"):
+        folder, finding = target / "findings" / path.parent.name, json.loads(path.read_text())
         folder.mkdir(parents=True)
-        (folder / summary.name).write_text(json.dumps(finding) + "\n")
+        (folder / path.name).write_text(json.dumps(finding) + "\n")
         if finding["minimal"]:
-            shutil.copy(summary.with_name("case.json"), folder)
+            shutil.copy(path.with_name("case.json"), folder)
+
+
+def pack(folder: Path, archive: Path) -> None:
+    """Records no time, owner or mode, so that equal files give equal bytes with one zlib."""
+    names = [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()]
+    with zipfile.ZipFile(archive, "w") as opened:
+        for name in sorted(names):
+            member = zipfile.ZipInfo(name)
+            member.create_system, member.external_attr = UNIX, (stat.S_IFREG | 0o644) << 16
+            opened.writestr(member, (folder / name).read_bytes(), zipfile.ZIP_DEFLATED, 9)
+
+
+def summary_table(runs: Path) -> str:
+    """A row for each label, at the vertices that all trials reached."""
+    results = load(runs)
+    table = summary(results).round(4)
+    table.insert(2, "vertices", results.limit)
+    return to_csv(table)
+
+
+def publish(runs: Path, archive: Path) -> None:
+    trials = load(runs).trials
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, path in zip(trials["trial"], trials["path"], strict=True):
+            publish_run(path, Path(scratch, name))
+        table = summary_table(Path(scratch))
+        archive.parent.mkdir(parents=True, exist_ok=True)
+        pack(Path(scratch), archive)
+    archive.with_suffix(".csv").write_text(table)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("runs", type=Path, help="a folder of runs")
-    parser.add_argument("to", type=Path, help="a new folder")
+    parser.add_argument("to", type=Path, help="the archive; .zip is added if it is missing")
     options = parser.parse_args()
-    for path in load(options.runs).trials["path"]:
-        publish_run(path, options.to / path.name)
+    publish(options.runs, Path(f"{str(options.to).removesuffix('.zip')}.zip"))
 
 
 if __name__ == "__main__":
