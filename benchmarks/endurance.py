@@ -15,9 +15,9 @@ from pathlib import Path
 
 import numpy as np
 
-from graphcov.experiments.journal import Journal
-from graphcov.experiments.overrides import parse_with_overrides
-from graphcov.experiments.run_folder import read_state
+from graphcov.experiments.configuration.overrides import parse_with_overrides
+from graphcov.experiments.store.journal import Journal
+from graphcov.experiments.store.run_folder import read_state
 
 KILLS = (0.15, 0.3, 0.45)  # shares of the time; early, so that the last process lives long
 SAMPLE_SECONDS = 10

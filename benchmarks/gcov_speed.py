@@ -25,14 +25,14 @@ from unittest import mock
 
 import numpy as np
 
+from graphcov.compilers.protocol import Compiler
 from graphcov.conf.schema import Config
 from graphcov.coverage.protocol import AgentSpec, Snapshot, Trace
-from graphcov.experiments import assembly
+from graphcov.experiments.campaign.trial import run_trial
 from graphcov.experiments.commands import export
-from graphcov.experiments.overrides import parse_with_overrides
-from graphcov.experiments.settings import compose_config
-from graphcov.experiments.trial import run_trial
-from graphcov.runner.installation import Installation
+from graphcov.experiments.configuration import assembly
+from graphcov.experiments.configuration.composing import compose_config
+from graphcov.experiments.configuration.overrides import parse_with_overrides
 
 # The paper's protocol, over its first step.
 OVERRIDES = [
@@ -63,11 +63,11 @@ class Costs(defaultdict[str, np.ndarray]):
 class PairedMeter:
     """The incremental meter, timed. Each case's .gcda files are set aside for the gcovr meter."""
 
-    def __init__(self, config: Config, tvm: Installation, folder: Path, costs: Costs) -> None:
+    def __init__(self, config: Config, tvm: Compiler, folder: Path, costs: Costs) -> None:
         self._folder, self._costs = folder, costs
         with costs.of("index"):
             self._meter = open_meter(config, tvm, folder / "incremental", print)
-        self.name, self.unit = self._meter.name, self._meter.unit
+        self.name, self.unit, self.tally = self._meter.name, self._meter.unit, self._meter.tally
         coverage = dataclasses.replace(config.coverage, engine="gcovr")
         reference = dataclasses.replace(config, coverage=coverage)
         self.reference = open_meter(reference, tvm, folder / "gcovr", print)
@@ -123,7 +123,7 @@ def spread(count: int, among: int) -> list[int]:
 def run_campaign(config: Config, folder: Path, costs: Costs) -> tuple[PairedMeter, dict]:
     meters = []
 
-    def open_paired(config: Config, tvm: Installation, *_: object) -> PairedMeter:
+    def open_paired(config: Config, tvm: Compiler, *_: object) -> PairedMeter:
         meters.append(PairedMeter(config, tvm, folder, costs))
         return meters[0]
 

@@ -7,7 +7,7 @@ passes       guided with feedback and without, for the same time
 rediscovery  guided on TVM 0.25, until it has met four of the six public bugs
 bugs         guided with reduction; whether a finding is real is for a reader to say
 
-Each part is a sweep, so running it again continues it.
+Each part is a multirun, so running it again continues it.
 """
 
 import argparse
@@ -20,21 +20,21 @@ import pandas as pd
 from targets import ROOT, judge
 
 from graphcov.experiments import analysis
-from graphcov.experiments.overrides import parse_with_overrides
+from graphcov.experiments.configuration.overrides import parse_with_overrides
 
 SEEDS = (101, 102, 103)
 ALL_SEEDS = f"seed={','.join(map(str, SEEDS))}"
 UNLIMITED = ("generator=guided", "limit=100000000", "step=500")
 
 
-def sweep(out: Path, *overrides: str) -> analysis.Results:
+def multirun(out: Path, *overrides: str) -> analysis.Results:
     command = [sys.executable, ROOT / "run.py", "--multirun", f"out={out}", *overrides]
     subprocess.run(command, check=True, stdout=sys.stderr)
     return analysis.load(out)
 
 
 def stock(out: Path, _: float, overrides: list[str]) -> list[bool]:
-    results = sweep(out, "experiment=compare", ALL_SEEDS, *overrides)
+    results = multirun(out, "experiment=compare", ALL_SEEDS, *overrides)
     finals = [analysis.final_coverage(results, axis) for axis in ("vertices", "cpu_seconds")]
     names = ["at the limit", f"at {finals[1]['cpu_seconds'][0]:.0f} CPU s"]
     medians = [each.groupby("label")["covered"].median() for each in finals]
@@ -52,7 +52,7 @@ def stock(out: Path, _: float, overrides: list[str]) -> list[bool]:
 
 def passes(out: Path, minutes: float, overrides: list[str]) -> list[bool]:
     settings = f"minutes={minutes}", "findings.reduce_seconds=0", "generator.feedback=true,false"
-    results = sweep(out, *UNLIMITED, ALL_SEEDS, *settings, *overrides)
+    results = multirun(out, *UNLIMITED, ALL_SEEDS, *settings, *overrides)
     trials = results.trials.assign(feedback=results.trials["label"].str.contains("feedback=true"))
     table = trials.pivot_table("covered", "seed", "feedback")
     print(table.to_string(float_format="{:,.0f}".format))
@@ -73,7 +73,7 @@ def rediscovery(out: Path, minutes: float, overrides: list[str]) -> list[bool]:
         spent, known = 0.0, {}
         while spent < minutes and len(known) < 4:
             spent = min(spent + 2, minutes)
-            results = sweep(out / str(seed), *settings, f"seed={seed}", f"minutes={spent}")
+            results = multirun(out / str(seed), *settings, f"seed={seed}", f"minutes={spent}")
             (known,) = (state["known"] for state in results.states.values())
         print(f"seed {seed}, after {spent:g} minutes:", *known, sep="\n  ", flush=True)
         counts.append(len(known))
@@ -81,7 +81,7 @@ def rediscovery(out: Path, minutes: float, overrides: list[str]) -> list[bool]:
 
 
 def bugs(out: Path, minutes: float, overrides: list[str]) -> list[bool]:
-    results = sweep(out, *UNLIMITED, ALL_SEEDS, f"minutes={minutes}", *overrides)
+    results = multirun(out, *UNLIMITED, ALL_SEEDS, f"minutes={minutes}", *overrides)
     print(results.findings[["trial", "id", "count", "title"]].to_string(index=False))
     return []
 

@@ -5,11 +5,12 @@ operator wrong, or adds a step before compilation that fails on a chain of opera
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from graphcov.frontends.writing.script import Script
 from graphcov.graph.model import Case, Graph
-from graphcov.runner.runner import Runner
+from graphcov.runner.cases import Runner
 
 WRONG_LEGALISATION = """
 operator = tvm.ir.Op.get("relax.{last}")
@@ -87,5 +88,6 @@ class Plant:
 class PlantedRunner(Runner):
     plant: Plant
 
-    def script(self, case: Case, **options: Any) -> str:
-        return super().script(case, **options) + self.plant.source
+    def write(self, case: Case, **options: Any) -> Script:
+        script = super().write(case, **options)
+        return replace(script, body=script.body + self.plant.source)

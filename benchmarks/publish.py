@@ -14,12 +14,12 @@ import zipfile
 from pathlib import Path
 
 from graphcov.experiments.analysis import load, summary, to_csv
-from graphcov.experiments.overrides import PATH_KEYS
-from graphcov.experiments.run_folder import STATE
+from graphcov.experiments.configuration.overrides import PATH_KEYS
+from graphcov.experiments.store.run_folder import STATE
 
 TABLES = ("progress.csv", "coverage.csv", "metrics.csv", "components.csv")
 # What absolute paths become; any other is "PATH".
-PLACEHOLDERS = {"tvm.root": "TREE", "tvm.python": "INTERPRETER"}
+PLACEHOLDERS = {"tvm.root": "TREE", "tvm.python": "INTERPRETER", "compiler.python": "INTERPRETER"}
 UNIX = 3  # the zip format's number for the system whose file modes a member has
 
 
@@ -29,7 +29,7 @@ def publish_run(source: Path, target: Path) -> None:
     state["working_folder"], state["config"]["out"] = ".", None
     for key in (*PATH_KEYS, "coverage.gcov"):
         group, _, name = key.rpartition(".")
-        values = state["config"][group] if group else state["config"]
+        values = state["config"].get(group, {}) if group else state["config"]
         if Path(str(values.get(name))).is_absolute():
             values[name] = PLACEHOLDERS.get(key, "PATH")
     (target / STATE).write_text(json.dumps(state) + "\n")

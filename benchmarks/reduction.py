@@ -13,12 +13,11 @@ from pathlib import Path
 import numpy as np
 from plants import Plant, PlantedRunner
 
+from graphcov.compilers.tvm import Tvm
 from graphcov.findings.triage import Triage
 from graphcov.generators.gencog.generator import GenCoG
 from graphcov.generators.operator_pool import OperatorPool
 from graphcov.graph.model import Case
-from graphcov.runner.interpreter import Interpreter
-from graphcov.runner.probe import probe
 
 # Operators with no bug of their own in TVM 0.27, so that every failure is the plant's.
 POOL = [
@@ -68,8 +67,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--graphs", type=int, default=3, help="failing graphs for each plant")
     graphs = parser.parse_args().graphs
-    tvm, sizes, counts = probe(Interpreter.find()), [], []
-    with PlantedRunner(tvm, tvm.compilation()) as runner:
+    sizes, counts = [], []
+    with PlantedRunner(Tvm()) as runner:
         for seed, runner.plant in enumerate(PLANTS):
             with tempfile.TemporaryDirectory() as folder:
                 findings = list(triage_plant(runner, Path(folder), graphs, seed).findings.values())

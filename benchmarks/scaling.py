@@ -11,7 +11,7 @@ import tempfile
 
 from targets import ROOT
 
-from graphcov.experiments.overrides import parse_with_overrides
+from graphcov.experiments.configuration.overrides import parse_with_overrides
 
 
 def cost_of(limit: int, overrides: list[str]) -> tuple[float, float]:

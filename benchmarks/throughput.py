@@ -19,11 +19,11 @@ import numpy as np
 from targets import ROOT, judge
 
 from graphcov.conf.schema import Config
-from graphcov.experiments import assembly
-from graphcov.experiments.journal import Entry, Journal
-from graphcov.experiments.overrides import parse_with_overrides
-from graphcov.experiments.run_folder import read_state
-from graphcov.experiments.settings import compose_config
+from graphcov.experiments.configuration import assembly
+from graphcov.experiments.configuration.composing import compose_config
+from graphcov.experiments.configuration.overrides import parse_with_overrides
+from graphcov.experiments.store.journal import Entry, Journal
+from graphcov.experiments.store.run_folder import read_state
 
 WARM_CASES = 50
 SAMPLED_PROCESSES = 20
@@ -38,28 +38,28 @@ def cpu_seconds_of(command: list, **options: object) -> float:
 
 def meter_overhead(config: Config, entries: list[Entry], folder: Path) -> float:
     """The two servers take turns, so that both meet the same machine."""
-    tvm, costs = assembly.find_tvm(config), np.zeros(2)
+    tvm, costs = assembly.find_compiler(config), np.zeros(2)
     meter = assembly.open_meter(config, tvm, folder, print)
     with (
         assembly.create_runner(config, tvm, meter=meter) as metered,
         assembly.create_runner(config, tvm) as plain,
     ):
-        metered.pool.restore(np.concatenate([entry.units for entry in entries[:WARM_CASES]]))
+        metered.restore(np.concatenate([entry.units for entry in entries[:WARM_CASES]]))
         for entry in entries[WARM_CASES:]:
             for side in np.roll([0, 1], entry.index) if entry.case else ():
                 outcome = (metered, plain)[side].run(entry.case)
                 costs[side] += outcome.cpu_seconds
-                if outcome.trace:
-                    metered.pool.commit(outcome.trace)
+                metered.commit(outcome)
     return costs[0] / costs[1] - 1
 
 
 def other_ways(config: Config, sample: list[Entry], folder: Path) -> tuple[float, float]:
     """CPU time in a process each, and at LLVM level 0, over that in the campaign's children."""
-    tvm, script, processes, cheap = assembly.find_tvm(config), folder / "case.py", 0.0, 0.0
+    tvm, script, processes, cheap = assembly.find_compiler(config), folder / "case.py", 0.0, 0.0
+    cheaper = assembly.find_compiler(dataclasses.replace(config, llvm_level=0))
     with (
         assembly.create_runner(config, tvm) as runner,
-        assembly.create_runner(dataclasses.replace(config, llvm_level=0), tvm) as lowest,
+        assembly.create_runner(config, cheaper) as lowest,
     ):
         for entry in sample:
             script.write_text(runner.script(entry.case))
@@ -82,7 +82,9 @@ def main() -> int:
         folder, extent = Path(name), [f"cases={options.cases}", "limit=100000000", "step=1000"]
         overrides = [*extent, "workers=1", "findings.reduce_seconds=0", *overrides]
         config = compose_config(overrides)
-        assembly.open_meter(config, assembly.find_tvm(config), folder, print)  # fills the cache
+        assembly.open_meter(
+            config, assembly.find_compiler(config), folder, print
+        )  # fills the cache
         run = [sys.executable, ROOT / "run.py", *overrides, f"out={folder / 'run'}"]
         total = cpu_seconds_of(run, check=True)
         in_tvm = read_state(folder / "run")["cpu_seconds"]["tvm"]

@@ -3,17 +3,22 @@ import sys
 from pathlib import Path
 
 import pytest
+from command import Command
 from hypothesis import settings
 
+from graphcov.compilers.tvm import Tvm
+from graphcov.runner.cases import Runner
 from graphcov.runner.fork_server import Sandbox
-from graphcov.runner.interpreter import Interpreter
-from graphcov.runner.probe import probe
-from graphcov.runner.runner import Runner
 
 ROOT = Path(__file__).parents[1]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def graphcov(tmp_path):
+    return Command(tmp_path)
 
 
 def other_python(folder, target):
@@ -37,9 +42,8 @@ def oldest_relax_python():
 
 
 def open_runner(python=None):
-    tvm = probe(Interpreter.find(python))
     # These tests judge values, not speed. Relay needs half a minute for a recurrent layer.
-    with Runner(tvm, tvm.compilation(), Sandbox(timeout=300)) as runner:
+    with Runner(Tvm(python=python), Sandbox(timeout=300)) as runner:
         yield runner
 
 

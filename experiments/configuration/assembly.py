@@ -1,6 +1,7 @@
 """Builds the parts that a config names."""
 
 import inspect
+import logging
 import os
 import re
 import sys
@@ -29,6 +30,9 @@ from .composing import changed_keys
 __all__ = []  # internal
 
 CHECKOUT = Path(__file__).parents[2]
+
+# It logs a failure to load a class, which is raised and reported anyway.
+logging.getLogger("hydra.utils").disabled = True
 
 
 def count_workers(config: Config) -> int:

@@ -15,8 +15,12 @@ from hypothesis import strategies as st
 from graphcov.experiments import analysis
 from graphcov.experiments.analysis import statistics
 from graphcov.experiments.analysis.reading import parse_curve
-from graphcov.experiments.journal import Entry, Journal, Point
-from graphcov.experiments.settings import compose_config, overrides_for, recorded_config
+from graphcov.experiments.configuration.composing import (
+    compose_config,
+    overrides_for,
+    recorded_config,
+)
+from graphcov.experiments.store.journal import Entry, Journal, Point
 from graphcov.graph.errors import InputError
 
 SAMPLE = Path(__file__).parents[1] / "formats/1/measured"
@@ -105,7 +109,11 @@ def test_statistics_match_textbook_values():
 
 @pytest.mark.parametrize(
     ("fields", "message"),
-    [({"build": "other"}, "TVM builds"), ({"meter": "gcov"}, "meters"), ({"unit": "x"}, "units")],
+    [
+        ({"build": "other"}, "compiler builds"),
+        ({"meter": "gcov"}, "meters"),
+        ({"unit": "x"}, "units"),
+    ],
 )
 def test_different_measures_do_not_mix(tmp_path, fields, message):
     with pytest.raises(InputError, match=f"different {message}"):

@@ -3,7 +3,7 @@
 import contextlib
 import time
 
-from graphcov.experiments.attempts import CaseSource
+from graphcov.experiments.campaign.attempts import CaseSource
 
 
 class Retrying:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graphcov.experiments.totals import next_snapshot
+from graphcov.experiments.store.totals import next_snapshot
 
 CASES = Path(__file__).parents[1] / "cases"
 CHAINS = ("run", "generator=custom", "generator._target_=mine.Chains")

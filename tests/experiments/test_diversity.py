@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from graphcov.experiments.diversity import Diversity
+from graphcov.experiments.store.diversity import Diversity
 from graphcov.generators.gencog.instances import SPACES, space_of
 from graphcov.generators.operator_pool import SHARED, OperatorPool
 from graphcov.graph.builder import GraphBuilder

@@ -89,7 +89,9 @@ def test_generators_continue_from_their_checkpoints(graphcov, generator):
     graphcov(*command, "cases=14", "out=whole")
     graphcov(*command, "cases=10", "out=run")
     assert json.loads((graphcov.folder / "run/checkpoint.json").read_text())["heard"] > 0
-    graphcov("resume", "run", "cases=14")
+    process = graphcov.start("resume", "run", "cases=14")  # its sets have another order
+    errors = process.communicate()[1]
+    assert process.returncode == 0, errors
     assert lasting(graphcov, "run") == lasting(graphcov, "whole")
 
 
@@ -101,7 +103,7 @@ def test_a_subclass_without_save_state_is_told_everything_again(graphcov):
     assert lasting(graphcov, "run") == lasting(graphcov, "whole")
 
 
-def test_torn_lines_and_a_lost_checkpoint_are_mended(graphcov):
+def test_torn_lines_and_a_lost_checkpoint_are_repaired(graphcov):
     graphcov(*STATEFUL, "limit=300", "out=whole")
     graphcov(*STATEFUL, "limit=200", "out=run")
     for name, lost in (("cases.jsonl", 30), ("progress.csv", 60), ("checkpoint.json", 100)):

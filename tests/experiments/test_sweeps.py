@@ -7,7 +7,7 @@ import hydra
 import pytest
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
-from graphcov.experiments.settings import CONFIG_MODULE, compose_config
+from graphcov.experiments.configuration.composing import CONFIG_MODULE, compose_config
 
 SWEEP = ("run", "--multirun", "protocol=none", "out=sweep")
 PRESETS = Path(__file__).parents[2] / "conf/experiment"

@@ -30,7 +30,7 @@ def test_the_reference_gives_the_right_values(name):
 def test_the_verdict_and_the_known_issue(request, runner_name, name):
     runner, case = request.getfixturevalue(runner_name), read_case(TESTS / "cases" / f"{name}.json")
     outcome = runner.run(case)
-    assert outcome.verdict == BUGS[name]["verdicts"][runner.tvm.version], outcome.message
+    assert outcome.verdict == BUGS[name]["verdicts"][runner.compiler.build.version], outcome.message
     if outcome.failed:
         issues = read_known_issues(TESTS.parent / "conf" / "known_issues.yaml")
         signature = Reducer(runner, case, outcome, 600).identify()

@@ -7,15 +7,17 @@ import pytest
 from plants import Plant, PlantedRunner
 from reduction import triage_plant
 
+from graphcov.compilers.tvm import Tvm
 from graphcov.findings.known import read_known_issues
 from graphcov.findings.reduction import Reducer
-from graphcov.findings.signature import normalise
+from graphcov.findings.signature import without_specifics
 from graphcov.findings.triage import Triage
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.case_file import read_case
 from graphcov.graph.errors import InputError
 from graphcov.graph.model import Case
 from graphcov.runner.outcome import Outcome
+from graphcov.runner.verdicts import with_gist
 
 CASES = Path(__file__).parents[1] / "cases"
 
@@ -29,8 +31,8 @@ CASES = Path(__file__).parents[1] / "cases"
     ],
     ids=str,
 )
-def test_a_planted_fault_is_one_minimal_finding(relax_runner, plant, tmp_path):
-    with PlantedRunner(relax_runner.tvm, relax_runner.compilation) as runner:
+def test_a_planted_fault_is_one_minimal_finding(plant, tmp_path):
+    with PlantedRunner(Tvm(llvm_level=0)) as runner:
         runner.plant = plant
         triage_plant(runner, tmp_path, graphs=2, seed=0)
     (folder,) = (tmp_path / "findings").iterdir()
@@ -70,10 +72,14 @@ def test_a_real_bug_is_reduced_and_reported(relax_runner, tmp_path):
     finding = json.loads((folder / "finding.json").read_text())
     assert finding["indices"] == [3, 9]
     assert "LegalizeOps | include/tvm/topi/detail/strided_slice.h" in finding["signature"]
-    assert f"TVM {relax_runner.tvm.version}" in (folder / "report.md").read_text()
+    assert (
+        f"TVM {relax_runner.compiler.build.version} with LLVM" in (folder / "report.md").read_text()
+    )
     assert (folder / "graph.png").read_bytes().startswith(b"\x89PNG")
     process = subprocess.run(
-        [relax_runner.tvm.interpreter.python, folder / "repro.py"], capture_output=True, text=True
+        [relax_runner.compiler.interpreter.python, folder / "repro.py"],
+        capture_output=True,
+        text=True,
     )
     assert process.returncode and "is invalid for axis" in process.stderr
 
@@ -162,6 +168,11 @@ def test_a_bad_list_of_known_issues_names_the_cause(tmp_path, text, message):
 
 
 def test_normalising_drops_what_varies_and_keeps_the_rest():
+    def normalise(message):
+        return without_specifics(
+            with_gist(Outcome(verdict="error", message=message), Tvm.errors).gist
+        )
+
     first = normalise("In relax.add, lv12 (float32[2, 3]) at 0x7f3a of fused_add_exp, 1.5e-3")
     assert first == normalise("In relax.add, lv (float16[4]) at 0x55 of fused_tanh, -7\nstack")
     assert normalise("In relax.nn.conv2d, bad") != normalise("In relax.nn.conv3d, bad")

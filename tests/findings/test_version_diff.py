@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from graphcov.compilers.tvm import Tvm
+from graphcov.compilers.tvm.kernel_diff.kernel_text import kernel_lines
 from graphcov.experiments.commands import diff as command
 from graphcov.findings.diff_report import version_lines
-from graphcov.findings.kernel_text import kernel_lines
 from graphcov.findings.version_diff import Pair, VersionDiff, run_pair
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.case_file import read_case
@@ -34,7 +35,8 @@ def case_named(name):
 def compiling(runner, **changes):
     """The same TVM, set up so that it must choose otherwise."""
     other = copy.copy(runner)
-    other.compilation = replace(runner.compilation, **changes)
+    tvm = runner.compiler
+    other.compiler = Tvm.of(tvm.installation, replace(tvm.compilation, **changes))
     return other
 
 
@@ -103,7 +105,7 @@ def test_relay_reports_another_implementation_by_name(relay_runner):
     builder.apply("nn.softmax", builder.input((2, 3)))
     builder.apply("nn.conv2d", builder.input((1, 2, 4, 4)), builder.input((2, 2, 1, 1)))
     old = compiling(relay_runner, pipelines=["level 1"])
-    new = compiling(old, target=f"{old.compilation.target} -keys=arm_cpu,cpu")
+    new = compiling(old, target=f"{old.compiler.build.target} -keys=arm_cpu,cpu")
     diff = diff_of(Case(builder.build()), old, new)
     (change,) = diff.choices.values()
     assert (change.kind, change.call.op, len(diff.compared)) == ("implementation", "nn.conv2d", 2)
@@ -156,7 +158,7 @@ def test_kernels_compare_by_what_they_index(value, is_same):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([], "need a second TVM"),
+        ([], "need a second build"),
         (["--old", "missing"], "--old missing is no TVM"),
         (["--new", "./sh"], r"--new \./sh is no TVM"),
         (["--new", "."], r"--new \. is no TVM"),

@@ -13,8 +13,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphcov.frontends.cudnn_graphs import convolution_graph
-from graphcov.frontends.cudnn_log import (
+from graphcov.frontends.cudnn.graphs import convolution_graph
+from graphcov.frontends.cudnn.log import (
     BACKWARD_DATA,
     BACKWARD_FILTER,
     CHUNK_BYTES,

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from graphcov.frontends.check import Mismatch, check, compare
-from graphcov.frontends.script import expectation
+from graphcov.frontends.writing.check import Mismatch, check, compare
+from graphcov.frontends.writing.script import expectation
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.errors import UndefinedBehaviourError
 from graphcov.graph.model import Case

@@ -8,15 +8,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphcov.frontends.script import Compilation, emit_script
-from graphcov.frontends.source import array_source, literal
+from graphcov.compilers.tvm import Tvm
+from graphcov.compilers.tvm.script import Compilation, script_and_needs
+from graphcov.frontends.writing.source import array_source, literal
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.case_file import read_case
 from graphcov.graph.case_json import case_from_json
 from graphcov.graph.model import Case
 from graphcov.graph.tensors import DTYPES, Draw, Edit, Leaf, TensorType
 from graphcov.graph.values import evaluate_case
-from graphcov.runner.runner import Runner
+from graphcov.runner.cases import Runner
 
 CASES = Path(__file__).parents[1] / "cases"
 CONTROL = CASES / "dense_relu.json"
@@ -28,7 +29,9 @@ def test_no_text_of_a_case_reaches_its_script(name, frontend):
     plain = CONTROL.read_text()
     renamed = {**json.loads(plain.replace('"x"', json.dumps(name))), "origin": name}
     scripts = [
-        emit_script(evaluate_case(case_from_json(data)), Compilation(frontend=frontend)).source
+        script_and_needs(evaluate_case(case_from_json(data)), Compilation(frontend=frontend))[
+            0
+        ].source
         for data in (json.loads(plain), renamed)
     ]
     assert scripts[0] == scripts[1]
@@ -55,10 +58,10 @@ def test_a_script_stands_alone(request, runner_name, tmp_path):
     builder.apply("matmul", builder.input([20, 20]), weight)
     for case, status in ((Case(builder.build()), 0), (read_case(CASES / "maximum_nan.json"), 1)):
         (tmp_path / "script.py").write_text(
-            runner.script(case, pipeline=runner.compilation.pipelines[-1])
+            runner.script(case, pipeline=runner.compiler.compilation.pipelines[-1])
         )
         process = subprocess.run(
-            [runner.tvm.interpreter.python, "script.py"],
+            [runner.compiler.interpreter.python, "script.py"],
             cwd=tmp_path,
             capture_output=True,
             text=True,
@@ -69,10 +72,13 @@ def test_a_script_stands_alone(request, runner_name, tmp_path):
 
 @pytest.mark.parametrize("runner_name", RUNNERS)
 def test_the_lowest_llvm_level_gives_the_same_verdicts(request, runner_name):
-    tvm, builder = request.getfixturevalue(runner_name).tvm, GraphBuilder()
+    python, builder = (
+        request.getfixturevalue(runner_name).compiler.interpreter.python,
+        GraphBuilder(),
+    )
     builder.apply("astype", builder.apply("tanh", builder.input([5])), dtype="float16")
     cases = Case(builder.build()), read_case(CASES / "maximum_nan.json")
-    with Runner(tvm, tvm.compilation(levels=[0, 3], llvm_level=0)) as runner:
+    with Runner(Tvm(python=str(python), levels=[0, 3], llvm_level=0)) as runner:
         assert "opt-level" in runner.script(cases[0])
         assert [runner.run(case).verdict for case in cases] == ["ok", "mismatch"]
 

@@ -5,11 +5,10 @@ import sys
 
 import pytest
 
+from graphcov.compilers.tvm import Tvm
 from graphcov.coverage.select import create_meter
 from graphcov.graph.case_json import case_from_json
-from graphcov.runner.interpreter import Interpreter
-from graphcov.runner.probe import probe
-from graphcov.runner.runner import Runner
+from graphcov.runner.cases import Runner
 
 CASE = {
     "format": 1,
@@ -31,9 +30,9 @@ def main():
 
 def cover_one_case(kind, python, folder):
     """Snapshots of the floor, of a case that crashes at its end, and of that case again."""
-    tvm = probe(Interpreter.find(python))
+    tvm = Tvm(python=python)
     meter = create_meter(kind, tvm.subject, work_folder=folder, notify=print)
-    with Runner(tvm, tvm.compilation(), meter=meter) as runner:
+    with Runner(tvm, meter=meter) as runner:
         runner.pool.start()
         snapshots, source = [meter.snapshot()], runner.script(case_from_json(CASE))
         for script, verdict in [(source + CRASH_AFTERWARDS, "crash"), (source, "ok")]:
@@ -53,7 +52,7 @@ def cover_one_case(kind, python, folder):
     [
         (None, "src/relax/"),
         ("relay_python", "src/relay/"),
-        pytest.param("oldest_relax_python", "src/relax/", marks=pytest.mark.slow),
+        ("oldest_relax_python", "src/relax/"),
     ],
 )
 def test_blocks_of_a_wheel(request, tmp_path, fixture, folder):

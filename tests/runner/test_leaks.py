@@ -4,15 +4,15 @@ from pathlib import Path
 
 import pytest
 
-from graphcov.experiments.settings import compose_config
-from graphcov.experiments.trial import run_trial
-from graphcov.findings.reproducer import reproducer
+from graphcov.experiments.campaign.trial import run_trial
+from graphcov.experiments.configuration.composing import compose_config
+from graphcov.findings.reproducer import failing_alone
 from graphcov.findings.signature import symptom_of
 from graphcov.graph.case_file import read_case
 from graphcov.graph.errors import InputError
+from graphcov.runner.cases import Runner
 from graphcov.runner.fork_server import Sandbox
 from graphcov.runner.leaks import LeakCheck
-from graphcov.runner.runner import Runner
 
 CONTROL = read_case(Path(__file__).parents[1] / "cases" / "dense_relu.json")
 # Real tensors of TVM's, with one reference more than is ever released.
@@ -29,7 +29,7 @@ def open_sanitized(relax_runner, suppressions=None):
         leaks = LeakCheck.find(suppressions=suppressions)
     except InputError as error:
         pytest.skip(str(error))
-    runner = Runner(relax_runner.tvm, relax_runner.compilation, Sandbox(leaks=leaks, memory_mb=300))
+    runner = Runner(relax_runner.compiler, Sandbox(leaks=leaks, memory_mb=300))
     runner.pool.start()
     return runner
 
@@ -55,7 +55,7 @@ def test_leaks_on_the_stock_wheel(relax_runner):
 
 def test_a_reproducer_fails_only_while_there_is_a_leak(relax_runner, tmp_path):
     with open_sanitized(relax_runner) as runner:
-        clean = reproducer(runner.script(CONTROL), "leak", runner.pool.sandbox)
+        clean = failing_alone(runner.write(CONTROL), "leak", runner.sandbox).source
     leaky = clean.replace("if __name__", LOSE_TENSORS.replace("COUNT", "10") + "if __name__")
     for source, status in ((clean, 0), (leaky, 1)):
         (tmp_path / "repro.py").write_text(source)

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from graphcov.compilers.tvm import Tvm
+from graphcov.compilers.tvm.interpreter import TvmInterpreter
+from graphcov.compilers.tvm.probe import probe
 from graphcov.graph.case_file import read_case
 from graphcov.graph.errors import InputError
-from graphcov.runner.interpreter import Interpreter
-from graphcov.runner.probe import probe
-from graphcov.runner.runner import Runner
+from graphcov.runner.cases import Runner
 
 CASES = Path(__file__).parents[1] / "cases"
 
@@ -17,7 +18,7 @@ CASES = Path(__file__).parents[1] / "cases"
 def test_an_interpreter_without_tvm_is_refused(tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path], check=True)
     with pytest.raises(InputError, match=r"has no TVM.*apache-tvm"):
-        probe(Interpreter.find(str(tmp_path / "bin" / "python")))
+        probe(TvmInterpreter.find(str(tmp_path / "bin" / "python")))
 
 
 def test_a_tvm_without_llvm_is_refused(tmp_path):
@@ -29,23 +30,24 @@ def test_a_tvm_without_llvm_is_refused(tmp_path):
     python.write_text(f'#!/bin/sh\nPYTHONPATH="{tmp_path}" exec "{sys.executable}" "$@"\n')
     python.chmod(0o755)
     with pytest.raises(InputError, match=r"without LLVM.*USE_LLVM"):
-        probe(Interpreter.find(str(python)))
+        probe(TvmInterpreter.find(str(python)))
 
 
 def test_auto_takes_the_ir_that_the_tvm_has(relax_runner, relay_runner):
-    assert relax_runner.compilation.pipelines == ("unfused", "fused")
-    assert relay_runner.compilation.pipelines == tuple(f"level {level}" for level in range(5))
+    assert relax_runner.compiler.compilation.pipelines == ("unfused", "fused")
+    assert relay_runner.compiler.compilation.pipelines == tuple(
+        f"level {level}" for level in range(5)
+    )
     with pytest.raises(InputError, match="make relay"):
-        relax_runner.tvm.compilation("relay")
+        Tvm(frontend="relay").probe()
     assert relay_runner.run(read_case(CASES / "matmul_of_sum_dtype.json")).verdict == "unsupported"
 
 
 @pytest.mark.parametrize("feature", ["nn.relu", "float32"])
 def test_what_the_probe_did_not_find_is_unsupported(relax_runner, feature):
-    tvm = replace(
-        relax_runner.tvm, features={"relax": relax_runner.tvm.features["relax"] - {feature}}
-    )
-    with Runner(tvm, tvm.compilation()) as runner:
+    found = relax_runner.compiler.installation
+    tvm = replace(found, features={"relax": found.features["relax"] - {feature}})
+    with Runner(Tvm.of(tvm, tvm.compilation())) as runner:
         outcome = runner.run(read_case(CASES / "dense_relu.json"))
     assert (outcome.verdict, outcome.message) == (
         "unsupported",

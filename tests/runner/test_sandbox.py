@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from graphcov.compilers.tvm import Tvm
 from graphcov.runner.fork_server import Sandbox
-from graphcov.runner.interpreter import Interpreter
-from graphcov.runner.pool import Pool
+from graphcov.runner.servers import ServerPool
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and /proc")
 
@@ -23,7 +23,8 @@ def script(body):
 
 
 def open_pool(**limits):
-    return Pool(Interpreter.find(), ["tvm"], Sandbox(memory_mb=200, scratch_mb=4, **limits))
+    sandbox = Sandbox(memory_mb=200, scratch_mb=4, **limits)
+    return ServerPool(Tvm().interpreter, ["tvm"], sandbox, Tvm.errors)
 
 
 @pytest.fixture(scope="module", params=[True, False], ids=["namespaces", "bare"])

@@ -2,7 +2,7 @@
 
 At a release, run this with that release installed:
 
-    python tests/release/snapshot.py > tests/release/COMMIT.txt
+    python tests/support/snapshot.py > tests/release/COMMIT.txt
 
 A module with `__all__` offers only what that lists.
 """

@@ -1,13 +1,20 @@
+"""Runs the `graphcov` command for a test."""
+
 import json
+import multiprocessing
 import os
 import resource
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
-import pytest
+from graphcov.experiments.commands.cli import main
+
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(["graphcov.api", "matplotlib.backends.backend_agg"])
 
 OWN_GENERATORS = '''
 import numpy as np
@@ -62,12 +69,26 @@ class Broken:
 '''
 
 
+def run_command(arguments, folder, environment, logs):
+    for number, log in enumerate(logs, start=1):
+        os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT), number)
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environment)
+    sys.path.insert(0, str(folder))
+    sys.dont_write_bytecode = True
+    main(arguments)
+
+
 class Command:
     """The real `graphcov`, started in an empty folder that holds a user's generators."""
 
     def __init__(self, folder):
         self.folder = folder
         (folder / "mine.py").write_text(OWN_GENERATORS)
+
+    def _environment(self):
+        return {**os.environ, "PYTHONPATH": str(self.folder), "PYTHONDONTWRITEBYTECODE": "1"}
 
     def start(self, *arguments, limits=None):
         def prepare():
@@ -79,7 +100,7 @@ class Command:
         return subprocess.Popen(
             [Path(sys.executable).with_name("graphcov"), *map(str, arguments)],
             cwd=self.folder,
-            env={**os.environ, "PYTHONPATH": str(self.folder), "PYTHONDONTWRITEBYTECODE": "1"},
+            env=self._environment(),
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
@@ -87,16 +108,23 @@ class Command:
         )
 
     def __call__(self, *arguments, status=0):
-        process = self.start(*arguments)
-        output, errors = process.communicate()
-        assert process.returncode == status, output + errors
+        """Forks it from a process that has loaded its libraries, which saves most of its time."""
+        with tempfile.TemporaryDirectory() as name:
+            logs = Path(name, "output"), Path(name, "errors")
+            given = list(map(str, arguments)), self.folder, self._environment(), logs
+            process = FORKS.Process(target=run_command, args=given)
+            process.start()
+            process.join()
+            output, errors = (log.read_text() for log in logs)
+        assert process.exitcode == status, output + errors
         assert "Traceback" not in errors
         return output, errors
 
     def refuses(self, *arguments):
         before = set(self.folder.rglob("*"))
         _, errors = self(*arguments, status=2)
-        assert errors.startswith("error: ")
+        assert errors.startswith("error: "), errors
+        assert errors.count("error: ") == 1
         assert set(self.folder.rglob("*")) == before
         return errors
 
@@ -123,8 +151,3 @@ class Command:
             json.loads(line)
             for line in (self.folder / run / "cases.jsonl").read_text().splitlines()
         ]
-
-
-@pytest.fixture
-def graphcov(tmp_path):
-    return Command(tmp_path)
