@@ -21,7 +21,7 @@ class SourceFilter:
             except re.error as error:
                 raise MeterError(
                     f"the coverage filter {pattern!r} is not a regular expression ({error}). "
-                    "Write the start of a path, such as 'src/relax/'."
+                    "Write the start of a path, such as 'src/runtime/'."
                 ) from error
 
     def accepts(self, path: str) -> bool:

@@ -13,6 +13,8 @@ from ...coverage.cache import cached_entry, digest
 from ...coverage.protocol import MeterError
 from ...graph.errors import InputError
 
+__all__ = []  # internal
+
 _ENCRYPTED_FLAG = 0x1
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError, OSError)
 
