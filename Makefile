@@ -3,13 +3,14 @@ PYTHON ?= python3
 RELAY_PYTHON ?= $(shell for python in $(PYTHON) python3.12 python3.11; do \
 	$$python -c 'import sys; sys.exit(sys.version_info >= (3, 13))' 2> /dev/null && echo $$python && break; done)
 PIP_INSTALL = -m pip install --quiet --disable-pip-version-check
+SOURCES = api compatibility compilers conf coverage experiments findings frontends generators graph runner
 PYTEST = .venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 ifeq ($(shell uname -sm),Linux x86_64)
 OTHER_TVMS = tvm25 $(if $(RELAY_PYTHON),relay)
 endif
 
-.PHONY: run compare setup relay tvm25 test test-slow lint wheel-check
+.PHONY: run compare setup relay tvm25 environments test test-slow lint wheel-check
 
 # A short campaign. Add overrides like this: make run ARGS="generator=gencog"
 run: setup
@@ -23,10 +24,14 @@ setup: .venv/ready
 relay: .venv-relay/ready
 tvm25: .venv-tvm25/ready
 
-test: setup $(OTHER_TVMS)
+# All that the tests need, side by side.
+environments:
+	$(MAKE) --jobs 3 setup $(OTHER_TVMS)
+
+test: environments
 	$(PYTEST) -m "not slow"
 
-test-slow: setup $(OTHER_TVMS)
+test-slow: environments
 	$(PYTEST) -m slow
 
 lint: setup
@@ -41,7 +46,7 @@ wheel-check: setup
 	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("graphcov needs Python 3.11 or later: make PYTHON=...")'
 	$(PYTHON) -m venv .venv
 	.venv/bin/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[cluster,dev,nnsmith]"
-	.venv/bin/python -m compileall -q conf coverage experiments findings frontends generators graph runner
+	.venv/bin/python -m compileall -q $(SOURCES)
 	touch $@
 
 # The wheel is built for Python 3.10, so pip takes it only with --target. In other versions TVM

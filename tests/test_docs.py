@@ -1,6 +1,7 @@
-"""Relative links in the manual lead to files and headings that exist."""
+"""Relative links in the manual lead to files and headings that exist, and its examples run."""
 
 import re
+import shlex
 from collections import Counter
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -47,3 +48,20 @@ def test_a_broken_link_is_noticed(tmp_path):
         "[e](#comment) ![f](gone.png) [g](page.md#limits-2)\n"
     )
     assert list(broken_links(page)) == ["#comment", "gone.png", "page.md#limits-2"]
+
+
+def blocks_of(name, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / name).read_text(), flags=re.M | re.S)
+
+
+def test_the_example_of_the_api_runs():
+    (example,) = blocks_of("docs/api.md", "python")
+    exec(example, {})
+
+
+@pytest.mark.parametrize("position", [0, 1], ids=["generator", "compiler"])
+def test_an_example_of_extending_runs(graphcov, position):
+    source, command = (blocks_of("docs/extending.md", kind)[position] for kind in ("python", "sh"))
+    (graphcov.folder / source.split()[1]).write_text(source)
+    graphcov(*shlex.split(command)[2:], "cases=2", "coverage=none", "out=run")
+    assert graphcov.state("run")["verdicts"] == {"ok": 2}

@@ -115,8 +115,16 @@ def test_reduce_writes_a_finding(graphcov):
 
 def test_the_listed_bugs_still_fail(graphcov):
     bugs = TESTS.parent / "docs/bugs"
-    count = len(list(bugs.glob("*.json")))
-    assert f"total: {count} passed, 0 failed" in graphcov("replay", bugs / "suite.yaml")[0]
+    waiting = {path.stem for path in bugs.glob("*.json")}
+    assert len(waiting) > 50
+    # A kernel that reads out of bounds finds the right value there now and then.
+    for _ in range(3):
+        process = graphcov.start("replay", bugs / "suite.yaml", "--json")
+        lines = map(json.loads, process.communicate()[0].splitlines())
+        waiting -= {line["case"] for line in lines if line["verdict"] == line["expected"]}
+        if not waiting:
+            break
+    assert not waiting
 
 
 def test_export_overwrites_no_script(graphcov):
