@@ -9,7 +9,7 @@ from scipy import special
 from ..arithmetic import LIBRARY_ERROR, divide, selecting, smooth, subtract, total
 from ..bounded import Bounded, Function, rounded, spread
 from ..errors import require
-from ..tensors import FLOATS, SIGNED, TensorType
+from ..tensors import DTYPES, FLOATS, TensorType
 from .attributes import Attribute, Attributes, axis_in, integer, real
 from .entry import Operator, common_dtype, ranks_from, require_shape, unchanged
 from .sampling import Proposal, Sampler, operand
@@ -99,8 +99,8 @@ def _softmax_family(name: str, finish: Callable[[Bounded, Bounded, Bounded], Bou
 
 
 OPERATORS = [
-    elementwise("nn.relu", lambda x: selecting(lambda x: np.maximum(x, 0), x), FLOATS + SIGNED),
-    elementwise("nn.relu6", lambda x: clip(x, 0, 6)),
+    elementwise("nn.relu", lambda x: selecting(lambda x: np.maximum(x, False), x), DTYPES),
+    elementwise("nn.relu6", lambda x: clip(x, 0, 6), DTYPES),
     elementwise("nn.selu", lambda x: smooth(_selu, x, absolute=True)),
     Operator(
         name="nn.dropout",
@@ -108,7 +108,6 @@ OPERATORS = [
         infer=lambda _, x: (x, x),
         reference=lambda _, x: (x, Bounded.exact(np.ones(x.value.shape, x.dtype))),
         sample=lambda sampler, x: Proposal(attrs={"rate": sampler.real(0, 0.9)}),
-        dtypes=FLOATS,
     ),
     _gated("nn.gelu", special.ndtr),
     _gated("nn.gelu_tanh", _tanh_gate),

@@ -13,6 +13,7 @@ from .activations import along, infer_with_vector, sample_with_vector
 from .attributes import Attribute, Attributes, integer
 from .entry import Operator, common_dtype, ranks_from
 from .sampling import Proposal, Sampler, operand
+from .unary import cast
 
 
 def broadcast(*shapes: Shape) -> Shape:
@@ -55,11 +56,20 @@ def _comparison(name: str, function: Function) -> Operator:
         distance = np.abs(left.value.astype(float) - right.value.astype(float))
         return result.undefined_where((margin > 0) & (distance <= margin))
 
-    return _binary(name, reference, result="bool")
+    return _binary(name, reference, DTYPES, result="bool")
 
 
-def _bits(name: str, function: Function, dtypes: Sequence[str]) -> Operator:
-    return _binary(name, lambda left, right: stepwise(function, left, right), dtypes)
+def _bits(name: str, function: Function) -> Operator:
+    return _binary(name, lambda left, right: stepwise(function, left, right), (*INTEGERS, "bool"))
+
+
+def _logical(name: str, function: Function) -> Operator:
+    """Relax gives the result the operands' dtype."""
+
+    def reference(left: Bounded, right: Bounded) -> Bounded:
+        return cast(stepwise(function, cast(left, "bool"), cast(right, "bool")), left.dtype)
+
+    return _binary(name, reference, DTYPES)
 
 
 def _shift(name: str, function: Function, power: int) -> Operator:
@@ -106,7 +116,19 @@ def _remainder(to_whole: Function) -> Callable[[Bounded, Bounded], Bounded]:
     return reference
 
 
+def _whole_power(base: Bounded, exponent: Bounded) -> Bounded:
+    """A fraction, or a power too large for the dtype, may be rounded or wrapped in any way."""
+    is_fraction = exponent.value < 0
+    times = np.where(is_fraction, 0, exponent.value).astype(base.dtype)
+    size = np.abs(base.value.astype(float)) ** times.astype(float)
+    is_open = is_fraction | (size >= np.iinfo(base.dtype).max + 1.0)
+    result = stepwise(np.power, base, Bounded(times, exponent.error, base.dtype))
+    return result.undefined_where(is_open)
+
+
 def _power(base: Bounded, exponent: Bounded) -> Bounded:
+    if not base.is_float:
+        return _whole_power(base, exponent)
     pole = may_be_zero(base) & (exponent.value <= exponent.margin)
     # A negative base has a power only at whole exponents, which the ends of a range miss.
     near_whole = np.abs(exponent.value - np.round(exponent.value)) <= exponent.margin
@@ -145,10 +167,10 @@ def _sample_where(sampler: Sampler, test: TensorType) -> Proposal:
 OPERATORS = [
     _binary("add", arithmetic.add),
     _binary("subtract", arithmetic.subtract),
-    _binary("multiply", arithmetic.multiply),
-    _binary("maximum", lambda left, right: selecting(np.maximum, left, right)),
-    _binary("minimum", lambda left, right: selecting(np.minimum, left, right)),
-    _binary("power", _power, FLOATS),
+    _binary("multiply", arithmetic.multiply, DTYPES),
+    _binary("maximum", lambda left, right: selecting(np.maximum, left, right), DTYPES),
+    _binary("minimum", lambda left, right: selecting(np.minimum, left, right), DTYPES),
+    _binary("power", _power),
     _binary("atan2", _angle, FLOATS),
     _binary("log_add_exp", _log_add_exp, FLOATS),
     _division("divide", _truncating, arithmetic.divide),
@@ -161,12 +183,12 @@ OPERATORS = [
     _comparison("less_equal", np.less_equal),
     _comparison("greater", np.greater),
     _comparison("greater_equal", np.greater_equal),
-    _bits("logical_and", np.logical_and, ("bool",)),
-    _bits("logical_or", np.logical_or, ("bool",)),
-    _bits("logical_xor", np.logical_xor, ("bool",)),
-    _bits("bitwise_and", np.bitwise_and, INTEGERS),
-    _bits("bitwise_or", np.bitwise_or, INTEGERS),
-    _bits("bitwise_xor", np.bitwise_xor, INTEGERS),
+    _logical("logical_and", np.logical_and),
+    _logical("logical_or", np.logical_or),
+    _logical("logical_xor", np.logical_xor),
+    _bits("bitwise_and", np.bitwise_and),
+    _bits("bitwise_or", np.bitwise_or),
+    _bits("bitwise_xor", np.bitwise_xor),
     _shift("left_shift", np.left_shift, 1),
     _shift("right_shift", np.right_shift, -1),
     Operator(

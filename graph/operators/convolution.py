@@ -7,7 +7,7 @@ import numpy as np
 
 from ..bounded import Bounded
 from ..errors import require
-from ..tensors import FLOATS, Shape, TensorType
+from ..tensors import NUMBERS, Shape, TensorType
 from . import windows
 from .attributes import Attribute, Attributes, at_least, one_of, several
 from .entry import Operator
@@ -143,7 +143,7 @@ def _convolution(dimensions: int, *, transposed: bool) -> Operator:
         infer=_infer,
         reference=_reference,
         sample=sample,
-        dtypes=(*FLOATS, "int8", "int32"),
+        dtypes=NUMBERS,
         ranks=(dimensions + 2,),
     )
 

@@ -6,10 +6,9 @@ import numpy as np
 
 from ..bounded import Bounded
 from ..errors import require
-from ..tensors import DTYPES, NUMBERS, Shape, TensorType
+from ..tensors import DTYPES, INTEGERS, Shape, TensorType
 from .attributes import Attribute, Attributes, at_least, axis_in, integer, one_of, optional
 from .entry import Operator, common_dtype, ranks_from
-from .gathering import INDICES
 from .sampling import Proposal, Sampler, operand
 
 
@@ -70,7 +69,6 @@ OPERATORS = [
             np.eye(*x.value.shape, k=attributes["k"]).astype(x.dtype)
         ),
         sample=lambda sampler, x: Proposal(attrs={"k": sampler.integer(-2, 2)}),
-        dtypes=NUMBERS,
         ranks=(2,),
     ),
     Operator(
@@ -84,7 +82,7 @@ OPERATORS = [
         infer=_infer_one_hot,
         reference=_one_hot,
         sample=_sample_one_hot,
-        dtypes=INDICES,
+        dtypes=INTEGERS,
     ),
     Operator(
         name="shape_of",

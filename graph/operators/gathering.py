@@ -8,7 +8,7 @@ import numpy as np
 from .. import arithmetic
 from ..bounded import Bounded
 from ..errors import UndefinedBehaviourError, require
-from ..tensors import NUMBERS, Draw, Leaf, Shape, TensorType
+from ..tensors import INTEGERS, SIGNED, Draw, Leaf, Shape, TensorType
 from .attributes import Attribute, Attributes, at_least, axis_in, flag, integer, one_of
 from .entry import Operator, common_dtype, ranks_from, require_shape
 from .movement import resized
@@ -25,8 +25,13 @@ REDUCTIONS: dict[str, Combine] = {
 }
 
 
-def require_indices(*operands: TensorType) -> None:
-    require(all(each.dtype in INDICES for each in operands), "indices must be int32 or int64")
+def require_indices(*operands: TensorType, dtypes: Sequence[str] = INTEGERS) -> None:
+    fits = all(each.dtype in dtypes for each in operands)
+    require(fits, f"indices must be one of {', '.join(dtypes)}")
+
+
+def _require_sum_defined(x: TensorType, *, is_sum: bool) -> None:
+    require(not is_sum or x.dtype != "bool", "a sum of bool is not defined")
 
 
 def checked(indices: Bounded, sizes: int | Sequence[int], lowest: int = 0) -> np.ndarray:
@@ -81,7 +86,8 @@ def _sample_elements(sampler: Sampler, x: TensorType) -> Proposal:
 
 def _infer_nd(attributes: Attributes, x: TensorType, indices: TensorType) -> TensorType:
     batch = attributes.get("batch_dims", 0)
-    require(indices.dtype == "int64" and indices.rank > batch, "needs int64 coordinates")
+    require_indices(indices)
+    require(indices.rank > batch, "needs an axis of coordinates")
     end = batch + indices.shape[-1]
     fits = batch < end <= x.rank and x.shape[:batch] == indices.shape[:batch]
     require(fits and all(x.shape[batch:end]), f"{indices} cannot index {x}")
@@ -108,9 +114,14 @@ def _gather_and_scatter(
     places: Callable[[Attributes, Bounded, Bounded], np.ndarray],
     sample: Callable[[Sampler, TensorType], Proposal],
 ) -> list[Operator]:
+    def infer_gather(attributes: Attributes, x: TensorType, indices: TensorType) -> TensorType:
+        require_indices(indices, dtypes=SIGNED if shared else ["int64"])
+        return infer(attributes, x, indices)
+
     def infer_scatter(attributes: Attributes, *operands: TensorType) -> TensorType:
         x, indices, updates = operands
         require_shape("the updates", updates, infer(attributes, x, indices).shape)
+        _require_sum_defined(x, is_sum=attributes["reduction"] == "add")
         return TensorType(x.shape, common_dtype(x, updates))
 
     def sample_scatter(sampler: Sampler, x: TensorType) -> Proposal:
@@ -127,7 +138,7 @@ def _gather_and_scatter(
         name=f"gather_{suffix}",
         attributes=shared or {"batch_dims": Attribute(at_least(0), 0)},
         arity=2,
-        infer=infer,
+        infer=infer_gather,
         reference=lambda attributes, x, at: x.moved(lambda v: v.ravel()[places(attributes, x, at)]),
         sample=sample if shared else sample_batched,
         ranks=ranks_from(1),
@@ -141,16 +152,20 @@ def _gather_and_scatter(
             x, places(attributes, x, at), updates, attributes["reduction"]
         ),
         sample=sample_scatter,
-        dtypes=NUMBERS,
         ranks=ranks_from(1),
     )
     return [gather, scatter]
 
 
 def _infer_indexed(_: Attributes, x: TensorType, *indices: TensorType) -> TensorType:
+    require_indices(*indices, dtypes=SIGNED)
+    return _indexed(x, *indices)
+
+
+def _indexed(x: TensorType, *indices: TensorType) -> TensorType:
     require(0 < len(indices) <= x.rank and all(x.shape[: len(indices)]), f"cannot index {x} so")
     require_indices(*indices)
-    require(all(each == indices[0] and each.rank for each in indices), "indices need one type")
+    require(all(each.shape == indices[0].shape != () for each in indices), "indices need one shape")
     return TensorType((*indices[0].shape, *x.shape[len(indices) :]), x.dtype)
 
 
@@ -165,7 +180,8 @@ def _sample_indexed(sampler: Sampler, x: TensorType, count: int, rank: int) -> l
 
 def _infer_put(attributes: Attributes, x: TensorType, *others: TensorType) -> TensorType:
     require(len(others) == x.rank + 1, "needs indices for each axis, then the values")
-    require_shape("the values", others[-1], _infer_indexed(attributes, x, *others[:-1]).shape)
+    require_shape("the values", others[-1], _indexed(x, *others[:-1]).shape)
+    _require_sum_defined(x, is_sum=attributes["accumulate"])
     return TensorType(x.shape, common_dtype(x, others[-1]))
 
 
@@ -203,7 +219,7 @@ def _sample_slice(sampler: Sampler, x: TensorType) -> Proposal:
 def _infer_reverse(attributes: Attributes, x: TensorType, lengths: TensorType) -> TensorType:
     sequence, batch = (axis_in(attributes[name], x.rank) for name in ("seq_axis", "batch_axis"))
     require(sequence != batch and x.shape[sequence], "needs two axes, and a sequence")
-    require_indices(lengths)
+    require_indices(lengths, dtypes=INDICES)
     require_shape("the lengths", lengths, [x.shape[batch]])
     return x
 
@@ -246,7 +262,6 @@ OPERATORS = [
             x, _at_indices(x, rest[:-1]), rest[-1], "add" if attributes["accumulate"] else "update"
         ),
         sample=_sample_put,
-        dtypes=NUMBERS,
         ranks=ranks_from(1),
     ),
     Operator(

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..bounded import Bounded, Function
 from ..errors import UndefinedBehaviourError, require
-from ..tensors import FLOATS, INTEGERS, NUMBERS, Draw, TensorType
+from ..tensors import FLOATS, INTEGERS, Draw, TensorType
 from .attributes import (
     Attribute,
     Attributes,
@@ -100,6 +100,7 @@ def pad_pairs(attributes: Attributes) -> list[tuple[int, int]]:
 def _infer_pad(attributes: Attributes, x: TensorType) -> TensorType:
     require(len(attributes["pad_width"]) == 2 * x.rank, "pad_width needs two numbers an axis")
     mode, fill, shape = attributes["pad_mode"], attributes["pad_value"], []
+    require(x.dtype != "bool" or fill in (0, 1), "pad_value must be 0 or 1 for bool")
     if x.dtype in INTEGERS:
         limits = np.iinfo(x.dtype)
         require(limits.min <= fill <= limits.max, f"pad_value must be a value of {x.dtype}")
@@ -197,7 +198,6 @@ OPERATORS = [
         infer=_infer_pad,
         reference=_pad,
         sample=_sample_pad,
-        dtypes=NUMBERS,
         ranks=ranks_from(1),
     ),
     Operator(

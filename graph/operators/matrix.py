@@ -115,7 +115,6 @@ OPERATORS = [
         infer=_infer_outer,
         reference=lambda _, left, right: multiply(left.moved(lambda v: v[:, None]), right),
         sample=lambda sampler, x: Proposal([operand(sampler.shape(1), x.dtype)]),
-        dtypes=NUMBERS,
         ranks=(1,),
     ),
     Operator(

@@ -11,8 +11,6 @@ from .gathering import INDICES
 from .movement import resized
 from .sampling import Proposal, Sampler
 
-# What the sort in TVM's runtime takes.
-SORTABLE = ("float32", "float64", "int32", "int64")
 AXIS = Attribute(integer, -1)
 INDEX_DTYPE = Attribute(one_of(*INDICES), "int32")
 
@@ -53,7 +51,6 @@ def _sorter(name: str, *, positions: bool) -> Operator:
             x, attributes["axis"], attributes["descending"], attributes.get("dtype", "int64")
         )[positions],
         sample=sample,
-        dtypes=SORTABLE,
         ranks=ranks_from(1),
     )
 
@@ -123,7 +120,7 @@ def _buckets(attributes: Attributes, x: Bounded, boundaries: Bounded) -> Bounded
 
 
 def _sample_buckets(sampler: Sampler, x: TensorType) -> Proposal:
-    boundaries = np.array(sorted(set(sampler.integers(-2, 3, 4))), x.dtype)
+    boundaries = np.unique(np.array(sampler.integers(-2, 3, 4)).astype(x.dtype))
     attrs = {"out_int32": sampler.coin(), "right": sampler.coin()}
     return Proposal([Leaf.of(boundaries)], attrs)
 
@@ -143,7 +140,6 @@ OPERATORS = [
         infer=_infer_top,
         reference=_top,
         sample=_sample_top,
-        dtypes=SORTABLE,
         ranks=ranks_from(1),
     ),
     Operator(
@@ -154,7 +150,6 @@ OPERATORS = [
         sample=lambda sampler, x: Proposal(
             attrs={"axis": sampler.axis(x.rank), "keepdims": sampler.coin()}
         ),
-        dtypes=SORTABLE,
         ranks=ranks_from(1),
     ),
     Operator(
@@ -164,7 +159,6 @@ OPERATORS = [
         infer=_infer_buckets,
         reference=_buckets,
         sample=_sample_buckets,
-        dtypes=SORTABLE,
         ranks=ranks_from(1),
     ),
 ]

@@ -8,13 +8,11 @@ import numpy as np
 
 from ..arithmetic import divide
 from ..bounded import Bounded, Function, summed
-from ..tensors import FLOATS, Shape
+from ..tensors import DTYPES, FLOATS, Shape
 from . import windows
 from .attributes import Attribute, Attributes, at_least, flag, optional, several
 from .entry import Operator
 from .sampling import Sampler
-
-MAXIMUM_DTYPES = (*FLOATS, "int8", "int32", "uint8")
 
 
 def _pooled_sizes(attributes: Attributes, sizes: Shape) -> Shape:
@@ -42,7 +40,7 @@ def _slide(
 
 
 def _max_pool(attributes: Attributes, x: Bounded) -> Bounded:
-    lowest = -np.inf if x.is_float else np.iinfo(x.dtype).min
+    lowest = -np.inf if x.is_float else x.dtype != "bool" and np.iinfo(x.dtype).min
     value = _slide(attributes, np.maximum, x.value, lowest)
     result = Bounded(value, _slide(attributes, np.maximum, x.error, 0), x.dtype)
     only_padding = _slide(attributes, np.add, np.ones(x.value.shape[2:]), 0) == 0
@@ -74,7 +72,7 @@ def _sliding(kind: str, dimensions: int) -> Operator:
         # Relax's default really differs with the number of dimensions.
         "count_include_pad": Attribute(flag, kind == "avg" and dimensions != 2),
     }
-    reference, dtypes = (_max_pool, MAXIMUM_DTYPES) if kind == "max" else (_average_pool, FLOATS)
+    reference, dtypes = (_max_pool, DTYPES) if kind == "max" else (_average_pool, FLOATS)
     name = f"nn.{kind}_pool{dimensions}d"
     return windows.spatial_operator(
         name, dimensions, attributes, _pooled_sizes, reference, sample, dtypes
@@ -123,6 +121,7 @@ def _adaptive(kind: str, dimensions: int, *, whole: bool = False) -> Operator:
         _adaptive_sizes,
         _adaptive_maximum if kind == "max" else _adaptive_average,
         lambda sampler: {} if whole else {"output_size": sampler.integers(1, 4, dimensions)},
+        DTYPES if kind == "max" else FLOATS,
     )
 
 

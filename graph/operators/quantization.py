@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arithmetic import divide, multiply, stepwise
+from ..arithmetic import divide, multiply, stepwise, subtract
 from ..bounded import Bounded
 from ..errors import require
 from ..tensors import Draw, TensorType
@@ -13,6 +13,8 @@ from .sampling import Proposal, Sampler, operand
 from .unary import cast, round_to_whole
 
 QUANTIZED = ("int8", "uint8", "int16", "uint16")
+REAL = ("float32", "float16")
+ZERO_POINTS = (*QUANTIZED, "int32", "uint32", "float16")
 
 
 def _infer(
@@ -20,22 +22,30 @@ def _infer(
 ) -> TensorType:
     shapes = (), (x.shape[axis_in(attributes["axis"], x.rank)],)
     require(scale.shape in shapes and zero.shape in shapes, "needs scalars, or vectors along axis")
-    require((scale.dtype, zero.dtype) == ("float32", "int8"), "needs a float32 and an int8")
+    require(scale.dtype in REAL, f"the scale must be one of {', '.join(REAL)}")
+    require(zero.dtype in ZERO_POINTS, f"the zero point must be one of {', '.join(ZERO_POINTS)}")
     return TensorType(x.shape, attributes["out_dtype"])
 
 
 def _quantize(attributes: Attributes, x: Bounded, *parameters: Bounded) -> Bounded:
     scale, zero = (along(each, attributes["axis"], x.value.ndim) for each in parameters)
     limits = np.iinfo(attributes["out_dtype"])
-    whole = round_to_whole(divide(x, scale))
+    # Either operand's precision may be the one in which the quotient is taken.
+    dtype = "float16" if "float16" in (x.dtype, scale.dtype) else "float32"
+    whole = round_to_whole(divide(cast(x, dtype), cast(scale, dtype)))
     clipped = stepwise(lambda v, shift: np.clip(v + shift, limits.min, limits.max), whole, zero)
-    return cast(clipped, attributes["out_dtype"])
+    # Whether a fraction of the zero point is added before or after rounding is open.
+    is_open = (zero.value % 1 != 0) | (np.abs(clipped.value) > 2048) & (dtype == "float16")
+    return cast(clipped, attributes["out_dtype"]).undefined_where(is_open)
 
 
 def _dequantize(attributes: Attributes, x: Bounded, *parameters: Bounded) -> Bounded:
     scale, zero = (along(each, attributes["axis"], x.value.ndim) for each in parameters)
-    centred = stepwise(lambda v, shift: v.astype(float) - shift, x, zero, dtype="float32")
-    return multiply(centred, scale)
+    if x.is_float or zero.is_float:
+        centred = subtract(cast(x, "float32"), cast(zero, "float32"))
+    else:
+        centred = stepwise(lambda v, shift: v.astype(float) - shift, x, zero, dtype="float32")
+    return cast(multiply(centred, cast(scale, "float32")), attributes["out_dtype"])
 
 
 def _converter(name: str, sources: tuple[str, ...], targets: tuple[str, ...]) -> Operator:
@@ -61,6 +71,6 @@ def _converter(name: str, sources: tuple[str, ...], targets: tuple[str, ...]) ->
 
 
 OPERATORS = [
-    _converter("quantize", ("float32",), QUANTIZED),
-    _converter("dequantize", (*QUANTIZED, "int32"), ("float32",)),
+    _converter("quantize", REAL, QUANTIZED),
+    _converter("dequantize", (*QUANTIZED, "int32", *REAL), REAL),
 ]

@@ -7,7 +7,7 @@ import numpy as np
 from .. import arithmetic
 from ..bounded import Bounded, Function, magnitude_of, rounded, summed, wrapped
 from ..errors import require
-from ..tensors import FLOATS, NUMBERS, Shape, TensorType, float_limits
+from ..tensors import DTYPES, FLOATS, NUMBERS, Shape, TensorType, float_limits
 from .attributes import (
     Attribute,
     Attributes,
@@ -125,6 +125,7 @@ def _deviation(x: Bounded, axes: Shape) -> Bounded:
 def _scan(name: str, function: Function, bound: Callable[..., Bounded], identity: int) -> Operator:
     def infer(attributes: Attributes, x: TensorType) -> TensorType:
         dtype = attributes["dtype"] or x.dtype
+        require(dtype != "bool" or name == "cumprod", "a sum of bool is not defined; give a dtype")
         if attributes["axis"] is None:
             return TensorType((x.size,), dtype)
         axis_in(attributes["axis"], x.rank)
@@ -155,7 +156,6 @@ def _scan(name: str, function: Function, bound: Callable[..., Bounded], identity
         infer=infer,
         reference=reference,
         sample=sample,
-        dtypes=NUMBERS,
         ranks=ranks_from(1),
     )
 
@@ -174,14 +174,14 @@ def _collapse(attributes: Attributes, x: Bounded) -> Bounded:
 
 OPERATORS = [
     _reduction("sum", arithmetic.total),
-    _reduction("prod", _prod),
+    _reduction("prod", _prod, DTYPES),
     _reduction("mean", arithmetic.mean, FLOATS),
     _reduction("variance", arithmetic.variance, FLOATS),
     _reduction("std", _deviation, FLOATS),
-    _reduction("max", _extreme(np.max), needs_elements=True),
-    _reduction("min", _extreme(np.min), needs_elements=True),
-    _reduction("argmax", _position(np.argmax), needs_elements=True, index=True),
-    _reduction("argmin", _position(np.argmin), needs_elements=True, index=True),
+    _reduction("max", _extreme(np.max), DTYPES, needs_elements=True),
+    _reduction("min", _extreme(np.min), DTYPES, needs_elements=True),
+    _reduction("argmax", _position(np.argmax), DTYPES, needs_elements=True, index=True),
+    _reduction("argmin", _position(np.argmin), DTYPES, needs_elements=True, index=True),
     _scan("cumsum", np.cumsum, summed, 0),
     _scan("cumprod", np.cumprod, _product, 1),
     Operator(

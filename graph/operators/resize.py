@@ -6,7 +6,7 @@ import numpy as np
 
 from ..bounded import Bounded, magnitude_of, rounded
 from ..errors import require
-from ..tensors import Shape
+from ..tensors import DTYPES, Shape
 from . import windows
 from .attributes import Attribute, Attributes, at_least, flag, one_of, real, several
 from .entry import Operator
@@ -79,6 +79,10 @@ def _resize(attributes: Attributes, x: Bounded) -> Bounded:
     return x
 
 
+def _is_nearest(attributes: Attributes) -> bool:
+    return attributes["method"] == "nearest_neighbor"
+
+
 def _resizer(dimensions: int) -> Operator:
     methods = ("nearest_neighbor", "linear", "cubic")
     attributes = {
@@ -101,7 +105,14 @@ def _resizer(dimensions: int) -> Operator:
 
     name = f"image.resize{dimensions}d"
     return windows.spatial_operator(
-        name, dimensions, attributes, lambda attributes, _: attributes["size"], _resize, sample
+        name,
+        dimensions,
+        attributes,
+        lambda attributes, _: attributes["size"],
+        _resize,
+        sample,
+        DTYPES,
+        _is_nearest,
     )
 
 
@@ -143,6 +154,8 @@ def _upsampler(name: str, dimensions: int, methods: tuple[str, ...], **mode: Att
         sizes,
         lambda attributes, x: _resize(upsampling_as_resize(attributes, x.value.shape[2:]), x),
         sample,
+        DTYPES,
+        _is_nearest,
     )
 
 

@@ -1,6 +1,7 @@
 """Elementwise functions of one tensor."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -8,7 +9,7 @@ from scipy import special
 from ..arithmetic import basic, inverse_root, selecting, smooth, stepwise
 from ..bounded import Bounded, Function, rounded
 from ..errors import require
-from ..tensors import DTYPES, FLOATS, INTEGERS, NUMBERS, SIGNED, TensorType
+from ..tensors import DTYPES, FLOATS, INTEGERS, NUMBERS, TensorType
 from .attributes import Attribute, Attributes, one_of, real
 from .entry import Operator, unchanged
 from .sampling import Proposal, Sampler
@@ -24,8 +25,12 @@ def library(name: str, function: Function, *, absolute: bool = True) -> Operator
     return elementwise(name, lambda x: smooth(function, x, absolute=absolute))
 
 
-def _step(name: str, function: Function, dtypes: Sequence[str] = FLOATS) -> Operator:
+def _step(name: str, function: Function, dtypes: Sequence[str]) -> Operator:
     return elementwise(name, lambda x: stepwise(function, x), dtypes)
+
+
+def _rounding(name: str, on_floats: Callable[[Bounded], Bounded]) -> Operator:
+    return elementwise(name, lambda x: on_floats(x) if x.is_float else x, DTYPES)
 
 
 def _test(name: str, function: Function) -> Operator:
@@ -33,7 +38,6 @@ def _test(name: str, function: Function) -> Operator:
         name=name,
         infer=lambda _, x: TensorType(x.shape, "bool"),
         reference=lambda _, x: stepwise(function, x, dtype="bool"),
-        dtypes=FLOATS,
     )
 
 
@@ -61,6 +65,7 @@ def round_to_whole(x: Bounded) -> Bounded:
 def _infer_clip(attributes: Attributes, x: TensorType) -> TensorType:
     low, high = attributes["min"], attributes["max"]
     require(low <= high, "min must not exceed max")
+    require(x.dtype != "bool" or {low, high} <= {0, 1}, "min and max must be 0 or 1 for bool")
     if x.dtype in INTEGERS:
         limits = np.iinfo(x.dtype)
         fits = all(end.is_integer() and limits.min <= end <= limits.max for end in (low, high))
@@ -96,20 +101,22 @@ def cast(x: Bounded, dtype: str) -> Bounded:
 
 
 OPERATORS = [
-    elementwise("abs", _signed(np.abs), FLOATS + SIGNED),
-    elementwise("negative", _signed(np.negative), FLOATS + SIGNED),
-    elementwise("square", lambda x: basic(np.square, x), NUMBERS),
-    elementwise("round", round_to_whole),
+    elementwise("abs", _signed(np.abs), DTYPES),
+    elementwise("negative", _signed(np.negative), NUMBERS),
+    elementwise("square", lambda x: basic(np.square, x), DTYPES),
+    _rounding("round", round_to_whole),
     elementwise("rsqrt", inverse_root),
     elementwise("tan", _tangent),
     _periodic("sin", np.sin),
     _periodic("cos", np.cos),
-    _step("ceil", np.ceil),
-    _step("floor", np.floor),
-    _step("trunc", np.trunc),
-    _step("sign", np.sign, FLOATS + SIGNED),
-    _step("logical_not", np.logical_not, ("bool",)),
-    _step("bitwise_not", np.invert, INTEGERS),
+    _rounding("ceil", partial(stepwise, np.ceil)),
+    _rounding("floor", partial(stepwise, np.floor)),
+    _rounding("trunc", partial(stepwise, np.trunc)),
+    _step("sign", np.sign, NUMBERS),
+    elementwise(
+        "logical_not", lambda x: cast(stepwise(np.logical_not, cast(x, "bool")), x.dtype), DTYPES
+    ),
+    _step("bitwise_not", np.invert, (*INTEGERS, "bool")),
     library("exp", np.exp, absolute=False),
     library("sqrt", np.sqrt, absolute=False),
     library("log", np.log),
@@ -133,7 +140,6 @@ OPERATORS = [
         infer=_infer_clip,
         reference=lambda attributes, x: clip(x, attributes["min"], attributes["max"]),
         sample=_sample_clip,
-        dtypes=NUMBERS,
     ),
     Operator(
         name="astype",

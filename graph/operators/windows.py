@@ -116,8 +116,12 @@ def spatial_operator(
     reference: Callable[[Attributes, Bounded], Bounded],
     sample: Callable[[Sampler], Attributes],
     dtypes: Sequence[str] = FLOATS,
+    only_selects: Callable[[Attributes], bool] = lambda _: True,
 ) -> Operator:
-    """An operator that treats all channels alike. `sizes` and `reference` see channels first."""
+    """An operator that treats all channels alike. `sizes` and `reference` see channels first.
+
+    It takes integers only where it `only_selects` elements, as their mean may round in any way.
+    """
     layouts = data_layouts(dimensions)
 
     def result_layout(attributes: Attributes) -> str:
@@ -125,6 +129,7 @@ def spatial_operator(
 
     def infer(attributes: Attributes, x: TensorType) -> TensorType:
         shape = relaid(x.shape, attributes["layout"], layouts[0])
+        require(x.dtype in FLOATS or only_selects(attributes), f"cannot average {x.dtype}")
         require(all(shape[2:]), f"{x} has an empty spatial axis")
         shape = (*shape[:2], *sizes(attributes, shape[2:]))
         return TensorType(relaid(shape, layouts[0], result_layout(attributes)), x.dtype)
