@@ -1,5 +1,6 @@
 """Scripts as the first release wrote and ran them."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,10 +15,8 @@ from ..runner.worker.child import ReportingMonitor
 
 __all__ = []  # internal
 
-_START, _END = (
-    "from __future__ import annotations\n\n",
-    '\n\nif __name__ == "__main__":\n    main()\n',
-)
+_START = "from __future__ import annotations\n\n"
+_LAUNCH = re.compile(r'\n\nif __name__ == "__main__":\n(    .*\n)*')
 _GIVE_GLOBALS = """
 if not __import__("inspect").signature(main).parameters:
     def main(monitor, main=main):
@@ -55,7 +54,7 @@ def emit_script(evaluated: Evaluated, compilation: Compilation) -> Script:
 
 
 def reproducer(script: str, verdict: str, sandbox: Sandbox) -> str:
-    body = script.split(_START, 1)[-1].replace(_END, "")
+    body = _LAUNCH.sub("", script.split(_START, 1)[-1])
     return failing_alone(writing.Script(body=body), verdict, sandbox).source
 
 

@@ -14,7 +14,8 @@ class Feedback:
     """What became of a case. `case` is what `next_case` returned, or after a resume a copy.
 
     `symptom` is empty for a good case, and equal for cases that failed alike. `new_in_focus` is the
-    part of `new_coverage` that lies within the run's `focus`, if it has one.
+    part of `new_coverage` that lies within the run's `focus`, if it has one. `not_applied` are
+    the case's passes that changed no kernel, which make an otherwise good case `unsupported`.
     """
 
     case: Case
@@ -23,6 +24,7 @@ class Feedback:
     seconds: float
     symptom: str = ""
     new_in_focus: int | None = None
+    not_applied: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

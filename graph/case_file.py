@@ -66,7 +66,9 @@ def read_records(path: Path, *, indices: Collection[int] | None = None) -> Itera
                     raise InputError(f"{place}: index must be an integer, not {index!r}")
                 is_wanted = data["case"] is not None and (indices is None or index in indices)
                 case = _parse_case(data["case"], place) if is_wanted else None
-                has_paid = data.get("verdict", "ok") == "ok" and bool(data.get("new_coverage", 1))
+                verdict = data.get("verdict", "ok")
+                is_good = verdict == "ok" or (verdict == "unsupported" and "not_applied" in data)
+                has_paid = is_good and bool(data.get("new_coverage", 1))
                 yield Record(index, case, has_paid)
         except UnicodeError:
             raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None

@@ -22,6 +22,7 @@ class Outcome:
     compiler_pass: str = ""
     location: str = ""  # in the compiler's source tree, as file:line
     difference: str = ""  # of a mismatch: dtype, shape, nan or value
+    not_applied: tuple[str, ...] = ()  # the case's passes that the compiler took nowhere
     wrong_outputs: tuple[int, ...] = ()
     seconds: Mapping[str, float] = field(default_factory=dict)
     tvm_cpu_seconds: float = 0.0  # of the process that ran the script, whatever the compiler

@@ -5,6 +5,7 @@ import signal
 from dataclasses import replace
 
 from ..compilers.errors import ErrorRules, Raised
+from ..graph.passes import name_of
 from .fork_server import Sandbox
 from .leaks import describe_leak
 from .outcome import Outcome
@@ -17,7 +18,7 @@ LONGEST_GIST = 2000
 
 
 def judge(answer: Answer, sandbox: Sandbox, errors: ErrorRules) -> Outcome:
-    exception = answer.get("exception")
+    exception, not_applied = answer.get("exception"), tuple(answer.get("not_applied", ()))
     outcome = Outcome(verdict="ok", seconds=answer.get("seconds", {}), notes=answer.get("notes"))
     parts = [exception["traceback"], exception["message"]] if exception else []
     failure = replace(
@@ -35,10 +36,17 @@ def judge(answer: Answer, sandbox: Sandbox, errors: ErrorRules) -> Outcome:
     elif answer.get("leaked"):
         message, place = describe_leak(answer["output"])
         failure = replace(failure, verdict="leak", message=message, location=place, stage="leaks")
-    elif answer.get("stage") == "done" and not answer["signal"]:
-        return outcome
-    else:
+    elif answer.get("stage") != "done" or answer["signal"]:
         failure = _judge_death(failure, answer, sandbox, errors)
+    elif not_applied:
+        # The results are right, but not by the passes that the case is about.
+        message = f"{name_of(not_applied[0])} did not apply to any kernel"
+        idle = replace(outcome, verdict="unsupported", message=message, not_applied=not_applied)
+        return with_gist(idle, errors)
+    else:
+        return outcome
+    if failure.failed:
+        failure = replace(failure, not_applied=not_applied)
     return with_gist(failure, errors)
 
 

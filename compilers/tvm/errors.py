@@ -9,12 +9,16 @@ from ..errors import Diagnosis, ErrorRules, Raised
 __all__ = []  # internal
 
 NOT_IMPLEMENTED_TYPES = {"NotImplementedError", "OpNotImplemented", "OpAttributeUnImplemented"}
-NOT_IMPLEMENTED = re.compile(
-    r"\bnot (yet |currently )?(implemented|supported)|\bun(implemented|supported)\b"
-    r"|\b(not|only|n't) support(s|ed)?\b|\bsupports? only\b|cannot handle this intrinsic"
-    r"|cannot emit this Relax operator|only applies to float|\bfloat\b.* (T\.)?bfloat16"
-    # How TOPI refuses a symbolic size.
-    r"|expect value to be constant int|channels [a-z]\w* must divide group",
+# A refusal is deliberate if an operator's own type rule or implementation states its limit.
+# Whatever passes those and fails in shared code, such as code generation, is a bug to TVM's
+# maintainers: see apache/tvm#19550, #19695 and #20039.
+OPERATOR_OWN_CODE = re.compile(
+    r"src/(relax|relay)/(qnn/)?op/|src/relax/ir/block_builder"  # 0.25 reports type errors there
+    r"|(include/)?tvm/(topi|relay/(qnn/)?(op/)?strategy)/(?!utils)"
+)
+STATED_LIMIT = re.compile(
+    r"\b(not|only|n't) (yet |currently )?(support|implement)|\bsupports? only\b|\bunsupported\b"
+    r"|to have float dtype|must be float",
     re.IGNORECASE,
 )
 # How TVM 0.19 and older name a place in C++, inside the message.
@@ -33,14 +37,12 @@ class TvmErrorRules(ErrorRules):
 
     def read_error(self, error: Raised) -> Diagnosis:
         text, places = _plain_message(error.message), _places(error)
-        diagnosis = Diagnosis(
-            message=text,
-            is_refusal=bool(
-                NOT_IMPLEMENTED_TYPES.intersection(error.types)
-                or NOT_IMPLEMENTED.search(text[:500])
-            ),
-            location=places[-1] if places else "",
+        location = places[-1] if places else ""
+        is_refusal = bool(
+            NOT_IMPLEMENTED_TYPES.intersection(error.types)
+            or (OPERATOR_OWN_CODE.match(location) and STATED_LIMIT.search(text[:500]))
         )
+        diagnosis = Diagnosis(message=text, is_refusal=is_refusal, location=location)
         if not any("/legalize_ops/" in place for place in places):
             return diagnosis
         # Other passes legalise too, and a general check such as "Divide by zero" has many causes.

@@ -58,16 +58,22 @@ def _text(template: str) -> Step:
     return lambda options, _: template.format(**{k: literal(v) for k, v in options.items()})
 
 
+def _on_kernels(name: str, change: str, *arguments: str) -> Step:
+    spelled = " ".join([name, *(f"{key}={{{key}}}" for key in PASSES[name].options)])
+    noted = f"noting(NOT_APPLIED, {spelled!r}, {change})"
+    return _text(f"for_each_kernel({', '.join(['module', noted, *arguments])})")
+
+
 _SAVE_AND_LOAD = _text("tvm.ir.load_json(tvm.ir.save_json(module))")
 # The passes that are not a plain call of the `transform` function of their name.
 STEPS: dict[str, dict[str, Step]] = {
     "relax": {
         **{
-            f"Schedule.{name}": _text(f"for_each_kernel(module, apply_primitive, {name}, {{seed}})")
+            f"Schedule.{name}": _on_kernels(f"Schedule.{name}", "apply_primitive", name, "{seed}")
             for name in PRIMITIVES
         },
-        "MetaSchedule": _text("for_each_kernel(module, sample_design_space, {seed})"),
-        "DLight": _text("for_each_kernel(module, apply_cpu_rules)"),
+        "MetaSchedule": _on_kernels("MetaSchedule", "sample_design_space", "{seed}"),
+        "DLight": _on_kernels("DLight", "apply_cpu_rules"),
         "FuseOpsByPattern": _text("lower(fuse_by_pattern(module, {bind_constants}))"),
         "RewriteCall": _text("swap_operands(module)"),
         "PrintAndParse": _text("tvm.script.from_source(module.script(show_meta=True))"),

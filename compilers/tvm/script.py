@@ -7,9 +7,9 @@ from string import Template
 from typing import Any
 
 from ...frontends.writing.script import Script, checked_script, indented, leaf_sources
-from ...frontends.writing.source import Calls, UnsupportedError, literal
+from ...frontends.writing.source import Calls, Code, UnsupportedError, literal
 from ...graph.gradients import gradients, with_loss
-from ...graph.passes import PASSES, name_of
+from ...graph.passes import KERNELS, PASSES, name_of
 from ...graph.values import Evaluated, evaluate_case
 from .dialects import DIALECTS
 from .passes import needs_of, plan_passes
@@ -17,6 +17,11 @@ from .passes import needs_of, plan_passes
 __all__ = []  # internal
 
 HELPERS = sorted(Path(__file__).parent.glob("embedded/*.py"))
+STRICT_LAUNCH = """\
+main()
+if NOT_APPLIED:
+    raise SystemExit(f"{min(NOT_APPLIED)} did not apply, so this is no test of it")
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,13 +65,15 @@ def script_and_needs(evaluated: Evaluated, compilation: Compilation) -> tuple[Sc
         mode=literal(plan.mode),
         executable="linked(executable)" if compilation.is_linked else "executable",
     )
+    constants = {"TARGET": plan.target, "DISABLED_PASSES": compilation.disabled_passes}
+    may_skip = any(PASSES[name_of(each)].phase == KERNELS for each in case.passes)
     script = checked_script(
         evaluated,
         program,
         compilation.pipelines,
         imports=["import tvm", *dialect.imports],
-        constants={"TARGET": plan.target, "DISABLED_PASSES": compilation.disabled_passes},
+        constants=constants | ({"NOT_APPLIED": Code("set()")} if may_skip else {}),
         further_outputs=derivatives,
         helpers=HELPERS,
     )
-    return script, call.needs
+    return (replace(script, launch=STRICT_LAUNCH) if may_skip else script), call.needs

@@ -80,7 +80,28 @@ def _exhibits(results: Results) -> Iterator[Exhibit]:
             yield Exhibit("components", figures.plot_components(results), table)
     if len(results.metrics):
         yield Exhibit("metrics", figures.plot_metrics(results))
+    if len(refusals := _refusals(results)):
+        yield Exhibit("refusals", table=refusals)
     yield Exhibit("trials", table=results.trials.loc[:, list(TRIAL_COLUMNS)])
+
+
+def _refusals(results: Results) -> pd.DataFrame:
+    labels = dict(zip(results.trials["trial"], results.trials["label"], strict=True))
+    groups = pd.DataFrame(
+        {**group, "label": labels[trial]}
+        for trial, state in results.states.items()
+        for group in state.get("refusals", [])
+    )
+    if groups.empty:
+        return groups
+    table = groups.groupby(["label", "symptom"]).agg(
+        cases=("count", "sum"), example=("message", "first")
+    )
+    return (
+        table.sort_values("cases", ascending=False, kind="stable")
+        .droplevel("symptom")
+        .reset_index()
+    )
 
 
 def _save(exhibit: Exhibit, folder: Path) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import shlex
 import sys
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from ..store.totals import Totals
 __all__ = []  # internal
 
 MOST_LISTED = 20
+MOST_REFUSALS = 5
 LABEL_WIDTH = 12
 
 
@@ -84,6 +85,7 @@ def summarise(state: Mapping[str, Any], folder: Path) -> str:
             (key.replace("_", " ").capitalize(), _note(value))
             for key, value in state["notes"].items()
         ),
+        ("Refused", _refusals(state.get("refusals", []))),
         ("Failed", _listed(map(str, state["failed"]))),
         *(("Known", f"{count} x {name}") for name, count in state["known"].items()),
         *(
@@ -126,6 +128,12 @@ def _listed(items: Iterable[str], separator: str = ", ") -> str:
     found = [item.replace(" ", "\0") for item in items]
     rest = [f"and {len(found) - MOST_LISTED} more in run.json"] if len(found) > MOST_LISTED else []
     return separator.join(found[:MOST_LISTED] + rest)
+
+
+def _refusals(groups: Sequence[Mapping[str, Any]]) -> str:
+    lines = [f"{each['count']} x, as case {each['first']}: {each['message']}" for each in groups]
+    rest = len(lines) - MOST_REFUSALS
+    return "\n".join(lines[:MOST_REFUSALS] + [f"and {rest} more kinds in run.json"] * (rest > 0))
 
 
 def _metrics(state: Mapping[str, Any]) -> str:

@@ -167,6 +167,7 @@ class Campaign:
             stages={stage: round(seconds, 4) for stage, seconds in stages.items()},
             tvm_cpu_seconds=round(outcome.tvm_cpu_seconds, 4),
             message=outcome.headline,
+            not_applied=outcome.not_applied,
             symptom="" if outcome.verdict == "ok" else str(symptom_of(outcome)),
         )
 

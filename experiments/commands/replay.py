@@ -153,6 +153,7 @@ def _show(result: Result, suite: Suite, log: TextIO, *, as_json: bool) -> None:
             "expected": result.expected,
             "stage": outcome.stage,
             "message": outcome.message,
+            "not_applied": outcome.not_applied,
             "seconds": round(result.seconds, 3),
         }
         print(json.dumps(record), flush=True)

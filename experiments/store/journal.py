@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -46,6 +46,7 @@ class Entry:
     tvm_cpu_seconds: float = 0.0
     message: str = ""
     symptom: str = ""
+    not_applied: Sequence[str] = ()
 
     @property
     def seconds(self) -> float:
@@ -70,6 +71,7 @@ class Journal:
             "vertices": entry.vertices,
             "verdict": entry.verdict,
             **({"message": entry.message, "symptom": entry.symptom} if entry.message else {}),
+            **({"not_applied": entry.not_applied} if entry.not_applied else {}),
             "new_coverage": len(entry.units),
             "seconds": entry.seconds,
             "stages": entry.stages,
@@ -124,6 +126,7 @@ class Journal:
                 entry = Entry(
                     case=record["case"] and case_from_json(record["case"]),
                     units=units,
+                    not_applied=record.get("not_applied", ()),
                     **{key: record[key] for key in plain},
                     **{key: record.get(key, "") for key in ("message", "symptom")},
                 )

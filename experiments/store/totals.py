@@ -9,6 +9,7 @@ from typing import Any
 from ...runner.outcome import FAILURES, VERDICTS
 from .diversity import Diversity
 from .journal import Entry, Point
+from .refusals import Refusals
 
 __all__ = []  # internal
 
@@ -38,6 +39,7 @@ class Totals:
     operators: Counter[str] = field(default_factory=Counter)
     seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     failed: list[int] = field(default_factory=list)
+    refusals: Refusals = field(default_factory=Refusals)
 
     @property
     def cases(self) -> int:
@@ -64,6 +66,7 @@ class Totals:
         self.spend(entry.stages)
         self.tvm_cpu_seconds += entry.tvm_cpu_seconds
         self.leak_checks += "leaks" in entry.stages
+        self.refusals.add(entry)
         if entry.verdict in FAILURES:
             self.failed.append(entry.index)
         if entry.case and entry.vertices:
@@ -90,6 +93,7 @@ class Totals:
             "covered": self.covered,
             "verdicts": {name: self.verdicts[name] for name in VERDICTS if self.verdicts[name]},
             "failed": self.failed,
+            "refusals": self.refusals.to_json(),
             "validity": self.validity,
             "diversity": {"vertex": self.diversity.vertex, "edge": self.diversity.edge},
             "operators": dict(self.operators.most_common()),

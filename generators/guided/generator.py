@@ -121,6 +121,9 @@ class GuidedGenerator(Generator):
     def observe(self, feedback: Feedback) -> None:
         if not self.uses_coverage:
             return
+        if feedback.verdict == "unsupported" and feedback.not_applied:
+            # Its other passes ran well. Avoiding the primitive would hide where it does apply.
+            feedback = replace(feedback, verdict="ok", symptom="")
         gain, parent = float(feedback.new_coverage), None
         if feedback.new_in_focus is not None:
             gain = feedback.new_in_focus + UNFOCUSED_SHARE * gain

@@ -96,7 +96,7 @@ def _limit(kind: int, amount: int) -> None:
 
 
 def run_script(path: str, report: Report, *, check_leaks: bool) -> None:
-    """Calls the script's `main`, with a monitor if it takes one, and reads its `NOTES`."""
+    """Calls the script's `main`, with a monitor if it takes one, and reads what it left behind."""
     monitor = ReportingMonitor(report)
     namespace: dict[str, Any] = {"__name__": "case"}
     try:
@@ -109,6 +109,8 @@ def run_script(path: str, report: Report, *, check_leaks: bool) -> None:
         monitor.stage("done")
     except BaseException as error:
         report.update(exception=_describe(error))
+    if namespace.get("NOT_APPLIED"):
+        report.update(not_applied=sorted(namespace["NOT_APPLIED"]))
     if "NOTES" in namespace:
         report.update(notes=namespace["NOTES"])
 

@@ -58,7 +58,8 @@ class ChildReport(TypedDict, total=False):
     seconds: dict[str, float]
     exception: ExceptionRecord
     leaked: bool
-    notes: Any
+    notes: Any  # from the script's global NOTES
+    not_applied: list[str]  # from its global NOT_APPLIED: passes that found nothing to work on
     proc: str  # the child's folder in /proc
     fault: str  # of the sandbox or the meter, not of the script
 

@@ -60,7 +60,7 @@ def processes_with(marker):
         ("sys.exit(0)", "error", "SystemExit"),
         ("raise ValueError('no good')", "error", "ValueError: no good"),
         ("raise NotImplementedError", "unsupported", "NotImplementedError"),
-        ("raise RuntimeError('NHWC is not supported yet')", "unsupported", "NHWC"),
+        ("raise RuntimeError('NHWC is not supported yet')", "error", "NHWC"),
         ("[os.write(1, b'x' * 2**20) for _ in range(50)]", "ok", ""),
         ("open('big', 'wb').write(bytes(2**23))", "error", "OSError"),
         pytest.param(

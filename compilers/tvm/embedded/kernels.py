@@ -31,6 +31,19 @@ def for_each_kernel(module: Any, change: Callable[..., Any], *arguments: Any) ->
     return module
 
 
+def noting(skipped: set[str], name: str, change: Callable[..., Any]) -> Callable[..., Any]:
+    """Keeps `name` among the `skipped` passes until `change` has applied to some kernel."""
+    skipped.add(name)
+
+    def noted(*arguments: Any) -> Any:
+        changed = change(*arguments)
+        if changed:
+            skipped.discard(name)
+        return changed
+
+    return noted
+
+
 def apply_primitive(kernel: Any, primitive: Callable[..., Any], seed: int) -> Any:
     """Applies it at the first of a few seeded places where TVM accepts it."""
     choices = random.Random(seed)
@@ -72,4 +85,5 @@ def apply_cpu_rules(kernel: Any) -> Any:
     from tvm.s_tir import dlight
 
     rules: Any = dlight.ApplyDefaultSchedule(dlight.cpu.GEMV(), dlight.cpu.Reduction())
-    return rules(tvm.IRModule({"main": kernel}))["main"]
+    result = rules(tvm.IRModule({"main": kernel}))["main"]
+    return None if result.body.same_as(kernel.body) else result
