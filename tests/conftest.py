@@ -5,6 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from graphcov.graph.builder import GraphBuilder
+from graphcov.graph.model import Case
+from graphcov.graph.values import evaluate_case
 from graphcov.runner.fork_server import Sandbox
 from graphcov.runner.interpreter import Interpreter
 from graphcov.runner.probe import probe
@@ -56,3 +59,43 @@ def oldest_relax_runner(oldest_relax_python):
 @pytest.fixture(scope="session")
 def relay_runner(relay_python):
     yield from open_runner(relay_python)
+
+
+def side_by_side(cases):
+    """One graph of them all, in which each keeps the values that it would have alone."""
+    builder, outputs = GraphBuilder(), []
+    for case in cases:
+        graph = evaluate_case(case).case.graph
+        known = {
+            name: builder.leaf(leaf, constant=name in graph.constants)
+            for name, leaf in graph.leaves.items()
+        }
+        for node in graph.nodes:
+            results = builder.apply_all(node.op, *map(known.get, node.inputs), **node.attrs)
+            known.update(zip(node.outputs, results, strict=False))
+        outputs += map(known.get, graph.outputs)
+    return Case(builder.build(outputs))
+
+
+@pytest.fixture(scope="session")
+def failures_among():
+    """Gives the outcomes that are not `ok`, by name, of named cases without passes.
+
+    Much of a small case's time is overhead, so they are compiled as one graph, which is halved for
+    as long as it fails. Cases that fail only together are named together.
+    """
+
+    def find(runner, cases, pipeline=""):
+        names = list(cases)
+        if not names:
+            return {}
+        whole = side_by_side(cases.values()) if names[1:] else cases[names[0]]
+        outcome = runner.run(whole, pipeline=pipeline)
+        if outcome.verdict == "ok":
+            return {}
+        found, middle = {}, len(names) // 2
+        for half in (names[:middle], names[middle:]) if middle else ():
+            found |= find(runner, {name: cases[name] for name in half}, pipeline)
+        return found or {" with ".join(names): outcome}
+
+    return find

@@ -1,10 +1,11 @@
 """Every operator on every TVM, over seeded attributes and the kinds of input that break TVM.
 
-Whatever is not listed here must be `ok`. A listed failure need not occur with every sample.
+A sample fails exactly as `conformance.txt` says, or is `ok` if that does not list it.
 """
 
 import re
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,83 +16,83 @@ from graphcov.graph.model import Case
 from graphcov.graph.operators import OPERATORS
 from graphcov.graph.tensors import DTYPES
 
-# TVM's own faults, model-labelled, as patterns for "kind operator verdict dtypes attrs message".
-TVM_FAULTS = {
-    "any": [
-        r"^nan (sign|clip|nn.relu6?|maximum|minimum|not_equal) mismatch",
-        r"^nan ((arg)?m(ax|in)|nn.\w*max_pool\w+) mismatch",
-        r"^\w+ arg(max|min) mismatch uint.*it is -1,",
-        r"^\w+ (image.resize3d|nn.upsampling3d) mismatch float64",
-        r"^\w+ \w+ error float16.*unknown intrinsic",
-        r"^\w+ strided_slice error .*is invalid for axis",
-    ],
-    "relax": [
-        r"^\w+ nn.(layer|instance|group)_norm mismatch .*'(center|scale)': False",
-        r"^\w+ nn.(layer|instance|group)_norm unsupported float64",
-        r"^empty (expand_dims|squeeze) error .*Index \d+ out of bounds",
-        r"^\w+ nn.pixel_shuffle error .*has no attribute 'pixel_shuffle'",
-        r"^\w+ nn.rms_norm error .*Tensor dimension mismatch in read",
-        r"^\w+ nn.(attention\w*|batch_norm) mismatch b?float16.*dtype is float32",
-        r"^\w+ call error .*'closure'.*must be Tuple",
-        r"^empty reshape unsupported .*several new empty axes",
-        r"^(empty split|\w+ dynamic_strided_slice) oom .*bad_alloc",
-        r"^\w+ (is(nan|inf|finite)|power|nn.prelu|nn.\w+_norm) unsupported bfloat16",
-        r"^\w+ arg(max|min) error bfloat16.*StructuralEqual",
-        r"^empty (einsum|collapse_sum_to|nn.nll_loss|nn.cross_entropy_with_logits) mismatch",
-        r"^empty \w+_like error .*Invalid DLTensor file format",
-        r"^empty (scatter_nd|nn.attention) error .*Divide by zero",
-        r"^empty (mean|variance|std|cumsum|cumprod|nn.pad) error .*Divide by zero",
-        r"^empty nn.conv\w+ mismatch .*expected 0(\.0)? \+/- 0$",
-    ],
-    "0.25": [
-        r"^\w+ nn.adaptive_avg_pool\dd mismatch",
-        r"^\w+ (nn.dropout|reverse_sequence) unsupported",
-        r"^\w+ bucketize mismatch .*dtype is int32",
-    ],
-    "relay": [
-        r"^\w+ erf mismatch float64",
-        r"^\w+ clip error uint64",
-        r"^\w+ (de)?quantize unsupported .*only supported with Hexagon",
-        r"^\w+ nn.conv\w+ mismatch float64.*'out_dtype': 'float16'",
-        r"^\w+ nn.conv\dd_transpose unsupported .*(dilat|groups)",
-        r"^\w+ (nn.(layer_norm|pad)|call|if|layout_transform|scatter_nd) unsupported .*Relay",
-        r"^\w+ (atan2|log_add_exp|outer|eye_like|median) unsupported .*lacks",
-        r"^\w+ (index_put|slice_scatter) unsupported .*lacks",
-        r"^\w+ nn.(gelu_tanh|selu|rms_norm|attention\w*) unsupported .*lacks",
-    ],
-}
+TABLE = Path(__file__).with_name("conformance.txt")
+# The TVM, the kind of input, and how many samples an operator with attributes gets.
 CONFIGURATIONS = [
-    ("relax_runner", "plain", 2),
-    ("relax_runner", "nan", 1),
-    ("relax_runner", "empty", 1),
-    ("relax_runner", "vector", 1),
-    ("oldest_relax_runner", "plain", 1),
-    ("relay_runner", "plain", 1),
+    ("relax", "plain", 2),
+    ("relax", "nan", 1),
+    ("relax", "empty", 1),
+    ("relax", "vector", 1),
+    ("oldest_relax", "plain", 1),
+    ("relay", "plain", 1),
 ]
+BATCH_SIZE = 40
 
 
-@pytest.mark.parametrize("part", range(4))
-@pytest.mark.parametrize(("runner_name", "kind", "samples"), CONFIGURATIONS)
-def test_tvm_agrees_with_the_reference(request, runner_name, kind, samples, part):
-    runner = request.getfixturevalue(runner_name)
-    groups = ("any", runner.compilation.frontend, runner.tvm.version[:4])
-    faults = [fault for group in groups for fault in TVM_FAULTS.get(group, [])]
-    pipelines, unexplained, verdicts = runner.compilation.pipelines, [], []
-    dtypes = [each for each in DTYPES if not runner.tvm.missing(groups[1], [each])]
-    for name in list(OPERATORS)[part::4]:
-        random = np.random.default_rng(zlib.crc32(f"{name} {kind}".encode()))
-        for _ in range(samples if OPERATORS[name].attributes else 1):
+def listed_failures():
+    """Maps "tvm kind operator/number dtype" to "verdict text"."""
+    lines = (line.split() for line in TABLE.read_text().splitlines())
+    rows = [words for words in lines if words and not words[0].startswith("#")]
+    failures = {" ".join(words[:4]): " ".join(words[4:]) for words in rows}
+    assert len(failures) == len(rows), f"{TABLE.name} lists a sample twice"
+    return failures
+
+
+def samples_of(tvm, kind, count, pipelines):
+    """Each sample's name, case and pipeline, none of which depends on the other operators."""
+    dtypes = [dtype for dtype in DTYPES if (tvm, dtype) != ("relay", "bfloat16")]
+    for name, operator in OPERATORS.items():
+        seed = zlib.crc32(f"{name} {kind}".encode())
+        random = np.random.default_rng(seed)
+        for number in range(count if operator.attributes else 1):
             builder = GraphBuilder()
-            if not add_sample(builder, OPERATORS[name], random, kind, dtypes):
-                continue
-            graph = builder.build()
-            outcome = runner.run(Case(graph), pipeline=pipelines[len(verdicts) % len(pipelines)])
-            verdicts.append(outcome.verdict)
-            types = " ".join(str(leaf.type) for leaf in graph.inputs.values())
-            line = (
-                f"{kind} {name} {outcome.verdict} {types} {graph.nodes[0].attrs} {outcome.headline}"
-            )
-            if outcome.verdict != "ok" and not any(re.search(fault, line) for fault in faults):
-                unexplained.append(line)
-    assert not unexplained, "\n".join(unexplained)
-    assert verdicts.count("ok") > len(verdicts) / 2
+            if add_sample(builder, operator, random, kind, dtypes):
+                graph = builder.build()
+                sample = f"{tvm} {kind} {name}/{number} {graph.types['x0'].dtype}"
+                yield sample, Case(graph), pipelines[(seed + number) % len(pipelines)]
+
+
+def describe(outcome):
+    """Without a mismatch's values, which may come from memory that was never written."""
+    text = outcome.difference or re.sub(r"\s+", " ", outcome.headline)
+    return f"{outcome.verdict} {text}".strip()
+
+
+def is_as_listed(found, listed):
+    verdict, _, text = listed.partition(" ")
+    return found.split()[0] == verdict and any(each in found for each in text.split(" | "))
+
+
+def test_the_table_names_a_configuration_and_a_cause_in_every_line():
+    for sample, failure in listed_failures().items():
+        assert tuple(sample.split()[:2]) in [each[:2] for each in CONFIGURATIONS], sample
+        assert failure.split()[1:] and not failure.startswith(("ok", "invalid")), sample
+
+
+@pytest.mark.parametrize(("tvm", "kind", "count"), CONFIGURATIONS)
+def test_tvm_agrees_with_the_reference(request, failures_among, tvm, kind, count):
+    runner = request.getfixturevalue(f"{tvm}_runner")
+    listed = {s: f for s, f in listed_failures().items() if s.startswith(f"{tvm} {kind} ")}
+    samples = list(samples_of(tvm, kind, count, runner.compilation.pipelines))
+    outcomes = {}
+    for pipeline in runner.compilation.pipelines:
+        own = [(sample, case) for sample, case, wanted in samples if wanted == pipeline]
+        batches = [[each] for each in own if each[0] in listed]
+        good = [each for each in own if each[0] not in listed]
+        batches += [good[at : at + BATCH_SIZE] for at in range(0, len(good), BATCH_SIZE)]
+        for batch in batches:
+            outcomes |= failures_among(runner, dict(batch), pipeline)
+
+    found = {sample: describe(outcome) for sample, outcome in outcomes.items()}
+    agreed = {s for s in found.keys() & listed.keys() if is_as_listed(found[s], listed[s])}
+    edits = [f"- {sample} {listed[sample]}" for sample in listed if sample not in agreed]
+    edits += [f"+ {sample} {found[sample]}" for sample in found if sample not in agreed]
+    for sample, case, pipeline in samples:
+        if sample in found.keys() - agreed:
+            types = ", ".join(str(leaf.type) for leaf in case.graph.inputs.values())
+            print(f"{sample}, {pipeline}: {types} {case.graph.nodes[0].attrs}")
+            print(f"    {outcomes[sample].headline}")
+    if edits:
+        advice = f"If TVM is the cause, remove (-) and add (+) these lines in {TABLE.name}:"
+        pytest.fail("\n".join([advice, *edits]), pytrace=False)
+    assert len(found) < len(samples) / 2
