@@ -1,3 +1,4 @@
+import copy
 import platform
 import sys
 from pathlib import Path
@@ -59,6 +60,31 @@ def oldest_relax_runner(oldest_relax_python):
 @pytest.fixture(scope="session")
 def relay_runner(relay_python):
     yield from open_runner(relay_python)
+
+
+def quick(runner):
+    """The same server with LLVM's optimiser off, which saves Relax half of its time or more.
+
+    Not for half precision, whose conversions would come from whichever libgcc the machine has.
+    """
+    twin = copy.copy(runner)
+    twin.compilation = runner.tvm.compilation(llvm_level=0)
+    return twin
+
+
+@pytest.fixture(scope="session")
+def quick_relax_runner(relax_runner):
+    return quick(relax_runner)
+
+
+@pytest.fixture(scope="session")
+def quick_oldest_relax_runner(oldest_relax_runner):
+    return quick(oldest_relax_runner)
+
+
+@pytest.fixture(scope="session")
+def quick_relay_runner(relay_runner):
+    return quick(relay_runner)
 
 
 def side_by_side(cases):

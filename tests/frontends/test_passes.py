@@ -1,4 +1,4 @@
-"""Each optional pass runs, does something, and leaves a check that can still fail."""
+"""How optional passes combine, are spelled and are judged. See also `test_pass_effects.py`."""
 
 from dataclasses import replace
 
@@ -13,20 +13,19 @@ from graphcov.graph.gradients import gradients, with_loss
 from graphcov.graph.model import Case
 from graphcov.graph.passes import (
     OPERATORS,
-    ORIGINAL,
     PASSES,
     PRIMITIVES,
     check_passes,
     parse_pass,
     sample_passes,
 )
-from graphcov.graph.tensors import Leaf, TensorType
+from graphcov.graph.tensors import Leaf
 from graphcov.graph.values import evaluate_case
 
 
-def layer(dtype="float32", symbols=()):
+def layer(dtype="float32"):
     builder = GraphBuilder()
-    x = builder.leaf(Leaf(TensorType((4, 6), dtype), symbols=symbols), constant=False)
+    x = builder.input([4, 6], dtype)
     product = builder.apply("matmul", x, builder.apply("tanh", builder.input([6, 3], dtype)))
     builder.apply("sin", builder.apply("add", product, builder.parameter([3], dtype)))
     return builder.build()
@@ -36,24 +35,14 @@ def run(runner, graph, *passes):
     return runner.run(Case(graph, passes=passes), pipeline=runner.compilation.pipelines[-1])
 
 
-@pytest.mark.parametrize("runner_name", ["relax_runner", "oldest_relax_runner", "relay_runner"])
-def test_the_passes_on_operators_run(request, runner_name):
-    runner = request.getfixturevalue(runner_name)
+@pytest.mark.parametrize("tvm", ["relax", "oldest_relax", "relay"])
+def test_the_passes_on_operators_run_together(request, tvm):
+    runner = request.getfixturevalue(f"quick_{tvm}_runner")
     names = [name for name in runner.available_passes() if PASSES[name].phase == OPERATORS]
     assert len(names) > 15
     for part in range(6):
         outcome = run(runner, layer(), *names[part::6])
         assert outcome.verdict == "ok", (names[part::6], outcome.log)
-
-
-@pytest.mark.parametrize("runner_name", ["relax_runner", "oldest_relax_runner"])
-@pytest.mark.parametrize("name", [name for name in PASSES if PASSES[name].phase == ORIGINAL])
-def test_a_pass_that_changes_signature_or_precision_has_its_oracle(request, runner_name, name):
-    graphs = layer(), layer("float64"), layer(symbols=("n", None))
-    outcome = run(
-        request.getfixturevalue(runner_name), next(filter(PASSES[name].fits, graphs)), name
-    )
-    assert outcome.verdict == "ok", outcome.log
 
 
 def test_mixed_precision_widens_the_tolerance_only_so_far(relax_runner):

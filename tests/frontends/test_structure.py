@@ -13,7 +13,7 @@ from graphcov.graph.limits import check_limits
 from graphcov.graph.model import Case
 from graphcov.graph.tensors import Leaf, TensorType
 
-RELAXES = ["relax_runner", "oldest_relax_runner"]
+RELAXES = ["quick_relax_runner", "quick_oldest_relax_runner"]
 
 
 def symbolic(builder, shape, *symbols):
