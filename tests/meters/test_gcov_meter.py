@@ -69,8 +69,12 @@ def tree(tmp_path_factory):
 
 
 @pytest.fixture
-def own_tree(tmp_path):
-    return Tree(tmp_path / "tree", "-O0")
+def own_tree(tree, tmp_path):
+    """The tree for a test that changes it. A build records its path, so it is restored in place."""
+    saved = shutil.copytree(tree.root, tmp_path / "saved")
+    yield tree
+    shutil.rmtree(tree.root)
+    shutil.move(saved, tree.root)
 
 
 @pytest.fixture
