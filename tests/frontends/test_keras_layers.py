@@ -10,7 +10,6 @@ from graphcov.frontends.keras import convert_model, import_keras
 from graphcov.frontends.keras.activations import FUNCTIONS
 from graphcov.frontends.keras.convert import LAYERS
 from graphcov.frontends.keras.operations import OPERATIONS
-from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.model import Case
 from graphcov.graph.tensors import Leaf
 from graphcov.graph.values import evaluate_case
@@ -338,20 +337,6 @@ def assert_reference_matches(graph, expected):
         np.testing.assert_allclose(tensors[name].value, wanted, rtol=1e-4, atol=1e-4)
 
 
-def side_by_side(graphs):
-    builder, outputs = GraphBuilder(), []
-    for graph in graphs:
-        known = {
-            name: builder.leaf(leaf, constant=name in graph.constants)
-            for name, leaf in graph.leaves.items()
-        }
-        for node in graph.nodes:
-            results = builder.apply_all(node.op, *map(known.get, node.inputs), **node.attrs)
-            known.update(zip(node.outputs, results, strict=False))
-        outputs += map(known.get, graph.outputs)
-    return builder.build(outputs)
-
-
 def test_every_supported_layer_has_a_recipe():
     assert set(RECIPES) == set(LAYERS)
 
@@ -386,32 +371,47 @@ def test_activations_and_operations_match_keras():
     assert_reference_matches(graph, expected)
 
 
-def assert_tvm_agrees(runner, graphs):
-    outcome = runner.run(Case(side_by_side(graphs)))
-    assert outcome.verdict == "ok", outcome.message
-
-
 GROUPS = 12
 
 
-@pytest.mark.parametrize("group", range(GROUPS))
-def test_tvm_matches_each_layer(relax_runner, group):
-    kinds = list(RECIPES)[group::GROUPS]
-    # Even draws are channels-last and odd ones channels-first.
-    examples = [example(kind, (group + at) % count_draws(kind)) for at, kind in enumerate(kinds)]
-    assert_tvm_agrees(relax_runner, [graph for graph, _ in examples])
-
-
-def test_tvm_matches_activations_and_operations(relax_runner):
-    assert_tvm_agrees(relax_runner, [elementwise_example()[1]])
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("runner", ["relax_runner", "relay_runner"])
-@pytest.mark.parametrize("kind", RECIPES)
-def test_tvm_matches_both_data_formats(request, runner, kind):
-    graphs = [example(kind, draw)[0] for draw in range(min(4, count_draws(kind)))]
-    if (runner, kind) == ("relay_runner", "LayerNormalization"):
+def cases_of(kind, draws, frontend):
+    """Even draws are channels-last and odd ones channels-first."""
+    graphs = {
+        draw % count_draws(kind): example(kind, draw % count_draws(kind))[0] for draw in draws
+    }
+    if (frontend, kind) == ("relay", "LayerNormalization"):
         # Relay's operator takes a single axis.
-        graphs = [graph for graph in graphs if len(graph.nodes[0].attrs["axes"]) == 1]
-    assert_tvm_agrees(request.getfixturevalue(runner), graphs)
+        graphs = {at: each for at, each in graphs.items() if len(each.nodes[0].attrs["axes"]) == 1}
+    return {f"{kind}, draw {draw}": Case(graph) for draw, graph in graphs.items()}
+
+
+def assert_none(failures):
+    assert not failures, {name: outcome.message for name, outcome in failures.items()}
+
+
+@pytest.mark.parametrize("group", range(GROUPS))
+def test_relax_matches_each_layer_in_both_data_formats(quick_relax_runner, failures_among, group):
+    cases = {}
+    for at, kind in enumerate(list(RECIPES)[group::GROUPS]):
+        cases |= cases_of(kind, [*range(4), group + at], "relax")
+    assert_none(failures_among(quick_relax_runner, cases))
+
+
+def test_tvm_matches_activations_and_operations(quick_relax_runner):
+    outcome = quick_relax_runner.run(Case(elementwise_example()[1]))
+    assert outcome.verdict == "ok", outcome.message
+
+
+@pytest.mark.parametrize("level", range(5))
+def test_relay_matches_each_layer_at_one_level(quick_relay_runner, failures_among, level):
+    cases = {}
+    for at, kind in enumerate(list(RECIPES)[level::5]):
+        cases |= cases_of(kind, [at % 4], "relay")
+    assert_none(failures_among(quick_relay_runner, cases, f"level {level}"))
+
+
+# Twenty times the test above. Relay's time goes into lowering each kernel, which no batch saves.
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", RECIPES)
+def test_relay_matches_both_data_formats_at_every_level(relay_runner, failures_among, kind):
+    assert_none(failures_among(relay_runner, cases_of(kind, range(4), "relay")))

@@ -207,7 +207,6 @@ print(config.backend(), config.floatx(), config.image_data_format(), os.environ[
     assert (done.stdout, done.stderr) == ("tensorflow float32 channels_last torch\n", "")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "size"),
     [("ResNet50", 32), ("DenseNet121", 32), ("InceptionV3", 75), ("MobileNetV3Small", 32)],

@@ -224,12 +224,7 @@ def test_ns_swaps_two_units_of_the_first_layer():
             np.testing.assert_array_equal(new[units], old[units[::-1]])
 
 
-DEAR_SEEDS = ("densenet121", "inception_v3", "xception", "mobilenet")
-
-
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in DEAR_SEEDS)) for name in SEEDS]
-)
+@pytest.mark.parametrize("name", SEEDS)
 def test_a_seed_is_valid_and_small_on_disk(name):
     graph = build_seed(name, input_size=None, data_format="channels_first").to_graph(4)
     check_limits(graph)
@@ -343,9 +338,9 @@ def test_a_stateful_seed_with_a_fixed_batch(tmp_path):
     assert cases[0].vertices < cases[1].vertices < cases[2].vertices
 
 
-def test_tvm_agrees_on_a_much_mutated_model(relax_runner):
+def test_tvm_agrees_on_a_much_mutated_model(quick_relax_runner):
     *_, case = run(LemonGenerator(model="lenet5", mutations="all", added_weights=10**5), range(20))
-    outcome = relax_runner.run(case)
+    outcome = quick_relax_runner.run(case)
     assert outcome.verdict == "ok", outcome.message
 
 

@@ -98,12 +98,9 @@ def test_every_layer_is_reached():
     assert set(seen) == expected | {"nn.bias_add", "sigmoid", "tanh"}
 
 
-@pytest.mark.parametrize(
-    "model",
-    ["dag", *(pytest.param(name, marks=pytest.mark.slow) for name in ("seq", "merge", "template"))],
-)
-def test_tvm_agrees(relax_runner, model):
-    outcome = relax_runner.run(cases_of(model)[0])
+@pytest.mark.parametrize("model", STRUCTURES)
+def test_tvm_agrees(quick_relax_runner, model):
+    outcome = quick_relax_runner.run(cases_of(model)[0])
     assert outcome.verdict == "ok", outcome.message
 
 
