@@ -5,6 +5,7 @@ import importlib.util
 import os
 import subprocess
 import sys
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from graphcov.generators.operator_pool import OperatorPool
 from graphcov.graph.case_json import case_from_json, case_to_json
 from graphcov.graph.errors import InputError
 from graphcov.graph.limits import check_limits
+from graphcov.graph.tensors import IEEE_FLOATS
 from graphcov.graph.values import evaluate_case
 
 BASELINES = [("dag", "ws"), ("dag", "rn"), ("gencog", "directed"), ("nnsmith", "symbolic")]
@@ -101,14 +103,56 @@ def test_bad_options_name_the_mend(name, options, message):
         configured(name, **options)
 
 
-@pytest.mark.parametrize("runner", ["relax_runner", "relay_runner"])
-@pytest.mark.parametrize(("name", "model"), BASELINES)
-def test_tvm_computes_the_reference_result(request, runner, name, model):
-    # Other operators and dtypes soon meet TVM's own bugs, such as batch_norm's in float16.
+def small_cases(name, model, **options):
     size = {"vertices" if name == "gencog" else "nodes": 6}
-    generator = configured(name, model=model, ops=OperatorPool.parse("shared"), **size)
-    cases = [case for case in cases_of(generator, 12) if case.graph.types["x0"].dtype == "float32"]
-    assert len(cases) >= 2
-    for case in cases[:2]:
-        outcome = request.getfixturevalue(runner).run(case)
-        assert outcome.verdict == "ok", outcome.message
+    generator, random = configured(name, model=model, **size, **options), np.random.default_rng(0)
+    return (generator.next_case(random) for _ in range(24))
+
+
+def dtype_of(case):
+    return case.graph.types["x0"].dtype
+
+
+@pytest.mark.parametrize("frontend", ["relax", "relay"])
+@pytest.mark.parametrize(("name", "model"), BASELINES)
+def test_every_pipeline_is_right_on_shared_operators(
+    request, failures_among, frontend, name, model
+):
+    cases = small_cases(name, model, ops=OperatorPool.parse("shared"))
+    first, second = islice((case for case in cases if dtype_of(case) == "float32"), 2)
+    runner = request.getfixturevalue(f"quick_{frontend}_runner")
+    assert not failures_among(runner, {"first": first, "second": second})
+
+
+# TVM's own faults, model-labelled. Relax's batch_norm gives float32 for float16, which the next
+# operator refuses, no TVM has an atan or an asin in float16, and Relay casts NaN to False.
+TVM_FAULTS = {
+    ("relax", "ws"): {0: "error: TypeError: Binary operators must have the same datatype"},
+    ("relax", "rn"): {0: "error: TypeError: Concat expects all input tensors to have the same"},
+    ("relax", "directed"): {0: "error: TypeError: relax.nn.layer_norm requires all the input"},
+    ("relax", "symbolic"): {2: "error: InternalError: unknown intrinsic tirx.atan"},
+    ("relay", "symbolic"): {
+        2: "error: TVMError: unknown intrinsic Op(tir.atan)",
+        7: "mismatch: level 4, output 1",
+        13: "error: TVMError: unknown intrinsic Op(tir.asin)",
+    },
+}
+
+
+@pytest.mark.parametrize("frontend", ["relax", "relay"])
+@pytest.mark.parametrize(("name", "model"), BASELINES)
+def test_tvm_computes_the_reference_result_in_every_dtype(request, frontend, name, model):
+    runner = request.getfixturevalue(f"{frontend}_runner")
+    faults, right, failures = TVM_FAULTS.get((frontend, model), {}), set(), {}
+    for at, case in enumerate(small_cases(name, model)):
+        if dtype_of(case) not in right:
+            outcome = runner.run(case, pipeline=runner.compilation.pipelines[-1])
+            if outcome.verdict == "ok":
+                right.add(dtype_of(case))
+            else:
+                failures[at] = f"{outcome.verdict}: {outcome.headline}"
+        if right == set(IEEE_FLOATS):
+            break
+    assert failures.keys() == faults.keys(), failures
+    assert all(failures[at].startswith(faults[at]) for at in faults), failures
+    assert right == set(IEEE_FLOATS)
