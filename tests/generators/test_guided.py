@@ -94,11 +94,26 @@ def test_what_pays_is_tried_more(feedback):
     assert any("variation" in case.origin for case in later) == feedback
 
 
-@pytest.mark.parametrize("feedback", [True, False])
-def test_what_keeps_failing_is_avoided(feedback):
-    generator = prepared(Setting(), ops=SMALL, feedback=feedback)
-    later = run(generator, 150, lambda case: (0, "bug" * ("erf" in ops_of(case))))[50:]
-    assert (sum("erf" in ops_of(case) for case in later) < 15) == feedback
+def later_failures(seed, symptom="bug", **options):
+    """How many of cases 50 to 150 have the operator that always fails."""
+    generator, failed = prepared(Setting(), ops=SMALL, **options), []
+    for index in range(150):
+        case = generator.next_case(np.random.default_rng(1000 * seed + index))
+        failed.append("erf" in ops_of(case))
+        verdict, shown = ("error", symptom) if failed[-1] else ("ok", "")
+        generator.observe(Feedback(case, verdict, 0, 1.0, shown))
+    return sum(failed[50:])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_what_keeps_failing_is_avoided(seed):
+    assert later_failures(seed) < 15
+
+
+# Avoidance learns from symptoms, so without them it alone is off.
+@pytest.mark.parametrize("off", [{"symptom": ""}, {"feedback": False}], ids=str)
+def test_without_avoidance_it_keeps_failing(off):
+    assert later_failures(0, **off) > 30
 
 
 def test_only_the_likeliest_feature_of_a_recurring_failure_is_blamed():
