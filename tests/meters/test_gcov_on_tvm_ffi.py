@@ -82,6 +82,26 @@ def test_a_run_on_gcovr_resumes_with_its_counters(instrumented, tmp_path):
     assert int((tmp_path / "run/data.txt").read_text().split()[1]) < again["covered"]
 
 
+SLEEPER = """
+import threading, tvm_ffi
+def main():
+    tvm_ffi.get_global_func("ffi.json.Parse")("[1.5]")
+    print("asleep", flush=True)
+    threading.Event().wait()
+"""
+
+
+def time_out(tvm, meter):
+    """Runs a case that never ends, with more time if it was stopped before its work was done."""
+    for seconds in (1, 8, 64, 512):
+        with Runner(tvm, tvm.compilation(), Sandbox(timeout=seconds), meter=meter) as runner:
+            outcome = runner.pool.run(SLEEPER)
+            assert outcome.verdict == "timeout", outcome.log
+            if "asleep" in outcome.log:
+                return runner.pool.commit(outcome.trace)
+    pytest.fail("the case never reached its wait")
+
+
 def test_the_engines_agree_line_for_line(instrumented, tmp_path, gcovr_lines):
     python, build = instrumented
     tvm = probe(Interpreter.find(str(python)))
@@ -100,4 +120,5 @@ def test_the_engines_agree_line_for_line(instrumented, tmp_path, gcovr_lines):
         assert [outcome.verdict for outcome in outcomes] == ["ok", "error", "crash"]
         for outcome in outcomes:
             runner.pool.commit(outcome.trace)
+    assert len(time_out(tvm, meter)) > 0, "a case that timed out keeps its lines"
     assert meter.incremental.lines() == gcovr_lines(meter.gcovr)
