@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from graphcov.experiments.diversity import Diversity
+from graphcov.experiments.store.diversity import Diversity
 from graphcov.generators.gencog.generator import GenCoG
 from graphcov.generators.gencog.instances import SPACES
 from graphcov.generators.operator_pool import OperatorPool
