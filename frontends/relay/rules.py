@@ -144,6 +144,8 @@ def _pool(site: Site) -> Code:
 
 def _batch_norm(site: Site) -> str:
     keywords = site.changed_except("momentum")
+    if site.attributes["axis"] < -1:  # the only negative axis that Relay takes
+        keywords["axis"] += site.types[0].rank
     # Relay can lower only the first result. In inference mode the others are operands.
     normalised = site.call("nn.batch_norm", *site.operands, **keywords)
     return f"[{normalised}[0], {site.operands[3]}, {site.operands[4]}]"
@@ -252,11 +254,25 @@ def _cross_entropy(site: Site) -> Code:
     return site.call(site.op, *rows)
 
 
-def _quantized(site: Site) -> Code:
-    zero = site.call("cast", site.operands[2], "int32")
-    dtype = {"out_dtype": site.results[0].dtype} if site.op == "quantize" else {}
-    axis = site.attributes["axis"]
-    return site.call(f"qnn.op.{site.op}", site.x, site.operands[1], zero, axis=axis, **dtype)
+def _cast(site: Site, position: int, dtype: str) -> Code:
+    operand = site.operands[position]
+    return operand if site.types[position].dtype == dtype else site.call("cast", operand, dtype)
+
+
+# QNN's type rules take only float32 for real numbers, and int32 for the zero point.
+def _quantize(site: Site) -> Code:
+    operands = _cast(site, 0, "float32"), _cast(site, 1, "float32"), _cast(site, 2, "int32")
+    axis, dtype = site.attributes["axis"], site.results[0].dtype
+    return site.call("qnn.op.quantize", *operands, axis=axis, out_dtype=dtype)
+
+
+def _dequantize(site: Site) -> Code:
+    if site.types[0].dtype in FLOATS or site.types[2].dtype in FLOATS:
+        raise UnsupportedError("Relay's dequantize takes only integers")
+    operands = site.x, _cast(site, 1, "float32"), _cast(site, 2, "int32")
+    real = site.call("qnn.op.dequantize", *operands, axis=site.attributes["axis"])
+    dtype = site.results[0].dtype
+    return real if dtype == "float32" else site.call("cast", real, dtype)
 
 
 def _family(pattern: str, rule: Rule) -> dict[str, Rule]:
@@ -272,8 +288,8 @@ RULES: dict[str, Rule] = {
     "layout_transform": _layout_transform,
     "nn.pixel_shuffle": _pixel_shuffle,
     "nn.cross_entropy_with_logits": _cross_entropy,
-    "quantize": _quantized,
-    "dequantize": _quantized,
+    "quantize": _quantize,
+    "dequantize": _dequantize,
     "bucketize": lambda site: site.call(
         "searchsorted", *site.operands[::-1], site.attributes["right"], site.results[0].dtype
     ),
