@@ -1,17 +1,18 @@
-"""Rules for ONNX's elementwise operators and reductions."""
+"""Rules for ONNX's elementwise operators."""
 
 import math
-from collections.abc import Callable
 from functools import partial, reduce
 
+import numpy as np
+
 from ...graph.builder import Value
-from ...graph.tensors import FLOATS, float_limits
+from ...graph.tensors import FLOATS, UNSIGNED
 from .call import Call, Rule, dtype_name
 
 _SAME_NAME = (
-    *("Abs", "Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Ceil", "Cos", "Cosh", "Equal"),
-    *("Erf", "Exp", "Floor", "Greater", "IsNaN", "Less", "Log", "MatMul", "Round", "Sigmoid"),
-    *("Sign", "Sin", "Sinh", "Sqrt", "Tan", "Tanh", "Where"),
+    *("Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Ceil", "Cos", "Cosh", "Exp", "Floor"),
+    *("Greater", "IsNaN", "Less", "Log", "MatMul", "Round", "Sigmoid", "Sin", "Sinh", "Sqrt"),
+    *("Tan", "Tanh", "Where"),
 )
 _RENAMED = {
     **{name: name.lower() for name in _SAME_NAME},
@@ -24,9 +25,10 @@ _RENAMED = {
     "Div": "divide",
     "Neg": "negative",
     "Relu": "nn.relu",
-    "Softplus": "nn.softplus",
     "Sub": "subtract",
 }
+# Operators hold their attributes as floats, in which larger integers are not exact.
+LARGEST_EXACT_ATTRIBUTE = 2**24
 
 
 def _renamed(op: str, call: Call) -> Value:
@@ -37,33 +39,97 @@ def _chained(op: str, call: Call) -> Value:
     return reduce(partial(call.apply, op), call.operands)
 
 
+def magnitude(call: Call, data: Value) -> Value:
+    return data if data.dtype in UNSIGNED else call.apply("abs", data)
+
+
+def _sign(call: Call) -> Value:
+    if call.data.dtype in UNSIGNED:
+        return call.apply("minimum", call.data, 1)
+    return call.apply("sign", call.data)
+
+
+def _erf(call: Call) -> Value:
+    data = call.data if call.data.dtype in FLOATS else call.cast(call.data, "float64")
+    return call.cast(call.apply("erf", data), call.data.dtype)
+
+
 def _mod(call: Call) -> Value:
-    left, right = call.operands
-    if not call.attrs.get("fmod") or left.dtype.startswith("uint"):
-        return call.apply("floor_mod", left, right)
-    remainder = call.apply("floor_mod", call.apply("abs", left), call.apply("abs", right))
-    return call.apply("multiply", remainder, call.apply("sign", left))
+    (left, right), truncates = call.operands, call.require("fmod", 0, 1)
+    result = call.apply("mod" if truncates else "floor_mod", left, right)
+    divisor = call.fixed(1)
+    if left.dtype not in FLOATS or (divisor is not None and np.isfinite(divisor).all()):
+        return result
+    # ONNX defines the remainder by an infinity, and the table does not.
+    kept = left
+    if not truncates:
+        signs = call.apply("multiply", call.apply("sign", left), call.apply("sign", right))
+        kept = call.apply("where", call.apply("less", signs, 0), right, left)
+    is_kept = call.apply("logical_and", call.apply("isinf", right), call.apply("isfinite", left))
+    return call.apply("where", is_kept, kept, result)
 
 
 def _power(call: Call) -> Value:
-    return call.apply("power", call.data, call.cast(call.operand(1), call.data.dtype))
+    (base, exponent), dtype = call.operands, call.data.dtype
+    if dtype in FLOATS and exponent.dtype == dtype:
+        return call.apply("power", base, exponent)
+    fixed = call.fixed(1)
+    if dtype in FLOATS and fixed is not None and (fixed.astype(dtype) == fixed).all():
+        return call.apply("power", base, call.cast(exponent, dtype))
+    result = call.apply("power", call.cast(base, "float64"), call.cast(exponent, "float64"))
+    if dtype not in FLOATS and exponent.dtype not in FLOATS:
+        # The result is whole, or at most a half. This keeps it clear of where truncation steps.
+        nudge = call.apply("multiply", call.apply("sign", result), 0.25)
+        result = call.apply("add", result, nudge)
+    return call.cast(result, dtype)
+
+
+def _shift(call: Call) -> Value:
+    data, amount = call.operands
+    bits = np.iinfo(data.dtype).bits
+    inside = call.apply("bitwise_and", amount, bits - 1)
+    if call.require("direction", "LEFT", "RIGHT") == "LEFT":
+        # Bits may move past the sign, which only an unsigned shift defines.
+        unsigned = (call.cast(each, f"uint{bits}") for each in (data, inside))
+        shifted = call.cast(call.apply("left_shift", *unsigned), data.dtype)
+        beyond = call.scalar(0)
+    else:
+        shifted = call.apply("right_shift", data, inside)
+        is_signed = data.dtype not in UNSIGNED
+        beyond = call.apply("right_shift", data, bits - 1) if is_signed else call.scalar(0)
+    return call.apply("where", call.apply("equal", inside, amount), shifted, beyond)
 
 
 def _is_infinite(call: Call) -> Value:
-    call.require("detect_negative", 1)
-    call.require("detect_positive", 1)
-    return call.apply("isinf", call.data)
+    negative, positive = (call.attrs.get(f"detect_{side}", 1) for side in ("negative", "positive"))
+    if negative and positive:
+        return call.apply("isinf", call.data)
+    if negative or positive:
+        return call.apply("equal", call.data, math.inf if positive else -math.inf)
+    return call.apply("zeros_like", call.data, dtype="bool")
 
 
 def _clip(call: Call) -> Value:
-    if not call.attrs and call.has(1) != call.has(2):
-        op, position = ("maximum", 1) if call.has(1) else ("minimum", 2)
-        return call.apply(op, call.data, call.reshape(call.operand(position), ()))
-    if not call.attrs and not call.has(1):
-        return call.data
-    largest = float(float_limits(call.data.dtype).max) if call.data.dtype in FLOATS else None
-    low, high = call.number("min", 1, largest and -largest), call.number("max", 2, largest)
-    return call.apply("clip", call.data, min=min(low, high), max=high)
+    data = call.data
+    if call.opset < 11:
+        largest = math.inf if data.dtype == "float16" else float(np.finfo("float32").max)
+        low, high = call.attrs.get("min", -largest), call.attrs.get("max", largest)
+        return call.apply("clip", data, min=min(low, high), max=high)
+    fixed = [call.fixed(position) for position in (1, 2) if call.has(position)]
+    limit = math.inf if data.dtype in FLOATS else LARGEST_EXACT_ATTRIBUTE
+    ends = [end.item() for end in fixed if end is not None and abs(end.item()) <= limit]
+    if len(ends) == 2:
+        return call.apply("clip", data, min=min(ends), max=ends[1])
+    for position, op in ((1, "maximum"), (2, "minimum")):
+        if call.has(position):
+            data = call.apply(op, data, call.reshape(call.operand(position), ()))
+    return data
+
+
+def _softplus(call: Call) -> Value:
+    # Past the threshold the table's result is the operand, which at 20 is right only in float32.
+    attrs = {"threshold": 40.0} if call.data.dtype == "float64" else {}
+    return call.apply("nn.softplus", call.data, **attrs)
 
 
 def _hard_sigmoid(call: Call, alpha: float) -> Value:
@@ -90,12 +156,16 @@ def _gelu(call: Call) -> Value:
 
 
 def _softsign(call: Call) -> Value:
-    magnitude = call.apply("add", call.apply("abs", call.data), call.scalar(1))
-    return call.apply("divide", call.data, magnitude)
+    return call.apply("divide", call.data, call.apply("add", call.apply("abs", call.data), 1))
 
 
 def _prelu(call: Call) -> Value:
     data, slope = call.operands
+    if data.dtype not in FLOATS:
+        scaled = call.apply("multiply", call.apply("minimum", data, 0), slope)
+        return call.apply("add", call.apply("maximum", data, 0), scaled)
+    if slope.type.size == 1 and data.rank:
+        return call.apply("nn.prelu", data, call.reshape(slope, [1]), axis=data.rank - 1)
     varying = [axis for axis in range(-slope.rank, 0) if slope.shape[axis] > 1]
     if len(varying) == 1:
         slope = call.reshape(slope, [slope.type.size])
@@ -105,52 +175,19 @@ def _prelu(call: Call) -> Value:
     return call.reshape(call.apply("nn.prelu", *flat, axis=0), data.shape)
 
 
-def _softmax(op: str, call: Call) -> Value:
-    data = call.data
-    if call.opset >= 13:
-        return call.apply(op, data, axis=call.attrs.get("axis", -1))
-    # Earlier opsets normalise over the axis and all after it.
-    axis = call.attrs.get("axis", 1)
-    rows = call.reshape(data, [*data.shape[:axis], math.prod(data.shape[axis:])])
-    return call.reshape(call.apply(op, rows, axis=-1), data.shape)
-
-
-def _reduction(op: str, *, before: str | None = None, after: str | None = None) -> Rule:
-    def convert(call: Call) -> Value:
-        axes = call.setting("axes", 1) or None
-        value = call.apply(before, call.data) if before else call.data
-        if axes or not call.attrs.get("noop_with_empty_axes"):
-            value = call.apply(op, value, axis=axes, keepdims=bool(call.attrs.get("keepdims", 1)))
-        return call.apply(after, value) if after else value
-
-    return convert
-
-
-def _position(op: str, call: Call) -> Value:
-    call.require("select_last_index", 0)
-    keepdims = bool(call.attrs.get("keepdims", 1))
-    index = call.apply(op, call.data, axis=call.attrs.get("axis", 0), keepdims=keepdims)
-    return call.cast(index, "int64")
-
-
-def _cumsum(call: Call) -> Value:
-    axis, exclusive = call.number("axis", 1), bool(call.attrs.get("exclusive"))
-    flip: Callable[[Value], Value] = (
-        partial(call.apply, "flip", axis=axis) if call.attrs.get("reverse") else lambda value: value
-    )
-    return flip(call.apply("cumsum", flip(call.data), axis=axis, exclusive=exclusive))
-
-
 RULES: dict[str, Rule] = {
     **{name: partial(_renamed, op) for name, op in _RENAMED.items()},
-    **{f"Reduce{op}": _reduction(op.lower()) for op in ("Max", "Mean", "Min", "Prod", "Sum")},
-    "ArgMax": partial(_position, "argmax"),
-    "ArgMin": partial(_position, "argmin"),
+    "Abs": lambda call: magnitude(call, call.data),
+    "BitShift": _shift,
     "Cast": lambda call: call.apply("astype", call.data, dtype=dtype_name(call.attrs["to"])),
     "CastLike": lambda call: call.cast(call.data, call.operand(1).dtype),
     "Clip": _clip,
-    "CumSum": _cumsum,
     "Elu": partial(_elu, alpha=1.0),
+    "Equal": lambda call: call.apply(
+        "equal", *(call.carried("equal", each, "uint8") for each in call.operands)
+    ),
+    "Erf": _erf,
+    "Expm1": lambda call: call.apply("subtract", call.apply("exp", call.data), 1),
     "Gelu": _gelu,
     "HardSigmoid": partial(_hard_sigmoid, alpha=0.2),
     "HardSwish": lambda call: call.apply("multiply", call.data, _hard_sigmoid(call, 1 / 6)),
@@ -158,7 +195,7 @@ RULES: dict[str, Rule] = {
     "LeakyRelu": lambda call: call.apply(
         "nn.leakyrelu", call.data, alpha=call.attrs.get("alpha", 0.01)
     ),
-    "LogSoftmax": partial(_softmax, "nn.log_softmax"),
+    "Log1p": lambda call: call.apply("log", call.apply("add", call.data, 1)),
     "Max": partial(_chained, "maximum"),
     "Mean": lambda call: call.apply(
         "divide", _chained("add", call), call.scalar(len(call.operands))
@@ -168,12 +205,9 @@ RULES: dict[str, Rule] = {
     "Pow": _power,
     "PRelu": _prelu,
     "Reciprocal": lambda call: call.apply("divide", call.scalar(1), call.data),
-    "ReduceL1": _reduction("sum", before="abs"),
-    "ReduceL2": _reduction("sum", before="square", after="sqrt"),
-    "ReduceLogSum": _reduction("sum", after="log"),
-    "ReduceSumSquare": _reduction("sum", before="square"),
     "Selu": _selu,
-    "Softmax": partial(_softmax, "nn.softmax"),
+    "Sign": _sign,
+    "Softplus": _softplus,
     "Softsign": _softsign,
     "Sum": partial(_chained, "add"),
 }

@@ -1,26 +1,27 @@
-"""Rules for ONNX's neural network layers."""
+"""Rules for ONNX's convolutions and pools."""
 
 import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from ...graph.builder import Value
-from ...graph.errors import InvalidGraphError
-from .call import Call, Rule
-from .forms import resize
+import numpy as np
 
-_RESIZE_METHODS = {"nearest": "nearest_neighbor", "linear": "linear", "cubic": "cubic"}
+from ...graph.builder import Value
+from ...graph.errors import require
+from .call import Call, Rule
+from .folding import check_size
 
 
 def _window(call: Call, kernel: Sequence[int], *, transposed: bool = False) -> dict[str, Any]:
     axes = len(kernel)
-    if not 1 <= axes <= 3:
-        raise InvalidGraphError(f"windows over {axes} axes are not supported")
-    strides = call.attrs.get("strides", [1] * axes)
-    dilation = call.attrs.get("dilations", [1] * axes)
-    padding = call.attrs.get("pads", [0] * 2 * axes)
+    require(1 <= axes <= 3, f"windows over {axes} axes are not supported")
+    require(call.attrs.get("kernel_shape", [*kernel]) == [*kernel], "kernel_shape does not fit")
+    strides = call.attrs.get("strides") or [1] * axes
+    dilation = call.attrs.get("dilations") or [1] * axes
     automatic = call.require("auto_pad", "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER")
+    padding = (automatic == "NOTSET" and call.attrs.get("pads")) or [0] * 2 * axes
+    require(len(padding) == 2 * axes, f"pads needs {2 * axes} numbers")
     if automatic.startswith("SAME") or "output_shape" in call.attrs:
         totals = []
         for axis, (size, stride) in enumerate(zip(call.data.shape[2:], strides, strict=True)):
@@ -36,21 +37,87 @@ def _window(call: Call, kernel: Sequence[int], *, transposed: bool = False) -> d
     return {"strides": strides, "padding": padding, "dilation": dilation}
 
 
-def _convolution(call: Call, *, transposed: bool) -> Value:
-    weight = call.operand(1)
-    op, attrs = f"nn.conv{weight.rank - 2}d", _window(call, weight.shape[2:], transposed=transposed)
-    if transposed:
-        op += "_transpose"
-        attrs["output_padding"] = call.attrs.get("output_padding", [0] * (weight.rank - 2))
-    result = call.apply(op, call.data, weight, groups=call.attrs.get("group", 1), **attrs)
+def convolve(call: Call, data: Value, weight: Value) -> Value:
+    attrs = _window(call, weight.shape[2:]) | {"groups": call.attrs.get("group", 1)}
+    return call.apply(f"nn.conv{weight.rank - 2}d", data, weight, **attrs)
+
+
+def _biased(call: Call, result: Value) -> Value:
     return call.apply("nn.bias_add", result, call.operand(2), axis=1) if call.has(2) else result
 
 
-def _pool(kind: str, call: Call) -> Value:
+def _transposed_convolution(call: Call) -> Value:
+    weight = call.operand(1)
+    axes, attrs = weight.rank - 2, _window(call, weight.shape[2:], transposed=True)
+    padding, extras = list(attrs["padding"]), list(call.attrs.get("output_padding", [0] * axes))
+    for axis, stride in enumerate(attrs["strides"]):
+        if extras[axis] >= stride:  # ONNX allows it up to the dilation, but the table does not.
+            padding[axes + axis] -= extras[axis]
+            extras[axis] = 0
+    attrs |= {"padding": [max(0, amount) for amount in padding], "output_padding": extras}
+    op, groups = f"nn.conv{axes}d_transpose", call.attrs.get("group", 1)
+    result = call.apply(op, call.data, weight, groups=groups, **attrs)
+    if min(padding) < 0:  # The result reaches past all that the windows touch.
+        widths = [max(0, -padding[axis + side]) for axis in range(axes) for side in (0, axes)]
+        result = call.apply("nn.pad", result, pad_width=[0] * 4 + widths)
+    return _biased(call, result)
+
+
+def _pool_window(call: Call) -> dict[str, Any]:
     kernel = call.attrs["kernel_shape"]
-    flags = ("ceil_mode", "count_include_pad") if kind == "avg" else ("ceil_mode",)
-    attrs = _window(call, kernel) | {name: bool(call.attrs.get(name)) for name in flags}
-    return call.apply(f"nn.{kind}_pool{len(kernel)}d", call.data, pool_size=kernel, **attrs)
+    # With auto_pad, the specification gives the same sizes in either mode.
+    rounds_up = call.attrs.get("ceil_mode") and call.attrs.get("auto_pad", "NOTSET") == "NOTSET"
+    return _window(call, kernel) | {"pool_size": kernel, "ceil_mode": bool(rounds_up)}
+
+
+def _pool(call: Call, kind: str, data: Value, **attrs: Any) -> Value:
+    return call.apply(f"nn.{kind}_pool{data.rank - 2}d", data, **_pool_window(call) | attrs)
+
+
+def _max_pool(call: Call) -> list[Value]:
+    result = _pool(call, "max", call.data)
+    return [result, _winners(call, result)] if call.has_more_outputs else [result]
+
+
+def _winners(call: Call, pooled: Value) -> Value:
+    """The position of each maximum in the flattened data."""
+    data, window = call.data, _pool_window(call)
+    sizes, counts, taps = data.shape[2:], pooled.shape[2:], math.prod(window["pool_size"])
+    check_size(max(math.prod(counts) * taps, math.prod(data.shape[:2])))
+    grid = np.indices((*counts, *window["pool_size"])).reshape(2, len(sizes), -1, taps)
+    steps = (np.reshape(window[name], (-1, 1, 1)) for name in ("strides", "dilation"))
+    places = sum(each * step for each, step in zip(grid, steps, strict=True))
+    places = places - np.reshape(window["padding"][: len(sizes)], (-1, 1, 1))
+    inside = ((places >= 0) & (places < np.reshape(sizes, (-1, 1, 1)))).all(0)
+    # A tap in the padding looks at the window's first element instead.
+    first = np.take_along_axis(places, inside.argmax(-1)[None, :, None], -1)
+    places = tuple(np.where(inside, places, first))
+    looked_at = call.builder.constant(np.ravel_multi_index(places, sizes), "int64")
+    flat = call.reshape(data, [*data.shape[:2], math.prod(sizes)])
+    tap = call.apply("argmax", call.apply("take", flat, looked_at, axis=2), axis=3)
+    order = "F" if call.require("storage_order", 0, 1) else "C"
+    table = call.builder.constant(np.ravel_multi_index(places, sizes, order=order).ravel(), "int64")
+    found = call.apply("take", table, call.apply("add", tap, np.arange(0, table.type.size, taps)))
+    planes = np.arange(math.prod(data.shape[:2])).reshape(*data.shape[:2], 1) * math.prod(sizes)
+    return call.reshape(call.apply("add", found, planes), pooled.shape)
+
+
+def _lp_pool(call: Call) -> Value:
+    exponent = call.attrs.get("p", 2)
+    powers = call.apply("power", call.apply("abs", call.data), exponent)
+    if "kernel_shape" not in call.attrs:
+        sums = call.apply("sum", powers, axis=range(2, powers.rank), keepdims=True)
+        return call.apply("power", sums, 1 / exponent)
+    # Padding for all that ceil_mode reaches makes every average one over the whole window.
+    counts, window = _pool(call, "avg", powers).shape[2:], _pool_window(call)
+    padding = list(window["padding"])
+    for axis, count in enumerate(counts):
+        reach = (window["pool_size"][axis] - 1) * window["dilation"][axis] + 1
+        end = (count - 1) * window["strides"][axis] + reach - padding[axis]
+        padding[len(counts) + axis] = max(0, end - powers.shape[2 + axis])
+    means = _pool(call, "avg", powers, padding=padding, ceil_mode=False, count_include_pad=True)
+    sums = call.apply("multiply", means, math.prod(window["pool_size"]))
+    return call.apply("power", sums, 1 / exponent)
 
 
 def _global_pool(kind: str, reduction: str, call: Call) -> Value:
@@ -59,100 +126,15 @@ def _global_pool(kind: str, reduction: str, call: Call) -> Value:
     return call.apply(reduction, call.data, axis=list(range(2, call.data.rank)), keepdims=True)
 
 
-def _gemm(call: Call) -> Value:
-    def transposed(value: Value, needed: bool) -> Value:
-        return call.apply("permute_dims", value, axes=[1, 0]) if needed else value
-
-    def scaled(value: Value, name: str) -> Value:
-        factor = call.attrs.get(name, 1)
-        return value if factor == 1 else call.apply("multiply", value, call.scalar(factor))
-
-    data = transposed(call.data, bool(call.attrs.get("transA")))
-    weight = transposed(call.operand(1), not call.attrs.get("transB"))
-    result = scaled(call.apply("nn.dense", data, weight), "alpha")
-    return call.apply("add", result, scaled(call.operand(2), "beta")) if call.has(2) else result
-
-
-def _normalise(call: Call, op: str, operands: Sequence[Value], **attrs: Any) -> Value:
-    operands = [call.cast(operand, call.data.dtype) for operand in operands]
-    return call.apply(op, *operands, epsilon=call.attrs.get("epsilon", 1e-5), **attrs)
-
-
-def _batch_norm(call: Call) -> Value:
-    call.require("training_mode", 0)
-    return _normalise(call, "nn.batch_norm", call.operands, axis=1)
-
-
-def _layer_norm(call: Call) -> Value:
-    data = call.data
-    axes = list(range(data.rank)[call.attrs.get("axis", -1) :])
-    shape = data.shape[axes[0] :]
-    gamma = call.reshape(call.operand(1), shape)
-    beta = call.reshape(call.operand(2), shape) if call.has(2) else gamma
-    return _normalise(call, "nn.layer_norm", [data, gamma, beta], axes=axes, center=call.has(2))
-
-
-def _instance_norm(call: Call) -> Value:
-    axes = list(range(2, call.data.rank))
-    return _normalise(call, "nn.instance_norm", call.operands, channel_axis=1, axes=axes)
-
-
-def _group_norm(call: Call) -> Value:
-    data, *affine = call.operands
-    groups, axes = call.attrs["num_groups"], list(range(2, data.rank))
-    if affine[0].shape[0] != data.shape[1]:  # Opset 18 has one scale and bias for each group.
-        affine = [call.apply("repeat", v, repeats=data.shape[1] // groups, axis=0) for v in affine]
-    operands = [data, *affine]
-    return _normalise(call, "nn.group_norm", operands, num_groups=groups, channel_axis=1, axes=axes)
-
-
-def _resized_shape(call: Call) -> list[int]:
-    shape = list(call.data.shape)
-    axes = call.attrs.get("axes", range(len(shape)))
-    sizes = call.setting("sizes", 3)
-    if not sizes:
-        scales = call.setting("scales", 1 if call.opset < 11 else 2)
-        exact = [shape[axis] * scale for axis, scale in zip(axes, scales, strict=True)]
-        sizes = [math.floor(size) for size in exact]
-        # ONNX then samples by the scale, and TVM by the ratio of the sizes.
-        if not all(map(partial(math.isclose, rel_tol=1e-6), exact, sizes)):
-            raise InvalidGraphError(f"scales {scales} that give fractional sizes are not supported")
-    for axis, size in zip(axes, sizes, strict=True):
-        shape[axis] = size
-    if tuple(shape[:2]) != call.data.shape[:2]:
-        raise InvalidGraphError("resizing the batch or channel axis is not supported")
-    return shape
-
-
-def _resize(call: Call) -> Value:
-    call.require("antialias", 0)
-    call.require("keep_aspect_ratio_policy", "stretch")
-    method = _RESIZE_METHODS[call.require("mode", *_RESIZE_METHODS)]
-    modes = ("half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric")
-    mode = call.require("coordinate_transformation_mode", *modes)
-    attrs: dict[str, Any] = {}
-    if method == "nearest_neighbor":
-        rounding = call.attrs.get("nearest_mode", "round_prefer_floor")
-        attrs["rounding_method"] = rounding if call.opset >= 11 else "floor"
-    if method == "cubic":
-        attrs["cubic_alpha"] = call.attrs.get("cubic_coeff_a", -0.75)
-        attrs["cubic_exclude"] = call.attrs.get("exclude_outside", 0)
-    attrs["coordinate_transformation_mode"] = mode if call.opset >= 11 else "asymmetric"
-    return resize(call.builder, call.data, _resized_shape(call)[2:], method=method, **attrs)
-
-
 RULES: dict[str, Rule] = {
-    "AveragePool": partial(_pool, "avg"),
-    "BatchNormalization": _batch_norm,
-    "Conv": partial(_convolution, transposed=False),
-    "ConvTranspose": partial(_convolution, transposed=True),
-    "Gemm": _gemm,
+    "AveragePool": lambda call: _pool(
+        call, "avg", call.data, count_include_pad=bool(call.attrs.get("count_include_pad"))
+    ),
+    "Conv": lambda call: _biased(call, convolve(call, call.data, call.operand(1))),
+    "ConvTranspose": _transposed_convolution,
     "GlobalAveragePool": partial(_global_pool, "avg", "mean"),
+    "GlobalLpPool": _lp_pool,
     "GlobalMaxPool": partial(_global_pool, "max", "max"),
-    "GroupNormalization": _group_norm,
-    "InstanceNormalization": _instance_norm,
-    "LayerNormalization": _layer_norm,
-    "MaxPool": partial(_pool, "max"),
-    "Resize": _resize,
-    "Upsample": _resize,
+    "LpPool": _lp_pool,
+    "MaxPool": _max_pool,
 }
