@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import enum
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,7 +12,9 @@ __all__ = []  # internal
 
 class Role(enum.Flag):
     NONE = 0
-    TEXT = enum.auto()  # a path or a name, which need not fit Hydra's grammar
+    TEXT = enum.auto()  # a name or a path, which stays as typed
+    LOCATION = enum.auto()
+    PATH = TEXT | LOCATION
     POSITIVE = enum.auto()
     NOT_NEGATIVE = enum.auto()
     CHANGEABLE = enum.auto()  # a resumed run may change it
@@ -30,6 +33,7 @@ class Key:
     roles: Role = Role.NONE
     choices: Sequence[Any] = ()  # for a list, those of each item
     argument: str = ""  # of the compiler's constructor, which gets the value if the user set it
+    most: float = math.inf
 
 
 def key(
@@ -38,10 +42,11 @@ def key(
     *,
     choices: Sequence[Any] = (),
     argument: str = "",
+    most: float = math.inf,
     members: Mapping[str, Key] | None = None,
 ) -> Any:
     """A field of the schema. `members` are the keys within an open mapping; "*" is any other."""
-    metadata = {"key": Key(roles, choices, argument), "members": members or {}}
+    metadata = {"key": Key(roles, choices, argument, most), "members": members or {}}
     if isinstance(default, list | dict):
         return dataclasses.field(default_factory=lambda: copy.deepcopy(default), metadata=metadata)
     return dataclasses.field(default=default, metadata=metadata)

@@ -11,8 +11,12 @@ from .keys import Key, KeyTable, Role, key
 
 METERS = ("auto", "gcov", "blocks", "python", "none")
 
+# What the system's timers and limits, and the tables of a report, can hold.
+MOST_SECONDS, MOST_MINUTES, MOST_MEGABYTES, MOST_COUNT = 10**9, 10**8, 10**12, 10**18
+MOST_WORKERS, MOST_SEED = 4096, 2**128
+
 _LIMIT = Role.POSITIVE | Role.ADJUSTABLE
-_INSTALLATION = Role.TEXT | Role.ADJUSTABLE | Role.WITH_COMPILER
+_INSTALLATION = Role.PATH | Role.ADJUSTABLE | Role.WITH_COMPILER
 _INTERPRETER = _INSTALLATION | Role.INTERPRETER
 _HOW_COMPILED = Role.PROTOCOL | Role.REPLAYED
 
@@ -31,28 +35,28 @@ class CoverageConfig:
     engine: str = key("incremental", choices=("incremental", "gcovr"))
     include: list[str] = field(default_factory=list)
     exclude: list[str] = field(default_factory=list)
-    gcov: str | None = key(None, Role.PROGRAM | Role.ADJUSTABLE)
+    gcov: str | None = key(None, Role.PATH | Role.PROGRAM | Role.ADJUSTABLE)
     html: bool = False
 
 
 @dataclass
 class SandboxConfig:
-    memory_mb: int = key(4096, _LIMIT | Role.REPLAYED)
-    scratch_mb: int = key(512, _LIMIT)
+    memory_mb: int = key(4096, _LIMIT | Role.REPLAYED, most=MOST_MEGABYTES)
+    scratch_mb: int = key(512, _LIMIT, most=MOST_MEGABYTES)
     namespaces: bool = key(True, Role.ADJUSTABLE)
 
 
 @dataclass
 class FindingsConfig:
-    known: str | None = key(None, Role.TEXT | Role.ADJUSTABLE)
+    known: str | None = key(None, Role.PATH | Role.ADJUSTABLE)
     reduce_seconds: float = key(30.0, Role.NOT_NEGATIVE | Role.ADJUSTABLE)
 
 
 @dataclass
 class LeaksConfig:
     every: int = key(1, Role.POSITIVE)
-    suppressions: str | None = key(None, Role.TEXT | Role.REPLAYED)
-    library: str | None = key(None, Role.TEXT | Role.PROGRAM | Role.ADJUSTABLE)
+    suppressions: str | None = key(None, Role.PATH | Role.REPLAYED)
+    library: str | None = key(None, Role.PATH | Role.PROGRAM | Role.ADJUSTABLE)
 
 
 @dataclass
@@ -61,24 +65,26 @@ class Config:
         MISSING,
         members={
             "_target_": Key(Role.VARIANT | Role.PROGRAM),
-            "path": Key(Role.VARIANT | Role.TEXT | Role.CHANGEABLE),
-            "corpus": Key(Role.VARIANT | Role.TEXT),
+            "path": Key(Role.VARIANT | Role.PATH | Role.CHANGEABLE),
+            "corpus": Key(Role.VARIANT | Role.PATH),
             "*": Key(Role.VARIANT),
         },
     )
-    model: str | None = key(None, Role.TEXT | Role.VARIANT)
+    model: str | None = key(None, Role.PATH | Role.VARIANT)
     label: str | None = key(None, Role.TEXT)
     ops: Any = key(None, Role.VARIANT)
     focus: Any = key(None, Role.VARIANT)
-    limit: int = key(2000, _LIMIT)
-    step: int = key(200, Role.POSITIVE)
-    cases: int | None = key(None, _LIMIT)
-    minutes: float | None = key(None, _LIMIT)
-    seed: int = key(0, Role.NOT_NEGATIVE)
-    workers: int | None = key(None, _LIMIT)
-    timeout: float = key(60.0, Role.POSITIVE | Role.CHANGEABLE | Role.REPLAYED | Role.VARIANT)
+    limit: int = key(2000, _LIMIT, most=MOST_COUNT)
+    step: int = key(200, Role.POSITIVE, most=MOST_COUNT)
+    cases: int | None = key(None, _LIMIT, most=MOST_COUNT)
+    minutes: float | None = key(None, _LIMIT, most=MOST_MINUTES)
+    seed: int = key(0, Role.NOT_NEGATIVE, most=MOST_SEED)
+    workers: int | None = key(None, _LIMIT, most=MOST_WORKERS)
+    timeout: float = key(
+        60.0, Role.POSITIVE | Role.CHANGEABLE | Role.REPLAYED | Role.VARIANT, most=MOST_SECONDS
+    )
     count_timeouts: bool = key(True, Role.PROTOCOL)
-    out: str | None = key(None, Role.TEXT | Role.SAME_TRIAL)
+    out: str | None = key(None, Role.PATH | Role.SAME_TRIAL)
     verbose: bool = key(False, Role.ADJUSTABLE)
     fail_on_findings: Any = key(False, Role.ADJUSTABLE)
     frontend: str = key(

@@ -1,7 +1,7 @@
 """Named regression suites, each with its cases, time limit and expected verdicts."""
 
 import glob
-import math
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +13,7 @@ from .yaml_files import check_entry, read_yaml
 
 # From a compiler's version, or the start of one, to a verdict. "default" stands for all others.
 Expectation = Mapping[str, str]
+MOST_SECONDS = 10**9  # as for the key `timeout`
 FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -62,7 +63,7 @@ def _parse(name: str, entry: Any, path: Path) -> Suite:
 
 
 def _expand(pattern: str, folder: Path, place: str) -> list[Path]:
-    if (exact := folder / Path(pattern).expanduser()).exists():
+    if os.path.exists(exact := folder / os.path.expanduser(pattern)):  # noqa: PTH110, PTH111
         return [exact]
     found = sorted(glob.glob(pattern.replace("\\", "/"), root_dir=folder, recursive=True))  # noqa: PTH207
     if not found:
@@ -72,16 +73,19 @@ def _expand(pattern: str, folder: Path, place: str) -> list[Path]:
 
 def _seconds(value: Any, place: str) -> float:
     try:
-        if 0 < float(value) < math.inf:
+        if 0 < float(value) <= MOST_SECONDS:
             return float(value)
     except (TypeError, ValueError):
         pass
-    raise InputError(f"{place}: timeout must be a number of seconds above 0, not {value!r}")
+    raise InputError(
+        f"{place}: timeout must be a number of seconds above 0 and at most {MOST_SECONDS:,}, "
+        f"not {value!r}"
+    )
 
 
 def _expectation(value: Any, place: str) -> Expectation:
     expectation = value if isinstance(value, dict) else {"default": value}
     for verdict in expectation.values():
-        if verdict not in VERDICTS:
+        if str(verdict) not in VERDICTS:
             raise InputError(f"{place}: {describe_unknown('verdict', verdict, VERDICTS)}")
     return expectation

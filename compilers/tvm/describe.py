@@ -69,7 +69,65 @@ def _functions(frontend: str) -> list[str]:
     return found
 
 
+def pass_names() -> dict[str, Any]:
+    """For each frontend, the names by which a `PassContext` knows passes."""
+    tvm: Any = importlib.import_module("tvm")
+    frontends = [each for each in ("relay", "relax") if importlib.util.find_spec(f"tvm.{each}")]
+    names = {frontend: _traced_passes(tvm, frontend) for frontend in frontends}
+    for path, module in list(sys.modules.items()):
+        parts = path.split(".")
+        if parts[0] == "tvm" and parts[-1] == "transform":
+            for frontend in [parts[1]] if parts[1] in names else names:
+                # Graph passes have bare names, and the others start with their package's.
+                names[frontend] |= _offered_passes(module, "" if parts[1] in names else parts[1])
+    return {frontend: sorted(found) for frontend, found in names.items()}
+
+
+def _traced_passes(tvm: Any, frontend: str) -> set[str]:
+    """Those of the stock pipelines, some of which have no Python function."""
+    names, ir = set(), importlib.import_module(f"tvm.{frontend}")
+
+    @tvm.instrument.pass_instrument
+    class Recorder:
+        def run_before_pass(self, module: Any, info: Any) -> None:
+            names.add(str(info.name))
+
+    # Code generation fails where the default triple is another machine's, but it comes last.
+    with contextlib.suppress(Exception), tvm.transform.PassContext(4, instruments=[Recorder()]):
+        if frontend == "relay":
+            importlib.import_module("tvm.autotvm").tophub.AUTOTVM_TOPHUB_DEFAULT_LOC = "NONE"
+            x = ir.var("x", shape=[4])
+            ir.build(tvm.IRModule.from_expr(x + ir.const(1.0) * ir.const(2.0)), target="llvm")
+        else:
+            tensor_type = getattr(ir, "TensorStructInfo", None) or ir.TensorType
+            x, builder = ir.Var("x", tensor_type([4], "float32")), ir.BlockBuilder()
+            with builder.function("main", [x]):
+                builder.emit_func_output(builder.emit(ir.op.add(x, x)))
+            target = tvm.target.Target("llvm")
+            for pipeline in ("default", ir.get_default_pipeline(target)):
+                ir.build(builder.get(), target, relax_pipeline=pipeline)
+    return names
+
+
+def _offered_passes(module: Any, package: str) -> set[str]:
+    names = set()
+    for name, factory in inspect.getmembers(module, callable):
+        is_function = inspect.isfunction(factory)
+        is_class = inspect.isclass(factory) and hasattr(factory, "info")
+        if name[0].isupper() and (is_function or (is_class and not name.endswith("Pass"))):
+            try:
+                names |= _names_within(factory())
+            except Exception:  # it needs arguments, so go by TVM's convention
+                names.add(f"{package}.{name}".lstrip("."))
+    return names
+
+
+def _names_within(step: Any) -> set[str]:
+    return {str(step.info.name)}.union(*map(_names_within, getattr(step, "passes", ())))
+
+
 if __name__ == "__main__":
     del sys.path[0]  # graphcov's own folder must not shadow anything that TVM imports
-    print("\n" + json.dumps({"locate": locate, "describe": describe}[sys.argv[1]]()), flush=True)
+    questions = {"locate": locate, "describe": describe, "pass_names": pass_names}
+    print("\n" + json.dumps(questions[sys.argv[1]]()), flush=True)
     os._exit(0)  # an instrumented TVM would write its counters

@@ -6,13 +6,14 @@ import platform
 import re
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ...coverage.cache import cached_entry, describe_file, digest
 from ...graph.builder import GraphBuilder
-from ...graph.errors import InputError
+from ...graph.errors import InputError, describe_unknown
 from ...graph.model import Case
 from ...graph.passes import PROCESSORS
 from ...graph.tensors import DTYPES, Draw
@@ -66,6 +67,16 @@ def check_target(tvm: Installation, frontend: str, target: Any) -> None:
             f"tvm.target={target} cannot compile and run an addition here ({outcome.headline}). "
             "Name a CPU target that this machine can run, such as llvm."
         )
+
+
+def check_disabled_passes(tvm: Installation, frontend: str, names: Sequence[str]) -> None:
+    """TVM ignores a name that no pass has."""
+    known = _ask(tvm.interpreter, "pass_names")[frontend]
+    for name in names:
+        if name not in known:
+            shown = [each if each == each.strip() else repr(each) for each in known]
+            problem = describe_unknown(f"{frontend.title()} pass", name, shown)
+            raise InputError(f"disabled_passes, for TVM {tvm.version}: {problem}")
 
 
 def _installation(interpreter: TvmInterpreter, facts: dict[str, Any]) -> Installation:

@@ -18,6 +18,7 @@ from .results import Results
 from .statistics import FEWEST_FOR_INTERVAL
 
 Location = str | os.PathLike[str]
+SHORT_SHARE = 0.9  # of the longest trial's vertices
 
 
 def load(
@@ -46,10 +47,18 @@ def load(
         {"label": label, "trial": str(path.relative_to(top))}
         for label, path in zip(labels, originals, strict=True)
     ]
-    limit = _choose_limit(trials, limit)
+    is_chosen, limit = limit is None, _choose_limit(trials, limit)
     rows = [key | _describe(trial, limit) for key, trial in zip(keys, trials, strict=True)]
 
     notes = [*_leave_out(rows, limit), *_notes(rows, trials, limit)]
+    # A bare curve has no record of its end, so only its length can show that it was cut.
+    bare = [row for row in rows if row["status"] == "bare" and row["complete"]]
+    shortest = min(bare, key=lambda row: row["vertices"], default=None)
+    if is_chosen and shortest and shortest["vertices"] < SHORT_SHARE * max(map(_reached, trials)):
+        notes.append(
+            f"{shortest['trial']} ends early, at {shortest['vertices']:,.0f} vertices; "
+            "`graphcov report --limit` leaves it out and compares further."
+        )
 
     def joined(part: str, columns: Sequence[str]) -> pd.DataFrame:
         frames = [

@@ -4,7 +4,7 @@ import io
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,8 @@ import pandas as pd
 from ...findings.finding import SUMMARY
 from ...graph.errors import InputError
 from ...graph.text_files import read_text
-from ..store.journal import Journal, Point
-from ..store.run_folder import COVERAGE_COLUMNS, METRIC_COLUMNS, read_state
+from ..store.journal import PROGRESS, Journal, Point
+from ..store.run_folder import COVERAGE_COLUMNS, METRIC_COLUMNS, STATE, read_state
 
 COMPONENT_COLUMNS = ("component", "covered", "total")
 FINDING_COLUMNS = (
@@ -37,20 +37,42 @@ class Trial:
 
 def read_run(folder: Path) -> Trial:
     state, points = read_state(folder), [point for point, _ in Journal(folder).points()]
+    # A run writes its journal before its state, so even one in progress has these cases.
+    if (folder / PROGRESS).exists() and (held := max(len(points) - 1, 0)) < state["cases"]:
+        raise InputError(
+            f"{folder / PROGRESS} is cut: it has {held:,} of the {state['cases']:,} cases in "
+            f"{STATE}. Restore it from a copy, or move it away to compare by snapshots alone."
+        )
     if points and (points[-1].covered or not state.get("covered")):
         curve = pd.DataFrame(points)
     else:  # gcovr measures only at snapshots
         curve = _read_table(folder / "coverage.csv", COVERAGE_COLUMNS)
+        _check_whole(folder / "coverage.csv", curve, state, ("vertices", "covered"))
     if curve.empty:
         curve = pd.DataFrame([Point(0, 0, 0.0, 0.0, 0)])
+    metrics = _read_table(folder / "metrics.csv", METRIC_COLUMNS)
+    if (folder / "metrics.csv").exists():
+        _check_whole(folder / "metrics.csv", metrics, state, ("vertices",))
     return Trial(
         path=folder,
         curve=curve,
         state=state,
-        metrics=_read_table(folder / "metrics.csv", METRIC_COLUMNS),
+        metrics=metrics,
         components=_read_table(folder / "components.csv", COMPONENT_COLUMNS),
         findings=pd.DataFrame(map(_read_finding, sorted(folder.glob(f"findings/*/{SUMMARY}")))),
     )
+
+
+def _check_whole(
+    path: Path, table: pd.DataFrame, state: Mapping[str, Any], columns: Sequence[str]
+) -> None:
+    """A finished run's last snapshot is its end."""
+    for name in columns if state["status"] == "finished" else ():
+        if not (last := table[name].iloc[-1] if len(table) else 0) >= state[name]:
+            raise InputError(
+                f"{path} is cut or lost: it ends at {name}={last:.0f}, and {STATE} at "
+                f"{state[name]}. Restore it from a copy."
+            )
 
 
 def read_bare(path: Path) -> Trial:

@@ -1,11 +1,13 @@
 """Asks a generator for cases, and turns whatever goes wrong there into an invalid attempt."""
 
 import contextlib
+import json
 import signal
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +18,8 @@ from ...graph.limits import check_limits
 from ...graph.model import Case
 from ...graph.passes import check_passes, sample_passes
 from ...graph.values import with_unit_values
+from ..configuration.plugins import describe_failure
+from .console import notify
 
 __all__ = []  # internal
 
@@ -43,10 +47,11 @@ class CaseSource:
     time_limit: float
     unit_inputs: bool = False
     optional_passes: Sequence[str] = ()
+    _shown: set[str] = field(default_factory=set, init=False, compare=False)
 
     @property
     def hooks(self) -> Hooks:
-        return Hooks.of(self.generator)
+        return replace(Hooks.of(self.generator), notes=self._notes)
 
     def attempt(self, index: int) -> Attempt:
         # A stream for each index, so that a case does not depend on how much others drew.
@@ -59,12 +64,33 @@ class CaseSource:
             case = self._finish(original, random)
         except (ExhaustedError, InputError):
             raise
-        except (InvalidGraphError, _OutOfTime) as error:
+        except _OutOfTime as error:
             reason = str(error)
+        except InvalidGraphError as error:
+            reason = str(error)
+            if not type(self.generator).__module__.startswith("graphcov."):
+                self._show_first("discard", f"case {index} is invalid: {reason}")
         except Exception as error:  # a generator's own bug counts against its validity too
             reason = f"{type(error).__name__}: {error}"
+            if failure := describe_failure(error):
+                self._show_first("bug", f"case {index} is invalid, since {failure}")
         times = time.monotonic() - started, time.thread_time() - cpu_started
         return Attempt(index, *times, case, case and original, reason.strip())
+
+    def _notes(self) -> dict[str, Any]:
+        """run.json is written with them, so their failure must not keep it from being written."""
+        try:
+            notes = dict(Hooks.of(self.generator).notes())
+            return json.loads(json.dumps(notes))
+        except Exception as error:
+            failure = describe_failure(error) or f"they are no mapping of JSON data: {error}"
+            self._show_first("notes", f"the generator's notes are left out, since {failure}")
+            return {}
+
+    def _show_first(self, kind: str, message: str) -> None:
+        if kind not in self._shown:
+            self._shown.add(kind)
+            notify(f"note: {message}")
 
     def _finish(self, case: object, random: np.random.Generator) -> Case:
         if not isinstance(case, Case):

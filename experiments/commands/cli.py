@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from ...coverage.protocol import MeterError
 from ...graph.errors import InputError
+from ..configuration.plugins import describe_failure
 
 __all__ = []  # internal
 
@@ -49,3 +50,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(128 + signal.SIGPIPE)
+    except Exception as error:
+        if not (failure := describe_failure(error)):
+            raise
+        print(f"error: {failure}", file=sys.stderr)
+        sys.exit(BAD_INPUT)

@@ -2,14 +2,22 @@
 
 import argparse
 import contextlib
+import os
 from pathlib import Path
 
 from ...conf.schema import KEYS
 from ...graph.errors import InputError
 from ..campaign.trial import run_trial
-from ..configuration.composing import CHANGEABLE, fails_on, read_overrides, recorded_config
+from ..configuration.composing import (
+    CHANGEABLE,
+    fails_on,
+    read_overrides,
+    recorded_config,
+    values_of,
+)
 from ..configuration.overrides import parse_with_overrides
 from ..configuration.trust import check_programs
+from ..configuration.values import check_usable
 from ..store.run_folder import read_state
 
 
@@ -31,7 +39,7 @@ def main(arguments: list[str]) -> int:
     origin = origin if origin.is_dir() else Path()
     is_elsewhere = origin.resolve() != Path.cwd()
     for key, value in changes.items():
-        if is_elsewhere and key in CHANGEABLE and isinstance(value, str) and Path(value).exists():
+        if is_elsewhere and key in CHANGEABLE and isinstance(value, str) and os.path.exists(value):
             changes[key] = str(Path(value).absolute())
     # Of two keys that name the same thing, the one given now counts.
     for key in [key for key in changes if KEYS[key].argument and key in CHANGEABLE]:
@@ -39,6 +47,7 @@ def main(arguments: list[str]) -> int:
     out = options.run.absolute() if is_elsewhere else options.run
     config = recorded_config(state, {**changes, "out": str(out)})
     with contextlib.chdir(origin):
+        check_usable(values_of(config))
         check_programs(config, changes, options.run)
         state = run_trial(config, name=state["generator"], resume=True)
     return int(fails_on(state, config.fail_on_findings))

@@ -10,10 +10,20 @@ import hydra
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
+from ...conf.schema import Config
 from ...graph.errors import InputError
-from ..configuration.composing import CONFIG_MODULE, check_config, fails_on, plain_config_errors
+from ..configuration import user_files
+from ..configuration.composing import (
+    CONFIG_ERRORS,
+    CONFIG_MODULE,
+    check_config,
+    fails_on,
+    plain_config_errors,
+)
 from ..configuration.multirun import Multirun, MultirunStart, PastHydra
 from ..configuration.overrides import quote_paths
+from ..configuration.plugins import describe_failure
+from ..configuration.values import BadValueError
 
 
 def main(arguments: list[str]) -> int:
@@ -25,6 +35,7 @@ def main(arguments: list[str]) -> int:
 
     if any(each.startswith("cluster=") or "=submitit_" in each for each in arguments):
         _require_submitit()
+    user_files.install()
     sys.argv = ["graphcov run", *quote_paths(arguments)]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # or Hydra prints errors itself, and exits 1
     failure = None
@@ -33,7 +44,14 @@ def main(arguments: list[str]) -> int:
             try:
                 application()
             except PastHydra as carrier:
-                raise carrier.__cause__ or carrier from None
+                failure = carrier.__cause__
+            except (*CONFIG_ERRORS, InputError):
+                raise
+            except Exception as error:
+                if multirun.folder:
+                    raise
+                # No job has begun. Hydra reports some bad input with Python's own errors.
+                raise InputError(f"the config cannot be read: {error!r}") from None
     except Exception as error:
         failure = error
     if multirun.folder and any(multirun.folder.glob("*/run.json")):
@@ -52,7 +70,7 @@ def main(arguments: list[str]) -> int:
 def _run_job(composed: DictConfig, multirun: Multirun) -> None:
     job = HydraConfig.get()
     try:
-        config = check_config(composed)
+        config = _check_job(composed)
         from ..campaign.trial import run_trial  # takes a second, which a typing error need not wait
 
         name, resume = job.runtime.choices["generator"], False
@@ -65,8 +83,24 @@ def _run_job(composed: DictConfig, multirun: Multirun) -> None:
     except Exception as error:
         if not multirun.folder:
             raise PastHydra from error
-        print(f"Trial {job.job.num + 1} failed: {error}", file=sys.stderr, flush=True)
+        failure = "" if isinstance(error, InputError) else describe_failure(error)
+        print(f"Trial {job.job.num + 1} failed: {failure or error}", file=sys.stderr, flush=True)
+        if failure:
+            raise InputError(f"{failure.splitlines()[0]} {error!r}") from None
         raise
+
+
+def _check_job(composed: DictConfig) -> Config:
+    job = HydraConfig.get()
+    for path in user_files.find_hidden(job.runtime):
+        print(f"note: graphcov's own file of that name hides {path}; rename it.", file=sys.stderr)
+    try:
+        with plain_config_errors():
+            return check_config(composed)
+    except BadValueError as error:
+        given = {each.partition("=")[0].lstrip("+") for each in job.overrides.task}
+        place = error.key not in given and user_files.FileConfigSource.places.get(error.key)
+        raise InputError(f"{place}: {error}" if place else str(error)) from None
 
 
 def _require_submitit() -> None:

@@ -26,6 +26,7 @@ from ...runner.cases import Runner
 from ...runner.fork_server import Sandbox
 from ...runner.leaks import LeakCheck
 from .composing import changed_keys
+from .plugins import describe_import_failure
 
 __all__ = []  # internal
 
@@ -78,10 +79,15 @@ def _create(kind: str, target: str, options: Mapping[str, Any], keys: Mapping[st
     try:
         factory = hydra.utils.get_object(target)
     except (ImportError, ValueError) as error:
+        cause = error.__cause__ or error
+        if not isinstance(cause, ModuleNotFoundError) and (trace := describe_import_failure(cause)):
+            raise InputError(f"cannot load {kind}._target_={target}:\n{trace}") from None
         raise InputError(
-            f"cannot load {kind}._target_={target} ({error.__cause__ or error}). "
+            f"cannot load {kind}._target_={target} ({cause}). "
             "Install its package, or add its folder to PYTHONPATH."
         ) from None
+    if not callable(factory):
+        raise InputError(f"{target} is no {kind}: name a class, as in package.Class")
     if inspect.isabstract(factory):
         lacking = " and ".join(sorted(factory.__abstractmethods__))
         raise InputError(f"{target} is no {kind}: it lacks {lacking}")

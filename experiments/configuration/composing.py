@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -18,12 +17,14 @@ from ...conf import schema
 from ...conf.keys import Role
 from ...conf.schema import KEYS, Config
 from ...graph.errors import InputError, describe_unknown
-from .overrides import as_override, quote_paths
+from .overrides import as_override, escape_interpolations, quote_paths
+from .values import check_usable, check_values
 
 __all__ = []  # internal
 
 CONFIG_MODULE = "graphcov.conf"
 CHANGEABLE = KEYS.having(Role.CHANGEABLE)
+CONFIG_ERRORS = (HydraException, OmegaConfBaseException)
 
 schema.register()
 
@@ -38,44 +39,42 @@ def plain_config_errors() -> Iterator[None]:
         raise InputError(message) from None
     except MissingMandatoryValue as error:
         raise InputError(f"{error.full_key} has no value; give it one") from None
-    except (HydraException, OmegaConfBaseException) as error:
-        lines = str(error).strip().splitlines()
-        if isinstance(error.__cause__, OmegaConfBaseException):
-            lines = [lines[0].rstrip("."), str(error.__cause__).splitlines()[0]]
-        cause = ": ".join(lines[:2] if error.__cause__ else lines[:1])
-        raise InputError(f"{cause.rstrip('.')}. `graphcov run --help` lists the keys.") from None
+    except CONFIG_ERRORS as error:
+        raise InputError(f"{_describe(error)}. `graphcov run --help` lists the keys.") from None
+
+
+def _describe(error: Exception) -> str:
+    """Hydra spreads a cause over several lines and chained errors, and may give no text at all."""
+    first, *rest = str(error).strip().splitlines() or [""]
+    if first.startswith("Ambiguous value"):
+        return f"{first}: add --multirun for a trial of each value, or quote the comma"
+    if first.endswith(":") or (error.__cause__ and not isinstance(error.__cause__, CONFIG_ERRORS)):
+        first = " ".join([first, *rest[:1]])
+    if isinstance(error, OmegaConfBaseException) and error.full_key:
+        first = first if str(error.full_key) in first else f"{error.full_key}: {first}"
+    cause = _describe(error.__cause__) if isinstance(error.__cause__, CONFIG_ERRORS) else ""
+    return ": ".join(part.rstrip(".") for part in (first, cause) if part)
 
 
 def check_config(composed: DictConfig) -> Config:
-    for key in composed:
-        if key not in Config.__annotations__:
-            raise InputError(describe_unknown("key", key, Config.__annotations__))
-    config = cast(Config, OmegaConf.to_object(composed))
-    for name, value in values_of(config).items():
-        if value is not None:
-            _check_value(name, value)
-    failing = config.fail_on_findings
-    if not isinstance(failing, bool):
-        from ...runner.outcome import FAILURES  # takes a second, which most commands need not wait
-
-        if not isinstance(failing, list) or not all(each in FAILURES for each in failing):
-            raise InputError(f"fail_on_findings is true, false or a list of {', '.join(FAILURES)}")
+    config = _typed(composed)
+    check_usable(values_of(config))
     return config
 
 
-def _check_value(name: str, value: Any) -> None:
-    roles, choices = KEYS[name].roles, KEYS[name].choices
-    items: Any = value if isinstance(value, list) else [value]
-    if choices and not (items and all(item in choices for item in items)):
-        if isinstance(choices, range):
-            raise InputError(
-                f"{name}={value} is out of range; choose from {choices[0]} to {choices[-1]}"
-            )
-        raise InputError(describe_unknown(name, value, choices))
-    if Role.POSITIVE in roles and not 0 < items[0] < math.inf:
-        raise InputError(f"{name}={value} is out of range; give a number above 0")
-    if Role.NOT_NEGATIVE in roles and not 0 <= items[0] < math.inf:
-        raise InputError(f"{name}={value} is out of range; give a number of 0 or more")
+def _typed(composed: DictConfig) -> Config:
+    for key in composed:
+        if key not in Config.__annotations__:
+            raise InputError(describe_unknown("key", key, Config.__annotations__))
+    config = OmegaConf.to_object(composed)
+    if not isinstance(config, Config):
+        raise InputError("a main config must build on graphcov's: add `defaults: [config, _self_]`")
+    for name, value in config.generator.items():
+        # From an interpolation, or a run that recorded its folder 2026 as a number.
+        if Role.TEXT in KEYS[f"generator.{name}"].roles and isinstance(value, int | float):
+            config.generator[name] = str(value)
+    check_values(values_of(config))
+    return config
 
 
 def fails_on(state: Mapping[str, Any], fail_on_findings: Any) -> bool:
@@ -86,12 +85,15 @@ def fails_on(state: Mapping[str, Any], fail_on_findings: Any) -> bool:
 
 
 def recorded_config(state: Mapping[str, Any], changes: Mapping[str, Any] | None = None) -> Config:
-    """The config in a run.json. Keys that its graphcov did not have take their defaults."""
+    """The config in a run.json. Keys that its graphcov did not have take their defaults.
+
+    It may be from another machine, so pass its values to `check_usable` before running it.
+    """
     with plain_config_errors():
         composed = OmegaConf.merge(OmegaConf.structured(Config), _escaped(state["config"]))
         for key, value in (changes or {}).items():
             OmegaConf.update(composed, key, _escaped(value), merge=False)
-        return check_config(cast(DictConfig, composed))
+        return _typed(cast(DictConfig, composed))
 
 
 def _escaped(value: Any) -> Any:
@@ -100,7 +102,7 @@ def _escaped(value: Any) -> Any:
         return {key: _escaped(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(_escaped, value))
-    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
+    return escape_interpolations(value) if isinstance(value, str) else value
 
 
 def read_overrides(overrides: Sequence[str]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A `--multirun`: a folder of trials, which running the command again completes."""
 
+import contextlib
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,7 +40,21 @@ class Multirun:
         kept = {key: settings[key] for key in settings.keys() - ignored}
         title = config.label or "-".join(filter(None, [generator, config.model]))
         words = "-".join(re.findall(r"\w+", title))[:40]
-        return self.folder / f"{words}-seed{config.seed}-{digest(sorted(kept.items()))[:6]}"
+        folder, released = (
+            self.folder / f"{words}-seed{config.seed}-{digest(sorted(each.items()))[:6]}"
+            for each in (kept, {key: _as_released(key, value) for key, value in kept.items()})
+        )
+        return released if released.exists() and not folder.exists() else folder
+
+
+def _as_released(key: str, value: Any) -> Any:
+    """The first release took a generator's path such as 2026 for a number, and named it so."""
+    if key.startswith("generator.") and Role.TEXT in KEYS[key].roles and value:
+        for kind in (int, float):
+            with contextlib.suppress(ValueError):
+                if str(kind(value)) == value:
+                    return kind(value)
+    return value
 
 
 class MultirunStart(Callback):

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 
 from ...conf.keys import Role
@@ -18,38 +18,75 @@ __all__ = []  # internal
 
 OVERRIDE = re.compile(r"[+~]{0,2}[A-Za-z_][\w./@]*=")
 PLAIN_WORD = re.compile(r"(?!(null|true|false|inf|nan)$)[a-z/][\w./-]*", re.ASCII | re.IGNORECASE)
+CHOICE = re.compile(r"\s*choice\s*\((.*)\)\s*")
+TOKEN = re.compile(r"""(?<![^,\s])(?:'(?:\\.|[^'])*'|"(?:\\.|[^"])*")|\\.|.""", re.DOTALL)
 PATH_KEYS = KEYS.having(Role.TEXT)
 
 
 def as_override(key: str, value: Any) -> str:
-    def spelled(value: Any) -> str:
-        if isinstance(value, str) and PLAIN_WORD.fullmatch(value):
-            return value
-        if isinstance(value, str):  # escaped, so that it is no interpolation
-            return QuotedString(value.replace("${", r"\${"), Quote.single).with_quotes()
-        if isinstance(value, dict):
-            return "{" + ",".join(f"{name}:{spelled(item)}" for name, item in value.items()) + "}"
-        return (
-            f"[{','.join(map(spelled, value))}]" if isinstance(value, list) else json.dumps(value)
-        )
+    return f"{key}={_spell(value)}"
 
-    return f"{key}={spelled(value)}"
+
+def _spell(value: Any) -> str:
+    if isinstance(value, str) and PLAIN_WORD.fullmatch(value):
+        return value
+    if isinstance(value, str):  # escaped, so that it is no interpolation
+        return QuotedString(escape_interpolations(value), Quote.single).with_quotes()
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{name}:{_spell(item)}" for name, item in value.items()) + "}"
+    return f"[{','.join(map(_spell, value))}]" if isinstance(value, list) else json.dumps(value)
+
+
+def escape_interpolations(text: str) -> str:
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
 
 
 def quote_paths(arguments: Sequence[str]) -> list[str]:
-    """Hydra's grammar has no brackets or non-ASCII letters outside quotes, but paths do."""
-    parser = OverridesParser.create()
+    return list(map(quote_text, arguments))
 
-    def quoted(argument: str) -> str:
-        key, _, value = argument.partition("=")
-        try:
-            if key in PATH_KEYS:
-                parser.parse_overrides([argument])
-        except HydraException:
-            return as_override(key, value)
+
+def quote_text(argument: str) -> str:
+    """Keeps a text key's value as typed. Hydra would read 2026_01 as a number, and fail on é."""
+    key, equals, value = argument.partition("=")
+    name = key.lstrip("+~")
+    if not equals or Role.TEXT not in KEYS[name].roles:
         return argument
+    parsed = _parse(value)
+    if parsed and (choice := CHOICE.fullmatch(value)):
+        value = choice[1]
+    is_list = parsed and parsed.is_sweep_override()
+    # Beyond Hydra's grammar, a comma that belongs to a sentence or a path separates nothing.
+    is_list = is_list or not (parsed or ", " in value or name == "out" or os.path.lexists(value))
+    items = [item.strip() for item in _split(value)] if is_list else []
+    return f"{key}={','.join(map(_quote_item, items if len(items) > 1 else [value]))}"
 
-    return [quoted(argument) for argument in arguments]
+
+def _parse(value: str) -> Override | None:
+    try:
+        return OverridesParser.create().parse_overrides([f"key={value}"])[0]
+    except HydraException:
+        return None
+
+
+def _split(value: str) -> list[str]:
+    """At the commas outside quotes and brackets."""
+    items, depth = [""], 0
+    for token in TOKEN.findall(value):
+        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
+        if token == "," and depth <= 0:
+            items.append("")
+        else:
+            items[-1] += token
+    return items
+
+
+def _quote_item(item: str) -> str:
+    """Only `null`, quotes, escapes, interpolations and sweeps keep the meaning Hydra gives them."""
+    parsed = _parse(item)
+    if not parsed:
+        return _spell(item)
+    is_text = isinstance(parsed.value(), str) and re.search(r"""['"\\]|\$\{""", item)
+    return item if item == "null" or is_text or parsed.is_sweep_override() else _spell(item)
 
 
 def parse_with_overrides(
