@@ -27,7 +27,7 @@ def publish_run(source: Path, target: Path) -> None:
     target.mkdir(parents=True)
     state = json.loads((source / STATE).read_text())
     state["working_folder"], state["config"]["out"] = ".", None
-    for key in (*PATH_KEYS, "coverage.gcov"):
+    for key in PATH_KEYS:
         group, _, name = key.rpartition(".")
         values = state["config"].get(group, {}) if group else state["config"]
         if Path(str(values.get(name))).is_absolute():

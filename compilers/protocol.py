@@ -61,6 +61,10 @@ class Compiler(ABC):
         """The optional passes that a case may name."""
         return ()
 
+    def can_disable(self, name: str) -> bool:
+        """Whether it has a pass of this name, for `disabled_passes`."""
+        return True
+
     def describe(self) -> Sequence[tuple[str, str]]:
         """Labelled lines for `graphcov doctor`."""
         return [(self.name, f"{self.build.version} in {self.build.package}")]

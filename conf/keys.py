@@ -13,8 +13,9 @@ __all__ = []  # internal
 class Role(enum.Flag):
     NONE = 0
     TEXT = enum.auto()  # a name or a path, which stays as typed
-    LOCATION = enum.auto()
+    LOCATION = enum.auto()  # on this machine's file system
     PATH = TEXT | LOCATION
+    TEXTS = enum.auto()  # it takes a list of text
     POSITIVE = enum.auto()
     NOT_NEGATIVE = enum.auto()
     CHANGEABLE = enum.auto()  # a resumed run may change it

@@ -10,6 +10,9 @@ from omegaconf import MISSING, OmegaConf
 from .keys import Key, KeyTable, Role, key
 
 METERS = ("auto", "gcov", "blocks", "python", "none")
+# These choose a file, and are no keys themselves.
+PRESET_GROUPS = ("experiment", "contender", "cluster")
+GROUPS = ("generator", "compiler", "tvm", "coverage", *PRESET_GROUPS)
 
 # What the system's timers and limits, and the tables of a report, can hold.
 MOST_SECONDS, MOST_MINUTES, MOST_MEGABYTES, MOST_COUNT = 10**9, 10**8, 10**12, 10**18
@@ -33,8 +36,8 @@ class CoverageConfig:
     meter: str = "auto"
     build: str | None = key(None, _INSTALLATION, argument="build_folder")
     engine: str = key("incremental", choices=("incremental", "gcovr"))
-    include: list[str] = field(default_factory=list)
-    exclude: list[str] = field(default_factory=list)
+    include: list[str] = key([], Role.TEXTS)
+    exclude: list[str] = key([], Role.TEXTS)
     gcov: str | None = key(None, Role.PATH | Role.PROGRAM | Role.ADJUSTABLE)
     html: bool = False
 
@@ -67,13 +70,14 @@ class Config:
             "_target_": Key(Role.VARIANT | Role.PROGRAM),
             "path": Key(Role.VARIANT | Role.PATH | Role.CHANGEABLE),
             "corpus": Key(Role.VARIANT | Role.PATH),
+            "seeds": Key(Role.VARIANT | Role.TEXTS),
             "*": Key(Role.VARIANT),
         },
     )
     model: str | None = key(None, Role.PATH | Role.VARIANT)
     label: str | None = key(None, Role.TEXT)
     ops: Any = key(None, Role.VARIANT)
-    focus: Any = key(None, Role.VARIANT)
+    focus: Any = key(None, Role.VARIANT | Role.TEXTS)
     limit: int = key(2000, _LIMIT, most=MOST_COUNT)
     step: int = key(200, Role.POSITIVE, most=MOST_COUNT)
     cases: int | None = key(None, _LIMIT, most=MOST_COUNT)
@@ -97,7 +101,9 @@ class Config:
     inputs: str = key("case", Role.PROTOCOL, choices=("case", "unit"))
     levels: list[int] = key([0, 1, 2, 3, 4], _HOW_COMPILED, choices=range(5), argument="levels")
     llvm_level: int | None = key(None, _HOW_COMPILED, choices=range(4), argument="llvm_level")
-    disabled_passes: list[str] | None = key(None, _HOW_COMPILED, argument="disabled_passes")
+    disabled_passes: list[str] | None = key(
+        None, _HOW_COMPILED | Role.TEXTS, argument="disabled_passes"
+    )
     sanitizer: str = key("none", _HOW_COMPILED, choices=("none", "lsan"))
     tvm: TvmConfig = field(default_factory=TvmConfig)
     coverage: CoverageConfig = field(default_factory=CoverageConfig)

@@ -18,7 +18,7 @@ from .installation import FIXES, LEVELS, Installation
 from .interpreter import TvmInterpreter, is_source_tree
 from .kernel_diff.comparison import compare_choices, recording_appendix
 from .passes import needs_of
-from .probe import check_disabled_passes, check_target, probe
+from .probe import check_disabled_passes, check_target, pass_names, probe
 from .script import Compilation, script_and_needs
 from .sources import SOURCES
 
@@ -68,16 +68,15 @@ class Tvm(Compiler):
     def compilation(self) -> Compilation:
         if self._target:
             check_target(self.installation, self._frontend, self._target)
-        compilation = self.installation.compilation(
+        if self._disabled_passes:
+            check_disabled_passes(self.installation, self._frontend, self._disabled_passes)
+        return self.installation.compilation(
             self._frontend,
             levels=self._levels,
             disabled_passes=self._disabled_passes,
             target=self._target,
             llvm_level=self._llvm_level,
         )
-        if self._disabled_passes:
-            check_disabled_passes(self.installation, compilation.frontend, self._disabled_passes)
-        return compilation
 
     def probe(self) -> Build:
         tvm, compilation = self.installation, self.compilation
@@ -108,6 +107,9 @@ class Tvm(Compiler):
         tvm, frontend = self.installation, self.compilation.frontend
         names = (name for name, entry in PASSES.items() if frontend in entry.frontends)
         return tuple(name for name in names if not tvm.missing(frontend, needs_of(name, frontend)))
+
+    def can_disable(self, name: str) -> bool:
+        return name in pass_names(self.installation, self._frontend)
 
     def describe(self) -> list[tuple[str, str]]:
         tvm, compilation = self.installation, self.compilation

@@ -71,12 +71,24 @@ def check_target(tvm: Installation, frontend: str, target: Any) -> None:
 
 def check_disabled_passes(tvm: Installation, frontend: str, names: Sequence[str]) -> None:
     """TVM ignores a name that no pass has."""
-    known = _ask(tvm.interpreter, "pass_names")[frontend]
+    known = pass_names(tvm, frontend)
     for name in names:
         if name not in known:
             shown = [each if each == each.strip() else repr(each) for each in known]
-            problem = describe_unknown(f"{frontend.title()} pass", name, shown)
+            problem = describe_unknown("pass", name, shown)
             raise InputError(f"disabled_passes, for TVM {tvm.version}: {problem}")
+
+
+def pass_names(tvm: Installation, frontend: str) -> list[str]:
+    """Not a part of the probe, since few runs need them."""
+    frontend = tvm.compilation(frontend).frontend
+    files = [describe_file(path) for path in (tvm.package / "__init__.py", *tvm.libraries)]
+
+    def fill(folder: Path) -> None:
+        (folder / "passes.json").write_text(json.dumps(_ask(tvm.interpreter, "pass_names")))
+
+    entry = cached_entry(f"passes-{digest(tvm.interpreter, files, DESCRIBE.read_bytes())}", fill)
+    return json.loads((entry / "passes.json").read_text())[frontend]
 
 
 def _installation(interpreter: TvmInterpreter, facts: dict[str, Any]) -> Installation:

@@ -53,12 +53,15 @@ def read_run(folder: Path) -> Trial:
     metrics = _read_table(folder / "metrics.csv", METRIC_COLUMNS)
     if (folder / "metrics.csv").exists():
         _check_whole(folder / "metrics.csv", metrics, state, ("vertices",))
+    components = _read_table(folder / "components.csv", COMPONENT_COLUMNS)
+    if (folder / "components.csv").exists():
+        _check_whole(folder / "components.csv", components[["total"]].cumsum(), state, ("total",))
     return Trial(
         path=folder,
         curve=curve,
         state=state,
         metrics=metrics,
-        components=_read_table(folder / "components.csv", COMPONENT_COLUMNS),
+        components=components,
         findings=pd.DataFrame(map(_read_finding, sorted(folder.glob(f"findings/*/{SUMMARY}")))),
     )
 
@@ -66,11 +69,11 @@ def read_run(folder: Path) -> Trial:
 def _check_whole(
     path: Path, table: pd.DataFrame, state: Mapping[str, Any], columns: Sequence[str]
 ) -> None:
-    """A finished run's last snapshot is its end."""
+    """A finished run's tables end where its state does."""
     for name in columns if state["status"] == "finished" else ():
         if not (last := table[name].iloc[-1] if len(table) else 0) >= state[name]:
             raise InputError(
-                f"{path} is cut or lost: it ends at {name}={last:.0f}, and {STATE} at "
+                f"{path} is cut or lost: it comes to {name}={last:.0f}, and {STATE} to "
                 f"{state[name]}. Restore it from a copy."
             )
 

@@ -18,7 +18,7 @@ from ...graph.limits import check_limits
 from ...graph.model import Case
 from ...graph.passes import check_passes, sample_passes
 from ...graph.values import with_unit_values
-from ..configuration.plugins import describe_failure
+from ..configuration.plugins import describe_failure, format_from, is_plugin
 from .console import notify
 
 __all__ = []  # internal
@@ -64,16 +64,12 @@ class CaseSource:
             case = self._finish(original, random)
         except (ExhaustedError, InputError):
             raise
-        except _OutOfTime as error:
+        except (InvalidGraphError, _OutOfTime) as error:
             reason = str(error)
-        except InvalidGraphError as error:
-            reason = str(error)
-            if not type(self.generator).__module__.startswith("graphcov."):
-                self._show_first("discard", f"case {index} is invalid: {reason}")
+            self._show_exception(index, error)
         except Exception as error:  # a generator's own bug counts against its validity too
             reason = f"{type(error).__name__}: {error}"
-            if failure := describe_failure(error):
-                self._show_first("bug", f"case {index} is invalid, since {failure}")
+            self._show_exception(index, error)
         times = time.monotonic() - started, time.thread_time() - cpu_started
         return Attempt(index, *times, case, case and original, reason.strip())
 
@@ -86,6 +82,13 @@ class CaseSource:
             failure = describe_failure(error) or f"they are no mapping of JSON data: {error}"
             self._show_first("notes", f"the generator's notes are left out, since {failure}")
             return {}
+
+    def _show_exception(self, index: int, error: BaseException) -> None:
+        """A case that was discarded on purpose must not hide a later bug."""
+        kind = "discard" if isinstance(error, InvalidGraphError) else "bug"
+        if is_plugin(self.generator) and kind not in self._shown:
+            failure = describe_failure(error) or format_from(error, error.__traceback__)
+            self._show_first(kind, f"case {index} is invalid: {failure}")
 
     def _show_first(self, kind: str, message: str) -> None:
         if kind not in self._shown:

@@ -22,6 +22,7 @@ from ...generators.protocol import Conditions, Generator
 from ...graph.errors import InputError
 from ...graph.text_files import PARTIAL_FILES
 from ..configuration import assembly, trust
+from ..configuration.inheriting import without_absent_passes
 from ..store.journal import Journal
 from ..store.plots import draw_run
 from ..store.run_folder import (
@@ -66,7 +67,10 @@ def run_trial(config: Config, *, name: str | None = None, resume: bool = False) 
             check_unused(path)
         known = read_known_issues(Path(config.findings.known)) if config.findings.known else []
         generator = assembly.create_generator(config)
-        execution = None if config.protocol == "none" else _assemble(config, path, known, stack)
+        execution = None
+        if config.protocol != "none":
+            usable = without_absent_passes(config) if resume else config
+            execution = _assemble(usable, path, known, stack)
         header = _header(config, name, Hooks.of(generator).model or config.model, execution)
         header["resumes"] = recorded.get("resumes", 0) + 1 if recorded else 0
         source = _prepare(generator, config, execution)

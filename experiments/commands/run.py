@@ -48,7 +48,7 @@ def main(arguments: list[str]) -> int:
             except (*CONFIG_ERRORS, InputError):
                 raise
             except Exception as error:
-                if multirun.folder:
+                if multirun.folder or (isinstance(error, OSError) and not error.filename):
                     raise
                 # No job has begun. Hydra reports some bad input with Python's own errors.
                 raise InputError(f"the config cannot be read: {error!r}") from None

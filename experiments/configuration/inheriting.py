@@ -1,6 +1,7 @@
 """The config for a command on given cases, which takes after the run that they are from."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from ...conf.keys import Role
 from ...conf.schema import KEYS, Config
 from ...graph.case_file import RUN_CASES
 from ..store.run_folder import STATE, read_state
+from .assembly import create_compiler
 from .composing import choosing, compose_config, flatten
 from .overrides import as_override
 from .trust import check_recorded
@@ -35,7 +37,17 @@ def config_for(paths: Sequence[Path], overrides: Sequence[str]) -> Config:
     ]
     config = compose_config([*inherited, *overrides])
     check_recorded(config, values.keys() - given.keys(), run)
-    return config
+    return config if "disabled_passes" in given else without_absent_passes(config)
+
+
+def without_absent_passes(config: Config) -> Config:
+    """A run may have disabled passes that this compiler lacks, which is no mistake of the user."""
+    if not config.disabled_passes:
+        return config
+    compiler = create_compiler(config)
+    return replace(
+        config, disabled_passes=list(filter(compiler.can_disable, config.disabled_passes))
+    )
 
 
 def _inherited(recorded: Mapping[str, Any], given: Mapping[str, str]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 
 from ...conf.keys import Role
-from ...conf.schema import KEYS
+from ...conf.schema import GROUPS, KEYS
 
 __all__ = []  # internal
 
@@ -21,6 +21,9 @@ PLAIN_WORD = re.compile(r"(?!(null|true|false|inf|nan)$)[a-z/][\w./-]*", re.ASCI
 CHOICE = re.compile(r"\s*choice\s*\((.*)\)\s*")
 TOKEN = re.compile(r"""(?<![^,\s])(?:'(?:\\.|[^'])*'|"(?:\\.|[^"])*")|\\.|.""", re.DOTALL)
 PATH_KEYS = KEYS.having(Role.TEXT)
+HYDRAS_TEXT = re.compile(
+    r"hydra\.(sweep\.dir|launcher\.(account|comment|constraint|name|partition|qos))"
+)
 
 
 def as_override(key: str, value: Any) -> str:
@@ -45,20 +48,37 @@ def quote_paths(arguments: Sequence[str]) -> list[str]:
     return list(map(quote_text, arguments))
 
 
+def holds_text(name: str) -> bool:
+    """Whether a key's value, or each item of it, is text even if it looks like a number."""
+    is_declared = KEYS[name].roles & (Role.TEXT | Role.TEXTS)
+    return bool(is_declared or name in GROUPS or HYDRAS_TEXT.fullmatch(name))
+
+
 def quote_text(argument: str) -> str:
     """Keeps a text key's value as typed. Hydra would read 2026_01 as a number, and fail on é."""
     key, equals, value = argument.partition("=")
-    name = key.lstrip("+~")
-    if not equals or Role.TEXT not in KEYS[name].roles:
-        return argument
+    return key + equals + _quote_value(key.lstrip("+~"), value) if equals else argument
+
+
+def _quote_value(name: str, value: str) -> str:
+    if value[:1] + value[-1:] == "{}" and any(key.startswith(f"{name}.") for key in KEYS):
+        pairs = (each.partition(":") for each in _split(value[1:-1]))
+        quoted = (k + colon + _quote_value(f"{name}.{k}", v.strip()) for k, colon, v in pairs)
+        return "{" + ",".join(quoted) + "}"
+    if not holds_text(name):
+        return value
     parsed = _parse(value)
     if parsed and (choice := CHOICE.fullmatch(value)):
         value = choice[1]
-    is_list = parsed and parsed.is_sweep_override()
+    exists = os.path.lexists(value)
     # Beyond Hydra's grammar, a comma that belongs to a sentence or a path separates nothing.
-    is_list = is_list or not (parsed or ", " in value or name == "out" or os.path.lexists(value))
-    items = [item.strip() for item in _split(value)] if is_list else []
-    return f"{key}={','.join(map(_quote_item, items if len(items) > 1 else [value]))}"
+    is_sweep = (
+        parsed.is_sweep_override() if parsed else not (", " in value or name == "out" or exists)
+    )
+    # A user's own generator may take a list of paths.
+    takes_list = Role.TEXT not in KEYS[name].roles or (name.startswith("generator.") and not exists)
+    items = _split(value) if is_sweep else [value]
+    return ",".join(_quote_item(item, takes_list=takes_list) for item in items)
 
 
 def _parse(value: str) -> Override | None:
@@ -77,16 +97,21 @@ def _split(value: str) -> list[str]:
             items.append("")
         else:
             items[-1] += token
-    return items
+    return [item.strip() for item in items]
 
 
-def _quote_item(item: str) -> str:
+def _quote_item(item: str, *, takes_list: bool) -> str:
     """Only `null`, quotes, escapes, interpolations and sweeps keep the meaning Hydra gives them."""
+    if takes_list and item[:1] + item[-1:] == "[]":
+        members = filter(None, _split(item[1:-1]))
+        return f"[{','.join(_quote_item(each, takes_list=True) for each in members)}]"
     parsed = _parse(item)
     if not parsed:
         return _spell(item)
     is_text = isinstance(parsed.value(), str) and re.search(r"""['"\\]|\$\{""", item)
-    return item if item == "null" or is_text or parsed.is_sweep_override() else _spell(item)
+    is_mapping = takes_list and isinstance(parsed.value(), dict)
+    is_kept = item == "null" or is_text or is_mapping or parsed.is_sweep_override()
+    return item if is_kept else _spell(item)
 
 
 def parse_with_overrides(

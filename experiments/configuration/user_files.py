@@ -13,19 +13,16 @@ from hydra.plugins.config_source import ConfigResult
 from omegaconf import DictConfig, OmegaConf
 
 from ...conf import schema
-from ...conf.keys import Role
-from ...conf.schema import KEYS, Config
+from ...conf.schema import GROUPS, KEYS, PRESET_GROUPS, Config
 from ...findings.yaml_files import parse_yaml, yaml_errors
 from ...graph.errors import InputError, describe_unknown
 from ...graph.text_files import read_text
 from .composing import plain_config_errors
-from .overrides import quote_text
+from .overrides import holds_text, quote_text
 
 __all__ = []  # internal
 
 GLOBAL = "_global_"
-# These are no keys, so their files can only mean keys of the top level.
-GLOBAL_GROUPS = ("experiment", "contender", "cluster")
 HEADER = re.compile(r"(?:\s*(?:#|%|---).*\n)*?\s*(?:---\s*)?#\s*@package[ \t]+(\S+)")
 TEXT, NULL, MERGE = (f"tag:yaml.org,2002:{name}" for name in ("str", "null", "merge"))
 SWEPT = "hydra.sweeper.params."
@@ -40,10 +37,9 @@ def install() -> None:
 
 def find_hidden(runtime: RuntimeConf) -> list[Path]:
     """The user's files that were chosen in vain, since Hydra looks among graphcov's own first."""
-    sources, own = runtime.config_sources, Path(schema.__file__).parent
-    names = [f"{group}/{option}.yaml" for group, option in runtime.choices.items()]
-    folders = [Path(each.path) for each in sources if each.provider == "command-line"]
-    pairs = [(folder / name, own / name) for folder in folders for name in names]
+    names = [f"{group}/{option}" for group, option in runtime.choices.items()]
+    folders = [each.path for each in runtime.config_sources if each.provider == "command-line"]
+    pairs = [(Path(each, f"{name}.yaml"), _own_file(name)) for each in folders for name in names]
     return [
         theirs
         for theirs, ours in pairs
@@ -51,15 +47,27 @@ def find_hidden(runtime: RuntimeConf) -> list[Path]:
     ]
 
 
+def _own_file(name: str) -> Path:
+    return Path(schema.__file__).parent / f"{name}.yaml"
+
+
 class FileConfigSource(file_config_source.FileConfigSource):
     """A cluster's job registers Hydra's source again, which only a class of its name survives."""
 
     places: ClassVar[dict[str, str]] = {}  # the file and the line that set each dotted key
 
+    def is_config(self, config_path: str) -> bool:
+        is_found = super().is_config(config_path)
+        other = Path(self.path, f"{config_path}.yml")
+        if not is_found and other.is_file() and not _own_file(config_path).is_file():
+            raise InputError(f"{other} is not read, since Hydra takes only .yaml; rename it")
+        return is_found
+
     def load_config(self, config_path: str) -> ConfigResult:
         path = Path(self.path, self._normalize_file_name(config_path))
         text, group = read_text(path), config_path.rpartition("/")[0]
-        package = GLOBAL if group.partition("/")[0] in GLOBAL_GROUPS else None
+        # Such a file can only mean keys of the top level, so it needs no header.
+        package = GLOBAL if group.partition("/")[0] in PRESET_GROUPS else None
         if header := HEADER.match(text):
             package = header[1]
         # Where Hydra puts the file's keys. Only a defaults list can place those of other files.
@@ -94,25 +102,33 @@ class FileConfigSource(file_config_source.FileConfigSource):
                 self._visit(value, prefix, path, is_placed=is_placed)
                 continue
             is_hydras = name == "hydra" or key.value == "defaults"
-            if is_placed and known and known.isdisjoint(["*", str(key.value)]) and not is_hydras:
+            is_choice = name in GROUPS and isinstance(value, yaml.ScalarNode) and value.tag != NULL
+            is_unknown = known and known.isdisjoint(["*", str(key.value)]) and not is_hydras
+            if is_placed and (is_choice or is_unknown):
                 raise InputError(f"{place}: {_describe_unknown_key(name, prefix, known)}")
             self.places[name] = place
-            if not isinstance(value, yaml.ScalarNode):
+            if name.startswith(SWEPT) and isinstance(value, yaml.ScalarNode) and value.tag != NULL:
+                swept = quote_text(f"{name.removeprefix(SWEPT)}={value.value}")
+                node.value[at] = key, yaml.ScalarNode(TEXT, swept.partition("=")[2], style='"')
+            elif key.value == "defaults" or (holds_text(name) and name not in GROUPS):
+                node.value[at] = key, _as_text(value)
+            else:
                 self._visit(value, f"{name}.", path, is_placed=is_placed)
-            elif value.tag != NULL and (text := _as_typed(name, value.value)) is not None:
-                node.value[at] = key, yaml.ScalarNode(TEXT, text, style='"')
 
 
-def _as_typed(name: str, value: str) -> str | None:
-    if name.startswith(SWEPT):
-        return quote_text(f"{name.removeprefix(SWEPT)}={value}").partition("=")[2]
-    return value if Role.TEXT in KEYS[name].roles else None
+def _as_text(node: yaml.Node) -> yaml.Node:
+    """A copy, since an alias may stand for the same node where it is a number."""
+    if isinstance(node, yaml.SequenceNode):
+        return yaml.SequenceNode(node.tag, list(map(_as_text, node.value)))
+    if isinstance(node, yaml.MappingNode):
+        return yaml.MappingNode(node.tag, [(key, _as_text(value)) for key, value in node.value])
+    return node if node.tag == NULL else yaml.ScalarNode(TEXT, node.value, style='"')
 
 
 def _describe_unknown_key(name: str, prefix: str, known: set[str]) -> str:
-    if name in GLOBAL_GROUPS:
+    if name in GROUPS:
         return f"{name} is a group; choose it with `defaults: [override /{name}: NAME]`"
-    if name in KEYS:
+    if "." in name.removeprefix(prefix):
         return "write {1} on a line of its own, indented under `{0}:`".format(*name.split(".", 1))
     return describe_unknown("key", name, sorted(prefix + each for each in known))
 

@@ -1,7 +1,7 @@
 """Checks the values of a config's keys, beyond what their types say."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,6 @@ from ...conf.schema import KEYS
 from ...graph.errors import InputError, describe_unknown
 
 __all__ = []  # internal
-
-LISTS_OF_TEXT = ("disabled_passes", "coverage.include", "coverage.exclude")
 
 
 class BadValueError(InputError):
@@ -22,15 +20,19 @@ class BadValueError(InputError):
 
 def check_values(values: Mapping[str, Any]) -> None:
     """What holds for every config, also a recorded one. `values` has dotted keys."""
-    for name, value in values.items():
-        if value is not None and (problem := _find_problem(name, value)):
-            raise BadValueError(problem, name)
+    _check(values, _find_problem)
 
 
 def check_usable(values: Mapping[str, Any]) -> None:
     """What must hold besides for a config to be run on this machine."""
+    _check(values, _find_obstacle)
+
+
+def _check(values: Mapping[str, Any], find: Callable[[str, Any], str]) -> None:
+    is_plugin = not str(values.get("generator._target_")).startswith("graphcov.")
     for name, value in values.items():
-        if value is not None and (problem := _find_obstacle(name, value)):
+        is_plugins_own = is_plugin and name.startswith("generator.")
+        if value is not None and not is_plugins_own and (problem := find(name, value)):
             raise BadValueError(problem, name)
 
 
@@ -38,7 +40,7 @@ def _find_problem(name: str, value: Any) -> str:
     roles, choices = KEYS[name].roles, KEYS[name].choices
     items: Any = value if isinstance(value, list) else [value]
     is_nested = any(isinstance(item, list | dict) for item in items)
-    if is_nested and (choices or name in LISTS_OF_TEXT):
+    if is_nested and (choices or Role.TEXTS in roles):
         return f"{name}={value} has brackets within brackets; give a flat list"
     if choices and not (items and all(item in choices for item in items)):
         if isinstance(choices, range):
