@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from graphcov.frontends.outlining import outline
+from graphcov.frontends.relax.outlining import outline
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.case_json import case_from_json, case_to_json
 from graphcov.graph.errors import InvalidGraphError
@@ -13,7 +13,7 @@ from graphcov.graph.limits import check_limits
 from graphcov.graph.model import Case
 from graphcov.graph.tensors import Leaf, TensorType
 
-RELAXES = ["relax_runner", "oldest_relax_runner"]
+RELAXES = ["quick_relax_runner", "quick_oldest_relax_runner"]
 
 
 def symbolic(builder, shape, *symbols):
