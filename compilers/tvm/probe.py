@@ -6,13 +6,14 @@ import platform
 import re
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ...coverage.cache import cached_entry, describe_file, digest
 from ...graph.builder import GraphBuilder
-from ...graph.errors import InputError
+from ...graph.errors import InputError, describe_unknown
 from ...graph.model import Case
 from ...graph.passes import PROCESSORS
 from ...graph.tensors import DTYPES, Draw
@@ -66,6 +67,28 @@ def check_target(tvm: Installation, frontend: str, target: Any) -> None:
             f"tvm.target={target} cannot compile and run an addition here ({outcome.headline}). "
             "Name a CPU target that this machine can run, such as llvm."
         )
+
+
+def check_disabled_passes(tvm: Installation, frontend: str, names: Sequence[str]) -> None:
+    """TVM ignores a name that no pass has."""
+    known = pass_names(tvm, frontend)
+    for name in names:
+        if name not in known:
+            shown = [each if each == each.strip() else repr(each) for each in known]
+            problem = describe_unknown("pass", name, shown)
+            raise InputError(f"disabled_passes, for TVM {tvm.version}: {problem}")
+
+
+def pass_names(tvm: Installation, frontend: str) -> list[str]:
+    """Not a part of the probe, since few runs need them."""
+    frontend = tvm.compilation(frontend).frontend
+    files = [describe_file(path) for path in (tvm.package / "__init__.py", *tvm.libraries)]
+
+    def fill(folder: Path) -> None:
+        (folder / "passes.json").write_text(json.dumps(_ask(tvm.interpreter, "pass_names")))
+
+    entry = cached_entry(f"passes-{digest(tvm.interpreter, files, DESCRIBE.read_bytes())}", fill)
+    return json.loads((entry / "passes.json").read_text())[frontend]
 
 
 def _installation(interpreter: TvmInterpreter, facts: dict[str, Any]) -> Installation:
