@@ -43,8 +43,8 @@ class _Entry:
             case = self.read()
             if case is not None:
                 check_limits(case.graph)
-        except (InputError, InvalidGraphError) as error:
-            return str(error)
+        except Exception as error:  # No single file may stop a corpus.
+            return _reason(error)
         return case
 
 
@@ -81,11 +81,16 @@ class Corpus(Generator):
     def next_case(self, random: np.random.Generator) -> Case:
         for entry in self._entries:
             self._done, self._last_name = self._done + 1, entry.name
-            if isinstance(entry.outcome, str):
-                self._skipped.append({"file": entry.name, "reason": entry.outcome})
-                raise InvalidGraphError(f"{entry.name}: {entry.outcome}")
-            if entry.outcome is not None:
-                return entry.outcome
+            try:
+                outcome = entry.outcome
+            except BaseException as error:  # The campaign's time limit is no `Exception`.
+                self._skipped.append({"file": entry.name, "reason": str(error) or "interrupted"})
+                raise
+            if isinstance(outcome, str):
+                self._skipped.append({"file": entry.name, "reason": outcome})
+                raise InvalidGraphError(f"{entry.name}: {outcome}")
+            if outcome is not None:
+                return outcome
         raise ExhaustedError(f"the corpus {self._root} has no case left")
 
     def notes(self) -> dict[str, Any]:
@@ -93,7 +98,12 @@ class Corpus(Generator):
         return {key: list(items) for key, items in notes.items() if items}
 
     def save_state(self) -> dict[str, Any]:
-        return {"done": self._done, "last": self._last_name, "skipped": list(self._skipped)}
+        return {
+            "done": self._done,
+            "last": self._last_name,
+            "skipped": list(self._skipped),
+            "warnings": list(self._warnings),
+        }
 
     def restore_state(self, state: Mapping[str, Any]) -> None:
         self._done, self._last_name = state["done"], state["last"]
@@ -105,6 +115,8 @@ class Corpus(Generator):
                     f"the corpus {self._root} has changed since the run reached "
                     f"{self._last_name}; put its files back, or start a new run"
                 )
+        # Logs were just read again, but models were not.
+        self._warnings = list(dict.fromkeys([*state.get("warnings", ()), *self._warnings]))
 
     def _readable_entries(self) -> Iterator[_Entry]:
         """Reads ahead to the first good case, so that a useless corpus fails at once."""
@@ -122,8 +134,17 @@ class Corpus(Generator):
             f"a run folder, Keras or ONNX models, or cuDNN logs{''.join(reasons)}"
         )
 
+    def _name_of(self, path: Path) -> str:
+        return path.name if path == self._root else path.relative_to(self._root).as_posix()
+
     def _entries_of(self, path: Path) -> Iterator[_Entry]:
-        name = path.name if path == self._root else path.relative_to(self._root).as_posix()
+        name = self._name_of(path)
+        try:
+            yield from self._read(path, name)
+        except Exception as error:
+            yield _Entry(name, partial(_refuse, _reason(error)))
+
+    def _read(self, path: Path, name: str) -> Iterator[_Entry]:
         suffix = path.suffix.lower()
         if suffix == ".jsonl":
             yield from _lines_of(path, name)
@@ -163,12 +184,13 @@ class Corpus(Generator):
 
     def _convert_onnx(self, path: Path) -> Graph:
         # Importing onnx takes a second, which a corpus of case files need not pay.
-        from ..frontends.onnx.convert import convert_model
-        from ..frontends.onnx.loading import load_model
+        from ..frontends.onnx.agreement import convert_file
 
-        return convert_model(
-            load_model(path), unknown_size=self._unknown_size, max_stored=self._max_stored
+        graph, warnings = convert_file(
+            path, unknown_size=self._unknown_size, max_stored=self._max_stored
         )
+        self._warnings += [f"{self._name_of(path)}: {warning}" for warning in warnings]
+        return graph
 
     def _convert_keras(self, path: Path) -> Graph:
         def weights(weight: keras.Weight) -> Leaf:
@@ -227,6 +249,12 @@ def _parse_line(line: str) -> Case | None:
         raise InputError(f"not JSON: {error}") from None
     data = data.get("case", data) if isinstance(data, dict) else data
     return None if data is None else case_from_json(data)
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, InputError | InvalidGraphError):
+        return str(error)
+    return f"the reader failed on it with {type(error).__name__}: {error}"
 
 
 def _refuse(reason: str) -> None:

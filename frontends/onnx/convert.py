@@ -44,8 +44,6 @@ RULES: dict[str, Rule] = {
     **shapes.RULES,
 }
 
-_OLDEST_OPSET = 7
-
 
 def convert_model(
     model: onnx.ModelProto,
@@ -62,9 +60,7 @@ def convert_model(
     same mean and deviation. Raises `InvalidGraphError`, which names the node, for what cannot be
     converted.
     """
-    opset, inputs = opset_of(model), inputs or {}
-    if opset < _OLDEST_OPSET:
-        raise InvalidGraphError(f"opset {opset} is too old; export with {_OLDEST_OPSET} or later")
+    inputs = inputs or {}
     builder, values, sizes = FoldingBuilder(max_stored), {}, {}
     defaults = {tensor.name for tensor in model.graph.initializer}
     for declared in model.graph.input:
@@ -72,7 +68,8 @@ def convert_model(
             with located(f"input {declared.name!r}"):
                 leaf = _input(declared, inputs.get(declared.name), unknown_size, sizes)
             values[declared.name] = builder.leaf(leaf, constant=False)
-    outputs = Scope(RULES, builder, opset).convert(model.graph, values)
+    functions = {(each.domain, each.name, each.overload): each for each in model.functions}
+    outputs = Scope(RULES, builder, opset_of(model), functions).convert(model.graph, values)
     builder.nodes = _needed(builder.nodes, outputs)
     if not builder.nodes:
         raise InvalidGraphError("the model computes nothing at inference")

@@ -1,26 +1,22 @@
 """Reads ONNX files as data."""
 
-import graphlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import onnx
 from google.protobuf.message import DecodeError
-from onnx import checker, external_data_helper, inliner
+from onnx import checker, external_data_helper
 
 from ...graph.errors import InputError
 
 
 def load_model(path: Path) -> onnx.ModelProto:
-    """The model with its functions inlined. Raises `InputError` if the file is unreadable."""
+    """The model as saved, with its external data. Raises `InputError` if the file is unreadable."""
     try:
         model = onnx.load(path, format="protobuf", load_external_data=False)
         if not model.graph.node:
             raise ValueError("it holds no graph")
-        if model.functions:
-            _refuse_recursion(model)
-            model = inliner.inline_local_functions(model)
-        for tensor in _tensors_in(model.graph):
+        for tensor in _tensors_in(model):
             load_external_data(tensor, path.parent)
     except (DecodeError, checker.ValidationError, OSError, RuntimeError, ValueError) as error:
         raise InputError(
@@ -36,25 +32,12 @@ def _nodes_in(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
             yield from _nodes_in(attribute.g.node)
 
 
-def _tensors_in(graph: onnx.GraphProto) -> Iterator[onnx.TensorProto]:
-    yield from graph.initializer
-    for node in _nodes_in(graph.node):
-        for attribute in node.attribute:
-            yield from (attribute.t, *attribute.g.initializer)
-
-
-def _refuse_recursion(model: onnx.ModelProto) -> None:
-    """The inliner of some onnx releases would overflow the stack, and end the process."""
-    calls = {
-        (function.domain, function.name, function.overload): [
-            (node.domain, node.op_type, node.overload) for node in _nodes_in(function.node)
-        ]
-        for function in model.functions
-    }
-    try:
-        graphlib.TopologicalSorter(calls).prepare()
-    except graphlib.CycleError as error:
-        raise ValueError(f"its function {error.args[1][0][1]!r} calls itself") from None
+def _tensors_in(model: onnx.ModelProto) -> Iterator[onnx.TensorProto]:
+    yield from model.graph.initializer
+    for owner in (model.graph, *model.functions):
+        for node in _nodes_in(owner.node):
+            for attribute in node.attribute:
+                yield from (attribute.t, *attribute.g.initializer)
 
 
 def load_external_data(tensor: onnx.TensorProto, folder: Path) -> None:

@@ -85,10 +85,10 @@ def _places(mode: str, axis: _Axis) -> np.ndarray:
         case "asymmetric":
             return at * axis.old / width
         case "align_corners":
-            return at * last / (width - 1 or 1)
+            return at * last / (axis.new - 1 or 1)
         case "tf_crop_and_resize":
             start, end = axis.region
-            shares = at / (width - 1) if axis.new > 1 else np.full(axis.new, 0.5)
+            shares = at / (axis.new - 1) if axis.new > 1 else np.full(axis.new, 0.5)
             return (start + shares * (end - start)) * last
     raise InvalidGraphError(f"coordinate_transformation_mode={mode!r} is not supported")
 

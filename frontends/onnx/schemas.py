@@ -12,6 +12,7 @@ from ...graph.errors import InvalidGraphError, require
 __all__ = []  # internal
 
 DOMAINS = ("", "ai.onnx")
+OLDEST_OPSET = 7
 # The rules follow the specification up to here, so they refuse an attribute that came later.
 NEWEST_CHECKED_OPSET = 29
 
@@ -19,6 +20,10 @@ NEWEST_CHECKED_OPSET = 29
 def opset_of(owner: onnx.ModelProto | onnx.FunctionProto, default: int = 0) -> int:
     versions = (entry.version for entry in owner.opset_import if entry.domain in DOMAINS)
     return max(versions, default=default)
+
+
+def check_opset(opset: int) -> None:
+    require(opset >= OLDEST_OPSET, f"opset {opset} is too old; export with {OLDEST_OPSET} or later")
 
 
 def has_function(op_type: str) -> bool:

@@ -27,11 +27,14 @@ class Scope:
     rules: Mapping[str, Rule]
     builder: FoldingBuilder
     opset: int
+    # The model's own. onnx's inliner is not used, as it loses their default attributes.
+    functions: Mapping[tuple[str, str, str], onnx.FunctionProto]
     steps: Iterator[int] = field(default_factory=lambda: iter(range(MAXIMUM_CONVERTED_NODES)))
     # An initializer waits until it is needed.
     names: ChainMap[str, Value | onnx.TensorProto] = field(default_factory=ChainMap)
-    # Those of the node whose function body this is.
+    # Inside a function's body: what its caller gave, and the inputs that it left out.
     attributes: Mapping[str, onnx.AttributeProto] = field(default_factory=dict)
+    omitted: frozenset[str] = frozenset()
 
     def value(self, name: str) -> Value:
         owner = next((each for each in self.names.maps if name in each), None)
@@ -79,12 +82,29 @@ class Scope:
         operands = [self.value(name) if name else None for name in node.input]
         body = schemas.function_body(node, self.opset, operands)
         declared = schemas.checked_schema(node, self.opset).attributes
-        defaults = {name: each.default_value for name, each in declared.items()}
+        return self._call(node, body, {name: each.default_value for name, each in declared.items()})
+
+    def _call_local(self, node: onnx.NodeProto, key: tuple[str, str, str]) -> list[Value | None]:
+        body = self.functions[key]
+        others = {each: function for each, function in self.functions.items() if each != key}
+        defaults = {each.name: each for each in body.attribute_proto}
+        # No function may call itself.
+        return replace(self, functions=others)._call(node, body, defaults)
+
+    def _call(
+        self,
+        node: onnx.NodeProto,
+        body: onnx.FunctionProto,
+        defaults: Mapping[str, onnx.AttributeProto],
+    ) -> list[Value | None]:
+        require(len(node.input) <= len(body.input), f"it takes only {len(body.input)} inputs")
+        given = {own: self.value(x) for own, x in zip(body.input, node.input, strict=False) if x}
         inner = replace(
             self,
             opset=schemas.opset_of(body, self.opset),
-            names=ChainMap({name: x for name, x in zip(body.input, operands, strict=False) if x}),
-            attributes=defaults | {each.name: each for each in node.attribute},
+            names=ChainMap({**given}),
+            attributes={**defaults, **{each.name: each for each in node.attribute}},
+            omitted=frozenset(body.input).difference(given),
         )
         for part in body.node:
             inner._add(part)
@@ -95,7 +115,10 @@ class Scope:
         op = node.op_type if node.domain in schemas.DOMAINS else f"{node.domain}.{node.op_type}"
         with located(f"node {node.name or ', '.join(node.output)!r} ({op})"):
             node = self._resolved(node)
-            if op in self.rules:
+            if (key := (node.domain, node.op_type, node.overload)) in self.functions:
+                results = self._call_local(node, key)
+            elif op in self.rules:
+                schemas.check_opset(self.opset)
                 schemas.checked_schema(node, min(self.opset, schemas.NEWEST_CHECKED_OPSET))
                 attrs = {attribute.name: _plain(attribute) for attribute in node.attribute}
                 results = self.rules[op](Call(node, attrs, self.opset, self, self.builder))
@@ -122,13 +145,17 @@ class Scope:
         return result
 
     def _resolved(self, node: onnx.NodeProto) -> onnx.NodeProto:
-        """The node, with the attributes that it takes from the function's caller filled in."""
-        if not any(attribute.ref_attr_name for attribute in node.attribute):
+        """The node, with the attributes and omissions of the function's caller filled in."""
+        if self.omitted.isdisjoint(node.input) and not any(x.ref_attr_name for x in node.attribute):
             return node
-        copy = onnx.NodeProto(op_type=node.op_type, input=node.input, output=node.output)
+        inputs = ["" if name in self.omitted else name for name in node.input]
+        copy = onnx.helper.make_node(
+            node.op_type, inputs, node.output, domain=node.domain, overload=node.overload
+        )
         for attribute in node.attribute:
             name = attribute.ref_attr_name
-            if (source := self.attributes[name] if name else attribute).type:
+            source = self.attributes.get(name) if name else attribute
+            if source is not None and source.type:
                 copy.attribute.append(source)
                 copy.attribute[-1].name = attribute.name
         return copy

@@ -1,21 +1,19 @@
-"""The inputs and outputs that ONNX's test layout stores beside a model, in test_data_set_N."""
+"""Holds the conversion of a model against the outputs that are stored with it."""
 
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import onnx
-from google.protobuf.message import DecodeError
 
 from ...graph.bounded import Bounded
-from ...graph.errors import InputError, InvalidGraphError, require
+from ...graph.errors import InvalidGraphError, require
 from ...graph.limits import check_limits
 from ...graph.model import Case, Graph
 from ...graph.tensors import Leaf, float_limits
 from ...graph.values import evaluate_case
-from .loading import load_external_data
+from .convert import convert_model
+from .data_sets import DataSet, data_set_folders, owns_data_sets, read_data_set
+from .loading import load_model
 
 __all__ = []  # internal
 
@@ -25,55 +23,39 @@ RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-3, 1e-7
 WIDEST_BOUND = 0.01
 
 
-@dataclass(frozen=True)
-class DataSet:
-    inputs: Mapping[str, np.ndarray]
-    outputs: Mapping[str, np.ndarray]
+def convert_file(
+    path: Path, *, unknown_size: int = 1, max_stored: int | None = None
+) -> tuple[Graph, list[str]]:
+    """The model's graph, and warnings. It has the inputs of the first data set, if there is one.
 
-
-def read_data_set(folder: Path, model: onnx.ModelProto) -> DataSet:
-    """It may leave out outputs, but no input. Raises `InputError`, which names the file."""
-    graph, defaults = model.graph, {tensor.name for tensor in model.graph.initializer}
-    declared = [each.name for each in graph.input]
-    needed = [name for name in declared if name not in defaults]
-    inputs = _read_tensors(folder, "input", needed, declared)
-    if missing := [name for name in needed if name not in inputs]:
-        raise InputError(f"{folder} has no input_N.pb for the input {missing[0]!r}")
-    outputs = [each.name for each in graph.output]
-    return DataSet(inputs, _read_tensors(folder, "output", outputs, outputs))
-
-
-def _read_tensors(
-    folder: Path, kind: str, numbered: Sequence[str], named: Sequence[str]
-) -> dict[str, np.ndarray]:
-    """Tensors go by their names if those tell them apart, and else by their files' numbers."""
-    files = {
-        int(match[1]): (path, *_read_tensor(path))
-        for path in sorted(folder.iterdir())
-        if (match := re.fullmatch(rf"{kind}_(\d+)\.pb", path.name))
-    }
-    by_name = {name: array for _, name, array in files.values() if name in named}
-    if len(by_name) == len(files):
-        return by_name
-    if (last := max(files)) >= len(numbered):
-        raise InputError(f"{files[last][0]} is for no {kind}: the model has {len(numbered)}")
-    return {numbered[number]: array for number, (_, _, array) in files.items()}
-
-
-def _read_tensor(path: Path) -> tuple[str, np.ndarray]:
-    try:
-        tensor = onnx.load_tensor(path, format="protobuf")
-        load_external_data(tensor, path.parent)
-        return tensor.name, onnx.numpy_helper.to_array(tensor)
-    except (
-        DecodeError,
-        KeyError,
-        OSError,
-        TypeError,
-        ValueError,
-        onnx.checker.ValidationError,
-    ) as error:
-        raise InputError(f"cannot read {path} as an ONNX tensor: {error}") from None
+    Raises `InvalidGraphError` if any data set contradicts the conversion.
+    """
+    model, folders, warnings = load_model(path), data_set_folders(path.parent), []
+    if folders and not owns_data_sets(path):
+        warnings.append(
+            f"{folders[0].name} is not used, as it may be another model's; "
+            "give the model and its data a folder of their own"
+        )
+        folders = []
+    inputs = None
+    for folder in folders:
+        data = read_data_set(folder, model)
+        inputs = data.inputs if inputs is None else inputs
+        if not data.outputs:
+            warnings.append(f"{folder.name} has no output_N.pb to hold the conversion against")
+            continue
+        try:
+            # With all its weights, whatever `max_stored` is.
+            excused = check_outputs(convert_model(model, inputs=data.inputs), model, data)
+        except InvalidGraphError as error:
+            raise InvalidGraphError(f"{error} (with {folder.name})") from None
+        if excused:
+            warnings.append(
+                f"{excused} stored values of {folder.name} differ from the reference "
+                "where it allows other results, as at a tie"
+            )
+    graph = convert_model(model, unknown_size=unknown_size, max_stored=max_stored, inputs=inputs)
+    return graph, warnings
 
 
 def check_outputs(graph: Graph, model: onnx.ModelProto, data: DataSet) -> int:
