@@ -14,7 +14,7 @@ from graphcov.generators.guided.guidance import Guidance
 from graphcov.generators.guided.motifs import MOTIFS
 from graphcov.generators.guided.rewards import Rewards
 from graphcov.generators.operator_pool import OperatorPool
-from graphcov.generators.protocol import Feedback, Setting
+from graphcov.generators.protocol import Conditions, Feedback
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.case_file import write_case
 from graphcov.graph.errors import InputError
@@ -24,7 +24,7 @@ from graphcov.graph.operators import OPERATORS
 from graphcov.graph.passes import PASSES, check_passes, name_of
 from graphcov.graph.tensors import DTYPES
 
-RELAX = Setting(tuple(name for name in PASSES if "relax" in PASSES[name].frontends))
+RELAX = Conditions(tuple(name for name in PASSES if "relax" in PASSES[name].frontends))
 
 
 def run(generator, count, judge=lambda _: (0, ""), start=0):
@@ -73,7 +73,7 @@ def test_it_is_broad(cases):
 
 
 def test_the_stock_protocol_gets_no_passes():
-    assert not any(case.passes for case in run(prepared(Setting()), 40, lambda _: (1, "")))
+    assert not any(case.passes for case in run(prepared(Conditions()), 40, lambda _: (1, "")))
 
 
 def test_ops_restricts_and_weights():
@@ -88,17 +88,32 @@ SMALL = OperatorPool.parse(["abs", "negative", "sin", "cos", "tanh", "erf", "sig
 
 @pytest.mark.parametrize("feedback", [True, False])
 def test_what_pays_is_tried_more(feedback):
-    generator = prepared(Setting(), ops=SMALL, vertices=1, feedback=feedback)
+    generator = prepared(Conditions(), ops=SMALL, vertices=1, feedback=feedback)
     later = run(generator, 200, lambda case: (100 * (set(ops_of(case)) == {"sin"}), ""))[100:]
     assert (sum("sin" in ops_of(case) for case in later) > 35) == feedback
     assert any("variation" in case.origin for case in later) == feedback
 
 
-@pytest.mark.parametrize("feedback", [True, False])
-def test_what_keeps_failing_is_avoided(feedback):
-    generator = prepared(Setting(), ops=SMALL, feedback=feedback)
-    later = run(generator, 150, lambda case: (0, "bug" * ("erf" in ops_of(case))))[50:]
-    assert (sum("erf" in ops_of(case) for case in later) < 15) == feedback
+def later_failures(seed, symptom="bug", **options):
+    """How many of cases 50 to 150 have the operator that always fails."""
+    generator, failed = prepared(Conditions(), ops=SMALL, **options), []
+    for index in range(150):
+        case = generator.next_case(np.random.default_rng(1000 * seed + index))
+        failed.append("erf" in ops_of(case))
+        verdict, shown = ("error", symptom) if failed[-1] else ("ok", "")
+        generator.observe(Feedback(case, verdict, 0, 1.0, shown))
+    return sum(failed[50:])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_what_keeps_failing_is_avoided(seed):
+    assert later_failures(seed) < 15
+
+
+# Avoidance learns from symptoms, so without them it alone is off.
+@pytest.mark.parametrize("off", [{"symptom": ""}, {"feedback": False}], ids=str)
+def test_without_avoidance_it_keeps_failing(off):
+    assert later_failures(0, **off) > 30
 
 
 def test_only_the_likeliest_feature_of_a_recurring_failure_is_blamed():
@@ -114,7 +129,7 @@ def test_only_the_likeliest_feature_of_a_recurring_failure_is_blamed():
 
 def test_feedback_tries_more_combinations_a_vertex():
     def edges_a_vertex(feedback):
-        cases = run(prepared(Setting(), ops=OperatorPool.parse("shared"), feedback=feedback), 40)
+        cases = run(prepared(Conditions(), ops=OperatorPool.parse("shared"), feedback=feedback), 40)
         edges = set().union(*(graph_combinations(case)["edge"] for case in cases))
         return len(edges) / sum(case.vertices for case in cases)
 
@@ -149,7 +164,7 @@ def test_what_is_untried_comes_first(cases):
 
 
 def test_focus_decides_the_reward():
-    generator = prepared(Setting(), ops=SMALL, vertices=1)
+    generator = prepared(Conditions(), ops=SMALL, vertices=1)
     seen = []
     for index in range(200):
         seen.append(generator.next_case(np.random.default_rng(index)))
@@ -172,7 +187,7 @@ def test_case_files_seed_it(cases, tmp_path):
     with pytest.raises(InputError, match="holds no case"):
         GuidedGenerator(corpus=str(tmp_path))
     write_case(cases[0], tmp_path / "one.json")
-    (first,) = run(prepared(Setting(), corpus=str(tmp_path)), 1)
+    (first,) = run(prepared(Conditions(), corpus=str(tmp_path)), 1)
     assert (first.graph, first.passes) == (cases[0].graph, ())
 
 
@@ -181,21 +196,21 @@ def test_a_long_seed_is_varied_and_one_outside_the_pool_is_counted(tmp_path):
         builder = GraphBuilder()
         reduce(lambda x, op, builder=builder: builder.apply(op, x), ops, builder.input([3]))
         write_case(Case(builder.build()), tmp_path / f"{name}.json")
-    generator = prepared(Setting(), ops=SMALL, corpus=str(tmp_path))
+    generator = prepared(Conditions(), ops=SMALL, corpus=str(tmp_path))
     cases = run(generator, 40, lambda case: (case.origin == "seed of guided", ""))
     assert sum("variation" in case.origin and case.vertices > 25 for case in cases) > 3
     assert generator.notes() == {"corpus": 1, "skipped_seeds": 1}
 
 
 def test_a_motif_that_the_pool_cannot_build_is_not_recorded():
-    cases = run(prepared(Setting(), ops=SMALL), 30)
+    cases = run(prepared(Conditions(), ops=SMALL), 30)
     assert not any("motif attention" in case.origin for case in cases)
 
 
 @pytest.mark.parametrize("runner_name", ["relax_runner", "relay_runner"])
 def test_tvm_takes_most_cases(request, runner_name):
     runner = request.getfixturevalue(runner_name)
-    generator = prepared(Setting(runner.available_passes(), runner.supports), vertices=5)
-    pipeline = runner.compilation.pipelines[-1]
+    generator = prepared(Conditions(runner.compiler.passes(), runner.supports), vertices=5)
+    pipeline = runner.compiler.compilation.pipelines[-1]
     verdicts = Counter(runner.run(case, pipeline=pipeline).verdict for case in run(generator, 12))
     assert verdicts["ok"] >= 8 and not verdicts["invalid"], verdicts
