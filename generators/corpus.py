@@ -17,6 +17,7 @@ from ..graph.case_file import RUN_CASES, read_case
 from ..graph.case_json import case_from_json
 from ..graph.errors import InputError, InvalidGraphError
 from ..graph.limits import check_limits
+from ..graph.masks import with_mask_ranges
 from ..graph.model import Case, Graph
 from ..graph.tensors import Leaf
 from ..graph.text_files import open_text
@@ -133,7 +134,7 @@ class Corpus(Generator):
             yield from self._calls_of(path, name)
         else:
             convert = self._convert_onnx if suffix == ".onnx" else self._convert_keras
-            yield _Entry(name, lambda: Case(convert(path), origin=name))
+            yield _Entry(name, lambda: Case(with_mask_ranges(convert(path)), origin=name))
 
     def _calls_of(self, path: Path, name: str) -> Iterator[_Entry]:
         """One entry for each distinct graph: calls may differ only in what the graph leaves out."""

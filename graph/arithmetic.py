@@ -1,19 +1,28 @@
 """Bounded arithmetic, from which the references of composite operators are put together."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
+from . import rounding
 from .bounded import Bounded, Function, any_undefined, rounded, spread, summed, wrapped
+from .tensors import float_limits
 
 # The error allowed to a library function such as exp, in units of the dtype's epsilon.
 LIBRARY_ERROR = 8.0
 
 
+def library_error(dtype: str) -> float:
+    # A 16-bit result comes from float32's function, or from a formula of a few steps.
+    is_narrow = dtype in ("float16", "bfloat16") and rounding.current().is_sharp
+    return 2.0 if is_narrow else LIBRARY_ERROR
+
+
 def smooth(function: Function, *operands: Bounded, absolute: bool = False) -> Bounded:
     """A library function. One that is `absolute` may be computed by a formula that cancels at 0."""
     value, error = spread(function, operands)
-    scale = LIBRARY_ERROR * (np.abs(value) + absolute)
+    scale = library_error(operands[0].dtype) * (np.abs(value) + absolute)
     return rounded(value, error, operands[0].dtype, scale)
 
 
@@ -41,7 +50,14 @@ def basic(function: Function, *operands: Bounded, additive: bool = False) -> Bou
     whole = error == 0
     for each in (value, *values):
         whole = whole & _is_small_integer(each, dtype)
+    if rounding.current().is_sharp:
+        whole = whole | _is_mask(value, dtype)
     return rounded(value, error, dtype, np.where(whole, 0.0, scale))
+
+
+def _is_mask(values: np.ndarray, dtype: str) -> np.ndarray:
+    """Attention masks hold a dtype's lowest value, which any rounding error would overflow."""
+    return np.abs(values) == float(float_limits(dtype).max)
 
 
 def _is_small_integer(values: np.ndarray, dtype: str) -> np.ndarray:
@@ -92,7 +108,8 @@ def variance(operand: Bounded, axes: tuple[int, ...]) -> Bounded:
     centred = subtract(operand, mean(operand, axes))
     result = mean(basic(np.square, centred), axes)
     # TVM may use E[x²] - E[x]², which cancels.
-    squares = mean(basic(np.square, Bounded.exact(operand.value.astype(operand.dtype))), axes)
+    with rounding.under(replace(rounding.current(), random=None)):
+        squares = mean(basic(np.square, Bounded.exact(operand.value.astype(operand.dtype))), axes)
     return Bounded(result.value, result.error + 2 * squares.error, operand.dtype)
 
 

@@ -13,6 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
+from . import rounding
 from .tensors import FLOATS, float_limits
 
 # Errors are estimates of the worst case. Every decision taken on one allows this many times more.
@@ -77,8 +78,10 @@ def rounded(
     # Hardware may flush subnormals, but float16 is computed in wider registers.
     underflow = float(limits.smallest_subnormal if dtype == "float16" else limits.tiny)
     finite = np.isfinite(value)
-    rounding = np.where(finite & (scale > 0), float(limits.eps) * scale + underflow, 0.0)
-    total = error + rounding
+    total = error + np.where(finite & (scale > 0), float(limits.eps) * scale + underflow, 0.0)
+    if random := rounding.current().random:
+        value = rounding.disturbed(value, total, random)
+        return Bounded(value, np.broadcast_to(0.0, value.shape), dtype)
     overflow = finite & (np.abs(value) + SAFETY * total > float(limits.max)) & (total > 0)
     return Bounded(value, np.where(overflow | np.isnan(total), np.inf, total), dtype)
 
@@ -133,7 +136,8 @@ def summed(function: Function, operand: Bounded, terms: int, dtype: str | None =
     magnitude, error = function(magnitude_of(operand.value)), function(operand.error)
     if dtype not in FLOATS:
         return wrapped(function(operand.value), np.isinf(error), magnitude, dtype)
-    return _accumulated(function(operand.value), error, magnitude, terms, dtype)
+    value = function(operand.value)
+    return _accumulated(value, error, magnitude, _sum_scale(value, magnitude, terms), dtype)
 
 
 def contracted(
@@ -159,7 +163,8 @@ def contracted(
     if not right.is_exact:
         error = error + _passed_on(lambda one, other: function(other, one), right, left)
     value = function(left.value.astype(float, copy=False), right.value.astype(float, copy=False))
-    return _accumulated(value, error, magnitude, terms, dtype)
+    scale = _product_sum_scale if rounding.current().is_sharp else _sum_scale
+    return _accumulated(value, error, magnitude, scale(value, magnitude, terms), dtype)
 
 
 def _passed_on(function: Function, operand: Bounded, weights: Bounded) -> np.ndarray:
@@ -172,10 +177,21 @@ def _passed_on(function: Function, operand: Bounded, weights: Bounded) -> np.nda
     return np.maximum(independent, np.abs(function(error, signed)) / 2)
 
 
-def _accumulated(
-    value: np.ndarray, error: np.ndarray, magnitude: np.ndarray, terms: int, dtype: str
-) -> Bounded:
+def _sum_scale(value: np.ndarray, magnitude: np.ndarray, terms: int) -> np.ndarray:
     # Rounding errors mostly walk at random; the second term covers the drift of like terms.
-    scale = (1 + math.sqrt(terms) / 2) * magnitude + terms / 8 * magnitude_of(np.asarray(value))
+    return (1 + math.sqrt(terms) / 2) * magnitude + terms / 8 * magnitude_of(np.asarray(value))
+
+
+def _product_sum_scale(value: np.ndarray, magnitude: np.ndarray, terms: int) -> np.ndarray:
+    # Where products cancel, their signs are mixed, so the partial sums stay small and do not drift.
+    size = magnitude_of(np.asarray(value))
+    alike = size / np.where(magnitude > 0, magnitude, 1.0)
+    realistic = terms**0.25 * magnitude + (math.sqrt(terms) / 2 + terms / 8 * alike) * size
+    return np.minimum(realistic, _sum_scale(value, magnitude, terms))
+
+
+def _accumulated(
+    value: np.ndarray, error: np.ndarray, magnitude: np.ndarray, scale: np.ndarray, dtype: str
+) -> Bounded:
     overflow = magnitude > float(float_limits(dtype).max)
     return rounded(value, error, dtype, scale).undefined_where(overflow)

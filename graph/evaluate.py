@@ -8,9 +8,11 @@ import numpy as np
 
 from .bounded import Bounded
 from .errors import InvalidGraphError
-from .model import Graph
+from .model import Graph, Node
 from .operators import OPERATORS
 from .operators.unary import cast
+
+__all__ = ["evaluate"]
 
 
 def evaluate(
@@ -25,24 +27,35 @@ def evaluate(
     If `narrowed`, the bounds allow any float32 to be held and computed as a float16.
     """
     graph.types  # noqa: B018 - the references rely on the type rules
-    tensors = {name: Bounded.exact(np.asarray(values[name])) for name in graph.leaves}
     with np.errstate(all="ignore"):
-        if narrowed:
-            tensors = {name: _narrow(tensor) for name, tensor in tensors.items()}
+        tensors = leaf_tensors(graph, values, narrowed=narrowed)
         for node in graph.nodes:
-            if deadline is not None and time.monotonic() > deadline:
-                raise InvalidGraphError("the reference result ran out of time")
-            operands = (tensors[name] for name in node.inputs)
-            results = OPERATORS[node.op].reference(node.attributes, *operands)
-            results = results if isinstance(results, tuple) else (results,)
-            tensors.update(
-                zip(node.outputs, map(_narrow, results) if narrowed else results, strict=False)
-            )
+            check_deadline(deadline)
+            tensors |= results_of(node, tensors, narrowed=narrowed)
     if narrowed:
         return {
             name: replace(each, dtype=graph.types[name].dtype) for name, each in tensors.items()
         }
     return tensors
+
+
+def check_deadline(deadline: float | None) -> None:
+    if deadline is not None and time.monotonic() > deadline:
+        raise InvalidGraphError("the reference result ran out of time")
+
+
+def leaf_tensors(
+    graph: Graph, values: Mapping[str, np.ndarray], *, narrowed: bool
+) -> dict[str, Bounded]:
+    tensors = (Bounded.exact(np.asarray(values[name])) for name in graph.leaves)
+    return dict(zip(graph.leaves, map(_narrow, tensors) if narrowed else tensors, strict=True))
+
+
+def results_of(node: Node, tensors: Mapping[str, Bounded], *, narrowed: bool) -> dict[str, Bounded]:
+    operands = (tensors[name] for name in node.inputs)
+    results = OPERATORS[node.op].reference(node.attributes, *operands)
+    results = results if isinstance(results, tuple) else (results,)
+    return dict(zip(node.outputs, map(_narrow, results) if narrowed else results, strict=False))
 
 
 def _narrow(tensor: Bounded) -> Bounded:

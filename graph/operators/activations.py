@@ -6,10 +6,11 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from ..arithmetic import LIBRARY_ERROR, divide, selecting, smooth, subtract, total
+from .. import rounding
+from ..arithmetic import basic, divide, library_error, selecting, smooth, subtract, total
 from ..bounded import Bounded, Function, rounded, spread
 from ..errors import require
-from ..tensors import DTYPES, FLOATS, TensorType
+from ..tensors import DTYPES, FLOATS, TensorType, float_limits
 from .attributes import Attribute, Attributes, axis_in, integer, real
 from .entry import Operator, common_dtype, ranks_from, require_shape, unchanged
 from .sampling import Proposal, Sampler, operand
@@ -48,7 +49,7 @@ def _infer_prelu(attributes: Attributes, x: TensorType, slope: TensorType) -> Te
 def _gated(name: str, gate: Function) -> Operator:
     def reference(x: Bounded) -> Bounded:
         value, error = spread(lambda x: x * gate(x), [x])
-        return rounded(value, error, x.dtype, LIBRARY_ERROR * np.abs(x.value))
+        return rounded(value, error, x.dtype, library_error(x.dtype) * np.abs(x.value))
 
     return elementwise(name, reference)
 
@@ -71,7 +72,25 @@ def _softplus(attributes: Attributes, x: Bounded) -> Bounded:
         return np.where(x * beta > attributes["threshold"], x, np.logaddexp(0, x * beta) / beta)
 
     value, error = spread(function, [x, Bounded.scalar(attributes["beta"], x.dtype)])
-    return rounded(value, error, x.dtype, LIBRARY_ERROR * (abs(value) + 1 / attributes["beta"]))
+    scale = library_error(x.dtype) * (abs(value) + 1 / attributes["beta"])
+    return rounded(value, error, x.dtype, scale)
+
+
+def below_peak(x: Bounded, peak: np.ndarray) -> Bounded:
+    """Any shift gives a softmax the same result, so the error of the maximum does not matter."""
+    exact = Bounded(peak, np.zeros(peak.shape), x.dtype)
+    # No pass can distribute anything over this difference, so it rounds at its own size.
+    return basic(np.subtract, x, exact) if rounding.current().is_sharp else subtract(x, exact)
+
+
+def shifted_powers(shifted: Bounded) -> Bounded:
+    powers = smooth(np.exp, shifted)
+    if not rounding.current().is_sharp:
+        return powers
+    # Under a few masks of the dtype's lowest value, the power is 0 even if their sum overflows.
+    masks = shifted.value / float(float_limits(shifted.dtype).min)
+    is_masked = (masks > 0.99) & (masks < 4)
+    return Bounded(powers.value, np.where(is_masked, 0.0, powers.error), powers.dtype)
 
 
 def _softmax_family(name: str, finish: Callable[[Bounded, Bounded, Bounded], Bounded]) -> Operator:
@@ -81,10 +100,8 @@ def _softmax_family(name: str, finish: Callable[[Bounded, Bounded, Bounded], Bou
 
     def reference(attributes: Attributes, x: Bounded) -> Bounded:
         axis = attributes["axis"]
-        # Any shift gives the same result, so the error of the maximum does not matter.
-        peak = x.value.max(axis, keepdims=True, initial=-np.inf)
-        shifted = subtract(x, Bounded(peak, np.zeros(peak.shape), x.dtype))
-        powers = smooth(np.exp, shifted)
+        shifted = below_peak(x, x.value.max(axis, keepdims=True, initial=-np.inf))
+        powers = shifted_powers(shifted)
         return finish(shifted, powers, total(powers, (axis,)))
 
     return Operator(

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from ..arithmetic import add, divide, multiply, smooth, subtract, total
+from ..arithmetic import add, divide, multiply, smooth, total
 from ..bounded import Bounded, contracted
 from ..errors import require
 from ..tensors import FLOATS, TensorType
+from .activations import below_peak, shifted_powers
 from .attributes import Attribute, Attributes, one_of, optional, real
 from .binary import broadcast
 from .entry import Operator, common_dtype, require_shape
@@ -39,7 +40,7 @@ def _attend(attributes: Attributes, *operands: Bounded) -> Bounded:
     reach = {None: keys, "TopLeft": 0, "BottomRight": keys - queries}[attributes["causal_mask"]]
     seen = np.tri(queries, keys, reach, bool)
     peak = np.where(seen, scores.value, -np.inf).max(-1, keepdims=True)
-    powers = smooth(np.exp, subtract(scores, Bounded(peak, np.zeros(peak.shape), dtype)))
+    powers = shifted_powers(below_peak(scores, peak))
     powers = powers.moved(lambda v: np.where(seen, v, 0))
     result = contracted(np.matmul, divide(powers, total(powers, (3,))), value, keys, dtype)
     # Whether a masked NaN reaches the result depends on the algorithm.

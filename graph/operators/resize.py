@@ -1,9 +1,11 @@
 """Image resizing, and Relay's upsampling, which is a special case of it."""
 
 from collections.abc import Callable
+from fractions import Fraction
 
 import numpy as np
 
+from .. import rounding
 from ..bounded import Bounded, magnitude_of, rounded
 from ..errors import require
 from ..tensors import DTYPES, Shape
@@ -32,14 +34,26 @@ COORDINATE_ERROR = 2.0**-22
 
 def _nearest(attributes: Attributes, x: Bounded, axis: int, places: np.ndarray) -> Bounded:
     corners = attributes["coordinate_transformation_mode"] == "align_corners"
-    rounding = ROUNDINGS[attributes["rounding_method"] or ("round" if corners else "floor")]
+    method = attributes["rounding_method"] or ("round" if corners else "floor")
     size = x.value.shape[axis]
     slack = COORDINATE_ERROR * size
     below, chosen, above = (
-        rounding(places + shift).clip(0, size - 1).astype(int) for shift in (-slack, 0, slack)
+        ROUNDINGS[method](places + shift).clip(0, size - 1).astype(int)
+        for shift in (-slack, 0, slack)
     )
-    tie = (below != above).reshape((-1,) + (1,) * (x.value.ndim - axis - 1))
-    return x.moved(lambda values: values.take(chosen, axis)).undefined_where(tie)
+    unsure = below != above
+    if rounding.current().is_sharp and _is_exact_step(size - corners, len(places) - corners):
+        # Plain rounding takes a tie away from zero in older TVMs, and to even in newer ones.
+        is_open = (method == "round") & (chosen != above)
+        unsure &= (2 * places % 1 != 0) | is_open
+    unsure = unsure.reshape((-1,) + (1,) * (x.value.ndim - axis - 1))
+    return x.moved(lambda values: values.take(chosen, axis)).undefined_where(unsure)
+
+
+def _is_exact_step(old: int, new: int) -> bool:
+    """Whether float32 holds the step between two outputs, and every coordinate, exactly."""
+    denominator = Fraction(old, max(new, 1)).denominator
+    return denominator.bit_count() == 1 and old * denominator < 2**22
 
 
 def _cubic_weights(distance: np.ndarray, alpha: float) -> np.ndarray:
