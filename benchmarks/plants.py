@@ -1,15 +1,21 @@
-"""Faults planted in the real TVM, for measuring deduplication and reduction.
+"""Faults planted in the real TVM, for measuring deduplication, reduction and the oracle.
 
 A plant is source that is appended to a case's script. It either makes the legalisation of one
-operator wrong, or adds a step before compilation that fails on a chain of operators.
+operator wrong, or adds a step before compilation that fails on a chain of operators. A `Slip` is
+compiled into the graph instead.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from graphcov.frontends.writing.script import Script
-from graphcov.graph.model import Case, Graph
+from graphcov.graph.evaluate import evaluate
+from graphcov.graph.model import Case, Graph, Node
+from graphcov.graph.tensors import Leaf
+from graphcov.graph.values import Evaluated
 from graphcov.runner.cases import Runner
 
 WRONG_LEGALISATION = """
@@ -83,6 +89,36 @@ class Plant:
             ]
             ends = {name for node in nodes for name in node.outputs}
         return bool(ends)
+
+
+@dataclass(frozen=True)
+class Slip:
+    """The float32 tensor `name` comes out 1% too large."""
+
+    name: str
+
+    def planted_in(self, evaluated: Evaluated) -> Evaluated:
+        """The faulty graph, with the reference of the right one."""
+        graph, factor, nodes = evaluated.case.graph, np.array(1.01, "float32"), []
+        for node in graph.nodes:
+            outputs = tuple("(right)" if each == self.name else each for each in node.outputs)
+            nodes.append(replace(node, outputs=outputs))
+            if self.name in node.outputs:
+                nodes.append(Node("multiply", ("(right)", "(factor)"), (self.name,)))
+        constants = {**graph.constants, "(factor)": Leaf.of(factor)}
+        case = replace(evaluated.case, graph=replace(graph, nodes=(*nodes,), constants=constants))
+        return replace(evaluated, case=case, values={**evaluated.values, "(factor)": factor})
+
+    def matters_to(self, evaluated: Evaluated) -> bool:
+        """Whether any exact output changes, if only in the last bit of its dtype."""
+        planted = self.planted_in(evaluated)
+        tensors = evaluate(planted.case.graph, planted.values)
+        with np.errstate(all="ignore"):
+            pairs = (
+                [each[name].value.astype(each[name].dtype) for each in (tensors, evaluated.tensors)]
+                for name in planted.case.graph.outputs
+            )
+            return not all(np.array_equal(*pair, equal_nan=True) for pair in pairs)
 
 
 class PlantedRunner(Runner):

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import rounding
 from .bounded import Bounded, Function, any_undefined, rounded, spread, summed, wrapped
-from .tensors import float_limits
+from .tensors import HALF_FLOATS, float_limits
 
 # The error allowed to a library function such as exp, in units of the dtype's epsilon.
 LIBRARY_ERROR = 8.0
@@ -15,7 +15,7 @@ LIBRARY_ERROR = 8.0
 
 def library_error(dtype: str) -> float:
     # A 16-bit result comes from float32's function, or from a formula of a few steps.
-    is_narrow = dtype in ("float16", "bfloat16") and rounding.current().is_sharp
+    is_narrow = dtype in HALF_FLOATS and rounding.current().is_sharp
     return 2.0 if is_narrow else LIBRARY_ERROR
 
 

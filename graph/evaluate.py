@@ -12,8 +12,6 @@ from .model import Graph, Node
 from .operators import OPERATORS
 from .operators.unary import cast
 
-__all__ = ["evaluate"]
-
 
 def evaluate(
     graph: Graph,

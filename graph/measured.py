@@ -7,18 +7,22 @@ bound, so an element that may cross a step or overflow still goes unchecked.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from . import rounding
-from .bounded import Bounded
+from .bounded import SAFETY, Bounded
+from .checked import is_within, sizes_of
+from .errors import InvalidGraphError
 from .evaluate import check_deadline, leaf_tensors, results_of
 from .model import Graph
 from .rounding import Rounding
+from .tensors import HALF_FLOATS
 
 __all__ = []  # internal
 
+# A worst-case tolerance within this share of a value's size is kept, and no measured one is less.
+CLOSE, CLOSE_IN_16_BITS = 2.0**-11, 2.0**-4
 # A large graph takes fewer runs: its many elements show how far the worst case is overstated.
 RUNS, FEWER_RUNS, LARGE = 8, 4, 2**20
 # A bound is this many root-mean-square distances. The tolerance is `SAFETY` times more again.
@@ -27,25 +31,52 @@ DISTANCES = 4.0
 DEEPEST_CUT = 0.25
 
 
-def count_runs(graph: Graph) -> int:
+def tightened(
+    graph: Graph,
+    values: Mapping[str, np.ndarray],
+    tensors: Mapping[str, Bounded],
+    *,
+    deadline: float | None,
+    narrowed: bool,
+) -> dict[str, Bounded]:
+    """Those outputs among `tensors` whose worst-case bounds are loose, with measured bounds."""
+
+    def close_share(name: str) -> float:
+        is_narrow = narrowed or tensors[name].dtype in HALF_FLOATS
+        return CLOSE_IN_16_BITS if is_narrow else CLOSE
+
+    loose = [
+        name for name in graph.outputs if not is_within(tensors[name], close_share(name)).all()
+    ]
+    if not loose:
+        return {}
+    try:
+        measured = _measure(graph, values, deadline, narrowed=narrowed)
+    except InvalidGraphError:  # out of time: the case can still run, and says what it checked
+        return {}
+    return {name: _tighter(tensors[name], measured[name], close_share(name)) for name in loose}
+
+
+def _tighter(worst: Bounded, measured: Bounded, close_share: float) -> Bounded:
+    least = np.where(measured.error > 0, close_share / SAFETY * sizes_of(measured), 0.0)
+    error = np.minimum(worst.error, np.maximum(measured.error, least))
+    return Bounded(worst.value, np.asarray(error), worst.dtype)
+
+
+def _count_runs(graph: Graph) -> int:
     made = sum(graph.types[name].size for node in graph.nodes for name in node.outputs)
     return FEWER_RUNS if made > LARGE else RUNS
 
 
-def measure(
-    graph: Graph,
-    values: Mapping[str, np.ndarray],
-    *,
-    deadline: float | None = None,
-    narrowed: bool = False,
+def _measure(
+    graph: Graph, values: Mapping[str, np.ndarray], deadline: float | None, *, narrowed: bool
 ) -> dict[str, Bounded]:
-    """The reference of each output. It takes the arguments of `evaluate`, and is deterministic."""
     chance = Rounding(is_sharp=True, random=np.random.default_rng(0))
     last_uses = {name: node for node in graph.nodes for name in (*node.outputs, *node.inputs)}
     with np.errstate(all="ignore"):
         with rounding.under(rounding.SHARP):
             tensors = leaf_tensors(graph, values, narrowed=narrowed)
-        runs = [_rounded_by_chance(tensors, chance) for _ in range(count_runs(graph))]
+        runs = [_rounded_by_chance(tensors, chance) for _ in range(_count_runs(graph))]
         for node in graph.nodes:
             check_deadline(deadline)
             with rounding.under(rounding.SHARP):
@@ -58,7 +89,7 @@ def measure(
             for name in {*node.inputs, *node.outputs}.difference(graph.outputs):
                 for held in (tensors, *runs) if last_uses[name] is node else ():
                     del held[name]
-    return {name: replace(tensors[name], dtype=graph.types[name].dtype) for name in graph.outputs}
+    return tensors
 
 
 def _rounded_by_chance(tensors: Mapping[str, Bounded], chance: Rounding) -> dict[str, Bounded]:

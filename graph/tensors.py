@@ -9,6 +9,7 @@ import numpy as np
 
 IEEE_FLOATS = ("float16", "float32", "float64")
 FLOATS = (*IEEE_FLOATS, "bfloat16")
+HALF_FLOATS = ("float16", "bfloat16")
 SIGNED = ("int8", "int16", "int32", "int64")
 UNSIGNED = ("uint8", "uint16", "uint32", "uint64")
 INTEGERS = SIGNED + UNSIGNED

@@ -10,6 +10,7 @@ from . import draws
 from .bounded import Bounded
 from .errors import UndefinedBehaviourError
 from .evaluate import evaluate
+from .measured import tightened
 from .model import Case, Graph
 from .passes import name_of
 from .tensors import FLOATS, Draw, Leaf
@@ -33,12 +34,15 @@ class Evaluated:
     tensors: Mapping[str, Bounded]
 
     @property
+    def outputs(self) -> list[Bounded]:
+        return [self.tensors[name] for name in self.case.graph.outputs]
+
+    @property
     def informative_share(self) -> float:
         """The mean share of an output's elements that are finite and can be checked."""
-        outputs = [self.tensors[name] for name in self.case.graph.outputs]
         shares = [
             np.mean(np.isfinite(each.value) & ~each.undefined)
-            for each in outputs
+            for each in self.outputs
             if each.value.size
         ]
         return float(np.mean(shares)) if shares else 1.0
@@ -46,24 +50,39 @@ class Evaluated:
 
 def evaluate_case(case: Case, *, deadline: float | None = None) -> Evaluated:
     """Chooses open ranges so that few outputs are NaN, infinite or undefined. Deterministic."""
-    is_open = any(leaf.values is None and leaf.draw is None for leaf in case.graph.leaves.values())
     narrowed = "ToMixedPrecision" in map(name_of, case.passes)
-    attempts: list[Evaluated] = []
-    failure = UndefinedBehaviourError()
-    for ranges in RANGES if is_open else RANGES[:1]:
+    best = _with_best_ranges(case, deadline, narrowed=narrowed)
+    outputs = tightened(
+        best.case.graph, best.values, best.tensors, deadline=deadline, narrowed=narrowed
+    )
+    return replace(best, tensors={**best.tensors, **outputs})
+
+
+def _with_best_ranges(case: Case, deadline: float | None, *, narrowed: bool) -> Evaluated:
+    leaves = case.graph.leaves
+    unset = {name for name, leaf in leaves.items() if leaf.values is None and leaf.draw is None}
+    values: dict[str, np.ndarray] = {}
+    best, failure = None, UndefinedBehaviourError()
+    for ranges in RANGES if unset else RANGES[:1]:
         settled = _settle(case, *ranges)
-        values = {name: values_of(leaf) for name, leaf in settled.graph.leaves.items()}
+        values = {
+            name: values_of(leaf) if name in unset or name not in values else values[name]
+            for name, leaf in settled.graph.leaves.items()
+        }
         try:
             tensors = evaluate(settled.graph, values, deadline=deadline, narrowed=narrowed)
         except UndefinedBehaviourError as error:
-            failure = error
+            failure = error.with_traceback(None)  # whose frames hold every tensor
             continue
-        attempts.append(Evaluated(settled, values, tensors))
-        if attempts[-1].informative_share >= GOOD_SHARE:
+        attempt = Evaluated(settled, values, tensors)
+        if best is None or attempt.informative_share > best.informative_share:
+            best = attempt
+        if best.informative_share >= GOOD_SHARE:
             break
-    if not attempts:
+        del attempt, tensors  # so that at most two attempts take memory
+    if best is None:
         raise failure
-    return max(attempts, key=lambda attempt: attempt.informative_share)
+    return best
 
 
 def values_of(leaf: Leaf) -> np.ndarray:

@@ -17,6 +17,7 @@ from ..graph.passes import check_passes, name_of
 from ..graph.values import evaluate_case
 from .fork_server import Sandbox
 from .outcome import Outcome
+from .reference_memory import check_reference_fits
 from .servers import ServerPool
 
 __all__ = []  # internal
@@ -77,7 +78,9 @@ class Runner:
         """Raises `InvalidGraphError`, or `UnsupportedError` if the compiler lacks what it needs."""
         check_limits(case.graph)
         check_passes(case.passes)
-        deadline = time.monotonic() + max(self.sandbox.timeout, MINIMUM_REFERENCE_SECONDS)
+        seconds = max(self.sandbox.timeout, MINIMUM_REFERENCE_SECONDS)
+        check_reference_fits(case, self.sandbox.memory_mb, seconds)
+        deadline = time.monotonic() + seconds
         try:
             script = self.compiler.write_script(evaluate_case(case, deadline=deadline), pipeline)
         except MemoryError:
@@ -103,15 +106,23 @@ class Runner:
         """Compiles with every pipeline, or with just the one named."""
         started, cpu_started = time.monotonic(), time.thread_time()
         try:
-            source = self.script(case, pipeline=pipeline)
+            script = self.write(case, pipeline=pipeline)
         except InvalidGraphError as error:
             return Outcome(verdict="invalid", message=str(error))
         except UnsupportedError as error:
             return Outcome(verdict="unsupported", message=str(error))
         prepared = time.monotonic() - started
-        outcome = self.pool.run(source, check_leaks=check_leaks)
+        outcome = self.pool.run(script.source, check_leaks=check_leaks)
         return replace(
             outcome,
+            checked=script.checked if _has_compared_values(outcome) else 0.0,
             seconds={"reference": prepared, **outcome.seconds},
             cpu_seconds=outcome.tvm_cpu_seconds + time.thread_time() - cpu_started,
         )
+
+
+def _has_compared_values(outcome: Outcome) -> bool:
+    if outcome.verdict == "mismatch":
+        return outcome.difference not in ("dtype", "shape")
+    is_idle = outcome.verdict == "unsupported" and bool(outcome.not_applied)
+    return is_idle or outcome.verdict in ("ok", "leak")

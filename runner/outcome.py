@@ -24,6 +24,7 @@ class Outcome:
     difference: str = ""  # of a mismatch: dtype, shape, nan or value
     not_applied: tuple[str, ...] = ()  # the case's passes that the compiler took nowhere
     wrong_outputs: tuple[int, ...] = ()
+    checked: float = 0.0  # the share of output values that were compared within a useful bound
     seconds: Mapping[str, float] = field(default_factory=dict)
     tvm_cpu_seconds: float = 0.0  # of the process that ran the script, whatever the compiler
     cpu_seconds: float = 0.0  # with the reference, the script's source and the meter

@@ -8,9 +8,9 @@ from typing import Any
 
 from ...frontends.writing.script import Script, checked_script, indented, leaf_sources
 from ...frontends.writing.source import Calls, Code, UnsupportedError, literal
-from ...graph.gradients import gradients, with_loss
+from ...graph.gradients import differentiated
 from ...graph.passes import KERNELS, PASSES, name_of
-from ...graph.values import Evaluated, evaluate_case
+from ...graph.values import Evaluated
 from .dialects import DIALECTS
 from .passes import needs_of, plan_passes
 
@@ -50,10 +50,7 @@ def script_and_needs(evaluated: Evaluated, compilation: Compilation) -> tuple[Sc
         if not PASSES[name].fits(evaluated.case.graph):
             raise UnsupportedError(f"{name} needs {PASSES[name].needs}")
         if name == "Gradient":
-            evaluated = evaluate_case(
-                replace(evaluated.case, graph=with_loss(evaluated.case.graph))
-            )
-            derivatives = gradients(evaluated.case.graph, evaluated.values)
+            evaluated, derivatives = differentiated(evaluated)
     case, call = evaluated.case, Calls(dialect.prefix)
     plan = plan_passes(case, compilation.frontend, compilation.target)
     call.needs.update(*(needs_of(each, compilation.frontend) for each in case.passes))

@@ -9,6 +9,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from ...graph.case_file import RUN_CASES
 from ..store.journal import Entry
 from ..store.totals import Totals
 
@@ -17,6 +18,7 @@ __all__ = []  # internal
 MOST_LISTED = 20
 MOST_REFUSALS = 5
 LABEL_WIDTH = 12
+WELL_CHECKED = 0.9
 
 
 def notify(message: str) -> None:
@@ -74,6 +76,7 @@ def summarise(state: Mapping[str, Any], folder: Path) -> str:
             and f"{state['covered']:,} of {state['total']:,} {state['unit']}",
         ),
         ("Verdicts", _listed(f"{name} {count}" for name, count in state["verdicts"].items())),
+        ("Checked", _checked(state)),
         ("Metrics", state["cases"] and _metrics(state)),
         (
             "Operators",
@@ -134,6 +137,17 @@ def _refusals(groups: Sequence[Mapping[str, Any]]) -> str:
     lines = [f"{each['count']} x, as case {each['first']}: {each['message']}" for each in groups]
     rest = len(lines) - MOST_REFUSALS
     return "\n".join(lines[:MOST_REFUSALS] + [f"and {rest} more kinds in run.json"] * (rest > 0))
+
+
+def _checked(state: Mapping[str, Any]) -> str:
+    """Only when `ok` says less than a reader would think."""
+    share, barely = state.get("checked"), state.get("barely_checked")
+    if share is None or not state["verdicts"].get("ok") or state["config"]["protocol"] == "none":
+        return ""
+    if share >= WELL_CHECKED and not barely:
+        return ""
+    cases = f"; under half in {barely} of the ok cases (see checked in {RUN_CASES})"
+    return f"only {share:.1%} of output values" + (cases if barely else "")
 
 
 def _metrics(state: Mapping[str, Any]) -> str:

@@ -168,6 +168,7 @@ class Campaign:
             tvm_cpu_seconds=round(outcome.tvm_cpu_seconds, 4),
             message=outcome.headline,
             not_applied=outcome.not_applied,
+            checked=round(outcome.checked, 4),
             symptom="" if outcome.verdict == "ok" else str(symptom_of(outcome)),
         )
 

@@ -14,6 +14,7 @@ from ...compilers.protocol import Compiler
 from ...conf.schema import Config
 from ...findings.junit import Result, junit_xml
 from ...findings.suites import Suite, read_suites
+from ...graph.checked import BARELY_CHECKED
 from ...graph.errors import InputError, describe_unknown
 from ...runner.outcome import VERDICTS
 from ..campaign.console import notify
@@ -154,6 +155,7 @@ def _show(result: Result, suite: Suite, log: TextIO, *, as_json: bool) -> None:
             "stage": outcome.stage,
             "message": outcome.message,
             "not_applied": outcome.not_applied,
+            "checked": round(outcome.checked, 4),
             "seconds": round(result.seconds, 3),
         }
         print(json.dumps(record), flush=True)
@@ -164,4 +166,7 @@ def _show(result: Result, suite: Suite, log: TextIO, *, as_json: bool) -> None:
 def _tally(name: str, results: Sequence[Result]) -> str:
     passed = sum(result.passed for result in results)
     seconds = sum(result.seconds for result in results)
-    return f"{name}: {passed} passed, {len(results) - passed} failed ({seconds:.1f} s)"
+    line = f"{name}: {passed} passed, {len(results) - passed} failed ({seconds:.1f} s)"
+    outcomes = [result.outcome for result in results]
+    barely = sum(each.verdict == "ok" and each.checked < BARELY_CHECKED for each in outcomes)
+    return f"{line}; {barely} ok with under half of the values checked" if barely else line

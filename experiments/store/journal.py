@@ -47,6 +47,7 @@ class Entry:
     message: str = ""
     symptom: str = ""
     not_applied: Sequence[str] = ()
+    checked: float | None = None  # the first release did not record it
 
     @property
     def seconds(self) -> float:
@@ -72,6 +73,7 @@ class Journal:
             "verdict": entry.verdict,
             **({"message": entry.message, "symptom": entry.symptom} if entry.message else {}),
             **({"not_applied": entry.not_applied} if entry.not_applied else {}),
+            "checked": entry.checked,
             "new_coverage": len(entry.units),
             "seconds": entry.seconds,
             "stages": entry.stages,
@@ -127,6 +129,7 @@ class Journal:
                     case=record["case"] and case_from_json(record["case"]),
                     units=units,
                     not_applied=record.get("not_applied", ()),
+                    checked=record.get("checked"),
                     **{key: record[key] for key in plain},
                     **{key: record.get(key, "") for key in ("message", "symptom")},
                 )

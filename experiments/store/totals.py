@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...graph.checked import BARELY_CHECKED
 from ...runner.outcome import FAILURES, VERDICTS
 from .diversity import Diversity
 from .journal import Entry, Point
@@ -39,6 +40,9 @@ class Totals:
     operators: Counter[str] = field(default_factory=Counter)
     seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     failed: list[int] = field(default_factory=list)
+    compared: int = 0  # cases whose outputs were held against the reference
+    checked_sum: float = 0.0
+    barely_checked: int = 0
     refusals: Refusals = field(default_factory=Refusals)
 
     @property
@@ -54,6 +58,13 @@ class Totals:
         return 1 - self.verdicts["invalid"] / self.cases if self.cases else None
 
     @property
+    def checked(self) -> float | None:
+        """The mean over the compared cases. Unknown if the first release ran them all."""
+        if self.compared:
+            return round(self.checked_sum / self.compared, 4)
+        return None if self.verdicts["ok"] else 0.0
+
+    @property
     def point(self) -> Point:
         times = round(self.elapsed, 3), round(self.cpu_seconds, 3)
         return Point(self.cases, self.vertices, *times, self.units)
@@ -67,6 +78,10 @@ class Totals:
         self.tvm_cpu_seconds += entry.tvm_cpu_seconds
         self.leak_checks += "leaks" in entry.stages
         self.refusals.add(entry)
+        if entry.checked is not None and (entry.checked or entry.verdict == "ok"):
+            self.compared += 1
+            self.checked_sum += entry.checked
+            self.barely_checked += entry.verdict == "ok" and entry.checked < BARELY_CHECKED
         if entry.verdict in FAILURES:
             self.failed.append(entry.index)
         if entry.case and entry.vertices:
@@ -94,6 +109,8 @@ class Totals:
             "verdicts": {name: self.verdicts[name] for name in VERDICTS if self.verdicts[name]},
             "failed": self.failed,
             "refusals": self.refusals.to_json(),
+            "checked": self.checked,
+            "barely_checked": self.barely_checked,
             "validity": self.validity,
             "diversity": {"vertex": self.diversity.vertex, "edge": self.diversity.edge},
             "operators": dict(self.operators.most_common()),

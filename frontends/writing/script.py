@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...graph.bounded import Bounded
+from ...graph.checked import checked_share
 from ...graph.values import Evaluated
 from .embedding import support_for
 from .source import Code, array_source, leaf_source, literal
@@ -52,11 +53,13 @@ class Script:
 
     The sandbox calls `main` itself. A reproducer may add `setup`, which comes before the body's
     imports, and change `launch`, the statements that run when the script is started as a program.
+    `checked` is the share of output values that `main` holds to a bound which a wrong value misses.
     """
 
     body: str
     setup: str = ""
     launch: str = "main()\n"
+    checked: float = 0.0
 
     @property
     def source(self) -> str:
@@ -101,7 +104,7 @@ def checked_script(
     are copied into the script.
     """
     graph = evaluated.case.graph
-    references = [*(evaluated.tensors[name] for name in graph.outputs), *further_outputs]
+    references = [*evaluated.outputs, *further_outputs]
     expectations = list(map(expectation, references))
     inputs = leaf_sources(evaluated, graph.inputs)
     data = {
@@ -121,7 +124,7 @@ def checked_script(
         support="\n\n\n".join(support),
         **data,
     )
-    return Script(body=body)
+    return Script(body=body, checked=checked_share(references))
 
 
 def _import_block(lines: Sequence[str]) -> str:

@@ -11,7 +11,9 @@ import numpy as np
 
 from ...graph.case_file import RUN_CASES, read_case, read_records
 from ...graph.case_json import case_from_json, case_to_json
+from ...graph.checked import BARELY_CHECKED, checked_share
 from ...graph.errors import InputError, InvalidGraphError
+from ...graph.gradients import probed_share
 from ...graph.model import Case
 from ...graph.passes import name_of
 from ...graph.values import evaluate_case
@@ -160,9 +162,13 @@ def _noted(case: Case, composer: Composer) -> Composed:
 
 def _is_informative(case: Case) -> bool:
     try:
-        return evaluate_case(case).informative_share >= LEAST_INFORMATIVE_SHARE
+        evaluated = evaluate_case(case)
     except InvalidGraphError:
         return False
+    if "Gradient" in case.passes and probed_share(evaluated) < BARELY_CHECKED:
+        return False
+    is_checked = checked_share(evaluated.outputs) >= BARELY_CHECKED
+    return is_checked and evaluated.informative_share >= LEAST_INFORMATIVE_SHARE
 
 
 def _read_seeds(path: Path) -> list[Case]:
