@@ -14,21 +14,18 @@ from ..operator_pool import OperatorPool
 from ..options import check_choice, check_count, check_probability
 from ..picking import pick, pick_weighted
 from ..protocol import Generator
-from .instances import BINARY, MAX_SIZE, Instances
+from .instances import BINARY, Instances
+from .operands import Operands
 from .rule import Solution
 from .rules import make_rules, sample_input
 
 _REJECTION_BY_MODEL = {"directed": 0.9, "uniform": 0.0}
-_USE_PENALTY = 4
 _HISTORY = 16
 _SCORE_SCALE = 0.2
 _ATTEMPTS = 3
 _MAX_CONCAT_OPERANDS = 4
 # A narrow pool can leave no way to go on. The graph then ends early.
 _MAX_FRUITLESS_STEPS = 1000
-
-# How often each value of the graph so far is an operand.
-_Uses = dict[Value, int]
 
 
 class GenCoG(Generator):
@@ -72,18 +69,18 @@ class GenCoG(Generator):
     def _grow(self, random: np.random.Generator) -> GraphBuilder:
         builder = GraphBuilder()
         first = sample_input(list(self._rules.values()), random)
-        uses = {builder.input(first.shape, first.dtype): 0}
+        values = Operands(lambda tensor: bool(self._operators_for(tensor)))
+        values.add(builder.input(first.shape, first.dtype))
         fruitless = 0
         while len(builder.nodes) < self._vertices and fruitless < _MAX_FRUITLESS_STEPS:
-            fruitless = 0 if self._step(builder, uses, random) else fruitless + 1
+            fruitless = 0 if self._step(builder, values, random) else fruitless + 1
         return builder
 
-    def _step(self, builder: GraphBuilder, uses: _Uses, random: np.random.Generator) -> bool:
-        usable = [value for value in uses if self._operators_for(value.type)]
-        first = _pick_value(usable, uses, [], random)
+    def _step(self, builder: GraphBuilder, values: Operands, random: np.random.Generator) -> bool:
+        first = values.first.pick([], random)
         op = self._pick_operator(first.type, random)
         for _ in range(_ATTEMPTS):
-            data = _pick_operands(op, first, uses, random)
+            data = _pick_operands(op, first, values, random)
             if data and (solution := self._rules[op].sample(first.shape, random)):
                 break
         else:
@@ -91,8 +88,9 @@ class GenCoG(Generator):
         if not self._is_novel(op, data, solution) and random.random() < self._rejection:
             return False
         for value in data:
-            uses[value] += 1
-        uses.update(dict.fromkeys(solution.apply(builder, op, *data), 0))
+            values.use(value)
+        for result in solution.apply(builder, op, *data):
+            values.add(result)
         return True
 
     def _operators_for(self, first: TensorType) -> list[str]:
@@ -118,33 +116,17 @@ class GenCoG(Generator):
         return novel
 
 
-def _pick_value(
-    values: Sequence[Value], uses: _Uses, taken: Sequence[Value], random: np.random.Generator
-) -> Value:
-    counts = np.array([uses[value] + taken.count(value) for value in values])
-    return pick_weighted(values, np.exp(-_USE_PENALTY * (counts - counts.min())), random)
-
-
-def _pick_operands(op: str, first: Value, uses: _Uses, random: np.random.Generator) -> list[Value]:
+def _pick_operands(op: str, first: Value, values: Operands, random: np.random.Generator) -> list[Value]:
     """The data operands, or none if those drawn do not fit together."""
     data = [first]
     if op in BINARY:
         # As in the original, only the rank is matched beforehand, so this attempt may fail.
-        matches = [value for value in uses if 2 <= value.rank <= first.rank]
-        data.append(_pick_value(matches, uses, data, random))
+        data.append(values.up_to_rank(first.rank).pick(data, random))
         sizes = zip(reversed(first.shape), reversed(data[1].shape), strict=False)
         if any(left != right and 1 not in (left, right) for left, right in sizes):
             return []
     elif op == "concat":
-        matches = [value for value in uses if _may_follow(first, value)]
+        matches = values.stacking_on(first)
         for _ in range(pick(range(_MAX_CONCAT_OPERANDS), random) if matches else 0):
-            data.append(_pick_value(matches, uses, data, random))
+            data.append(matches.pick(data, random))
     return data
-
-
-def _may_follow(first: Value, other: Value) -> bool:
-    return (
-        other.rank == first.rank
-        and other.shape[1] <= MAX_SIZE
-        and (other.shape[0], other.shape[2:]) == (first.shape[0], first.shape[2:])
-    )
