@@ -26,23 +26,28 @@ def with_outputs(graph: Graph, outputs: Sequence[str]) -> Graph:
 
 
 def with_nodes(graph: Graph, kept: Collection[int], tensors: Mapping[str, Bounded]) -> Graph:
-    """Only the nodes at these positions. What the others gave them, new leaves give them now."""
+    """Only the nodes at these positions. What the others gave them, new leaves give them now.
+
+    A size that removed nodes computed from symbols becomes a symbol. The result is ill-typed where
+    that meets the same size as a kept node computes it.
+    """
     nodes = tuple(node for position, node in enumerate(graph.nodes) if position in kept)
     made = [name for node in nodes for name in node.outputs]
     used = [name for node in nodes for name in node.inputs]
     inputs, constants = dict(graph.inputs), dict(graph.constants)
     foldable, stretching = _foldable(graph), Stretching.of(graph)
-    for name in used:
-        if name not in made and name not in graph.leaves:
-            with np.errstate(all="ignore"):
-                values = np.array(tensors[name].value, tensors[name].dtype)
-            symbols = stretching.symbols_of(name, graph.types[name])
-            is_constant = name in foldable and not symbols
-            (constants if is_constant else inputs)[name] = replace(Leaf.of(values), symbols=symbols)
+    known = {*made, *graph.leaves}
+    for name in dict.fromkeys(each for each in used if each not in known):
+        with np.errstate(all="ignore"):
+            values = np.array(tensors[name].value, tensors[name].dtype)
+        symbols = stretching.symbols_of(name, graph.types[name])
+        is_constant = name in foldable and not symbols
+        (constants if is_constant else inputs)[name] = replace(Leaf.of(values), symbols=symbols)
     # A result that fed a removed node may be the wrong one, so it stays in sight.
     exposed = {*graph.outputs}
     exposed.update(n for at, node in enumerate(graph.nodes) if at not in kept for n in node.inputs)
-    ends = {node.outputs[0] for node in nodes if set(node.outputs).isdisjoint([*used, *exposed])}
+    seen = exposed.union(used)
+    ends = {node.outputs[0] for node in nodes if seen.isdisjoint(node.outputs)}
     outputs = [name for name in made if name in exposed or name in ends]
     return with_outputs(Graph(inputs, nodes, (), constants), outputs)
 

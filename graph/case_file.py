@@ -13,6 +13,7 @@ from .model import Case
 from .text_files import open_text, read_text, write_text
 
 RUN_CASES = "cases.jsonl"
+FINDING_CASES = ("case.json", "original.json")
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,9 @@ class Record:
 def read_case(path: Path) -> Case:
     if path.is_file() and path.stat().st_size > MAXIMUM_FILE_BYTES:
         raise InputError(f"{path} is over the limit of {MAXIMUM_FILE_BYTES:,} bytes for a case")
-    return _parse_case(_parse_json(read_text(path), path, 1), str(path))
+    data = _parse_json(read_text(path), path, 1)
+    is_finding = path.name in FINDING_CASES and path.with_name("finding.json").is_file()
+    return _parse_case(data, str(path), recorded=is_finding)
 
 
 def write_case(case: Case, path: Path, *, durable: bool = False) -> None:
@@ -65,7 +68,8 @@ def read_records(path: Path, *, indices: Collection[int] | None = None) -> Itera
                 if not isinstance(index, int):
                     raise InputError(f"{place}: index must be an integer, not {index!r}")
                 is_wanted = data["case"] is not None and (indices is None or index in indices)
-                case = _parse_case(data["case"], place) if is_wanted else None
+                recorded = "verdict" in data
+                case = _parse_case(data["case"], place, recorded=recorded) if is_wanted else None
                 has_paid = data.get("verdict", "ok") == "ok" and bool(data.get("new_coverage", 1))
                 yield Record(index, case, has_paid)
         except UnicodeError:
@@ -99,8 +103,8 @@ def _parse_json(text: str, path: Path, first_line: int) -> Any:
         raise InputError(f"{path}: {error}") from None
 
 
-def _parse_case(data: Any, place: str) -> Case:
+def _parse_case(data: Any, place: str, *, recorded: bool) -> Case:
     try:
-        return case_from_json(data)
+        return case_from_json(data, recorded=recorded)
     except InvalidGraphError as error:
         raise InputError(f"{place}: {error}") from None

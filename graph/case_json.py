@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_args
 import numpy as np
 
 from .errors import InvalidGraphError, describe_unknown, require
-from .limits import check_limits, check_tensor
+from .limits import check_limits, check_sizes, check_tensor
 from .model import Case, Graph, Node
 from .operators.attributes import at_least, axis_in, integer, is_list, one_of, real
 from .operators.structure import SYMBOLS
@@ -70,8 +70,12 @@ def _leaf_to_json(leaf: Leaf) -> dict[str, Any]:
     return data
 
 
-def case_from_json(data: Any) -> Case:
-    """Raises `InvalidGraphError`, naming the place, unless `data` is a valid case."""
+def case_from_json(data: Any, *, recorded: bool = False) -> Case:
+    """Raises `InvalidGraphError`, naming the place, unless `data` is a valid case.
+
+    A case that a run `recorded` may rely on the size of a symbol, since the first release let some
+    such through. It is read, so that its run opens, and is `invalid` when it runs.
+    """
     optional = ("format", "constants", "passes", "seed", "origin")
     _check_keys(data, ("inputs", "nodes", "outputs"), optional)
     version = data.get("format", FORMAT)
@@ -83,7 +87,7 @@ def case_from_json(data: Any) -> Case:
         nodes=tuple(_at(f"node {at}", _node, node) for at, node in enumerate(data["nodes"])),
         outputs=_at("outputs", _names, data["outputs"]),
     )
-    check_limits(graph)
+    (check_sizes if recorded else check_limits)(graph)
     passes = _at("passes", _names, data.get("passes", []))
     check_passes(passes)
     require(isinstance(data.get("origin", ""), str), "origin must be text")

@@ -27,13 +27,18 @@ def check_tensor(name: str, tensor: TensorType) -> None:
 
 def check_limits(graph: Graph) -> None:
     """Raises `InvalidGraphError` unless the graph is well-typed and within every limit."""
+    check_sizes(graph)
+    Stretching.of(graph)
+
+
+def check_sizes(graph: Graph) -> None:
+    """As `check_limits`, but with each symbol at the one size at which the case runs."""
     count = len(graph.nodes)
     require(count <= MAXIMUM_NODES, f"{count:,} nodes are over the limit of {MAXIMUM_NODES:,}")
     for name, tensor in graph.types.items():
         check_tensor(name, tensor)
     for node in graph.nodes:
         _check_window(node)
-    Stretching.of(graph)
     total = sum(tensor.size for tensor in graph.types.values())
     require(
         total <= MAXIMUM_TOTAL_ELEMENTS,

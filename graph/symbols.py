@@ -1,8 +1,14 @@
 """Symbolic dimensions. A case runs at one size, but must be well-typed as a program for any.
 
-That is checked by typing the graph a second time, with every symbol stretched to another size.
+That is checked by typing the graph again in several trials, each with other sizes for the symbols.
+Two sizes count as equal only if they agree in all trials. A symbol's sizes follow from its name
+alone, so the order of inputs and nodes decides nothing.
 """
 
+import functools
+import itertools
+import math
+import random
 from collections.abc import Mapping, Sequence
 
 from .errors import InvalidGraphError, require
@@ -11,17 +17,28 @@ from .operators import OPERATORS
 from .operators.attributes import axes_in
 from .tensors import TensorType
 
-# Stretched sizes lie this far apart, so that no two agree by chance, and divide as before.
-SPACING = 120
+# Each symbol grows by each of these, in an order of its own. They are consecutive to tell apart
+# two ways of rounding a quotient, and leave out 1, to which an empty axis must not grow.
+NEAR_STEPS = range(2, 18)
+# Then it grows by about each of these, twice, to get past long strides and inequalities.
+FAR_STEPS = (2**18, 2**10)
+TRIAL_COUNT = len(NEAR_STEPS) + 2 * len(FAR_STEPS)
+# NumPy, which some type rules ask, takes no larger shape. A tensor leaves a trial that needs one.
+MOST_ELEMENTS = 2**62
+
+# A tensor's type, and the size of one axis, in each trial that the tensor has not left.
+Trials = list[TensorType | None]
+Sizes = Sequence[int | None]
 
 
 class Stretching:
-    """`types` holds the stretched type of each tensor whose shape may hold a symbol."""
+    """`types` holds one stretched type of each tensor whose shape may hold a symbol."""
 
     def __init__(self) -> None:
         self.types: dict[str, TensorType] = {}
         self.sizes: dict[str, tuple[int, int]] = {}  # of each symbol: real and stretched
-        self._count = 0
+        self._trials: dict[str, Trials] = {}
+        self._names: dict[str, tuple[int, Sizes]] = {}  # of symbols, and given to expressions
 
     @classmethod
     def of(cls, graph: Graph) -> "Stretching":
@@ -45,14 +62,14 @@ class Stretching:
     def declare(self, name: str, tensor: TensorType, symbols: Sequence[str | None]) -> None:
         if not any(symbols):
             return
-        shape = []
         for symbol, size in zip(symbols, tensor.shape, strict=True):
             if symbol and symbol not in self.sizes:
-                self.sizes[symbol] = size, self._stretch(size)
-            real, stretched = self.sizes[symbol] if symbol else (size, size)
+                sizes = [size + step for step in _steps(f"symbol {symbol}")]
+                self.sizes[symbol], self._names[symbol] = (size, sizes[-1]), (size, sizes)
+            real = self.sizes[symbol][0] if symbol else size
             require(real == size, f"the symbol {symbol!r} is both {real} and {size}")
-            shape.append(stretched)
-        self.types[name] = TensorType(tuple(shape), tensor.dtype)
+        keys = {at: f"symbol {symbol}" for at, symbol in enumerate(symbols) if symbol}
+        self._store(name, tensor, [tensor] * TRIAL_COUNT, keys)
 
     def add(self, node: Node, types: Mapping[str, TensorType]) -> None:
         """`types` holds the real types of the node's operands."""
@@ -63,34 +80,137 @@ class Stretching:
         if not any(name in self.types for name in node.inputs):
             return
         require(OPERATORS[node.op].symbolic, "it needs static shapes")
-        operands = [self.types.get(name, types[name]) for name in node.inputs]
-        pairs = list(zip(node.result_types(operands), node.result_types(real), strict=True))
-        require(all(one.rank == other.rank for one, other in pairs), "its rank varies")
-        opaque = _opaque_axes(node, operands[0], real[0])
-        for name, (result, _) in zip(node.outputs, pairs, strict=False):
-            shape = (self._stretch(n) if at in opaque else n for at, n in enumerate(result.shape))
-            self.types[name] = TensorType(tuple(shape), result.dtype)
+        results = node.result_types(real)
+        trials = zip(*map(self._trials_of, node.inputs, real), strict=True)
+        stretched = [_try(node, operands, real, results) for operands in trials]
+        opaque = _opaque_axes(node, real[0].rank, set(self._varying(node.inputs[0], real[0])))
+        for slot, (name, result) in enumerate(zip(node.outputs, results, strict=False)):
+            keys = {at: f"axis {at} of {name}" for at in opaque}
+            self._store(name, result, [each[slot] if each else None for each in stretched], keys)
 
     def symbols_of(self, name: str, tensor: TensorType) -> tuple[str | None, ...]:
-        """A name for each axis that varies: its symbol, or a new one if it is an expression."""
-        named = {stretched: symbol for symbol, (_, stretched) in self.sizes.items()}
-        pairs = zip(tensor.shape, self.types.get(name, tensor).shape, strict=True)
-        symbols = tuple(None if n == big else named.get(big, f"n{n}_{big}") for n, big in pairs)
-        return symbols if any(symbols) else ()
+        """A name for each axis that varies: its symbol, or a new one if it is an expression.
 
-    def _stretch(self, size: int) -> int:
-        self._count += 1
-        return size + SPACING * self._count
+        Equal expressions get one name.
+        """
+        varying = self._varying(name, tensor)
+        names = {at: self._name(tensor.shape[at], sizes) for at, sizes in varying.items()}
+        return tuple(map(names.get, range(tensor.rank))) if names else ()
+
+    def _trials_of(self, name: str, tensor: TensorType) -> Trials:
+        return self._trials.get(name) or [tensor] * TRIAL_COUNT
+
+    def _varying(self, name: str, tensor: TensorType) -> dict[int, Sizes]:
+        trials = self._trials.get(name, ())
+        axes = ([each.shape[at] if each else None for each in trials] for at in range(tensor.rank))
+        return {at: sizes for at, sizes in enumerate(axes) if set(sizes) - {tensor.shape[at], None}}
+
+    def _name(self, real: int, sizes: Sizes) -> str:
+        for name, (other_real, others) in self._names.items():
+            pairs = zip(sizes, others, strict=True)
+            if real == other_real and all(a == b or None in (a, b) for a, b in pairs):
+                return name
+        names = (f"n{real}_{number}" for number in itertools.count(1))
+        name = next(each for each in names if each not in self._names)
+        self._names[name] = real, sizes
+        return name
+
+    def _store(self, name: str, real: TensorType, trials: Trials, keys: Mapping[int, str]) -> None:
+        """The axes in `keys` vary by themselves, each as its key decides."""
+        for axis, key in keys.items():
+            trials = [
+                each and _resized(each, axis, real.shape[axis] + step)
+                for each, step in zip(trials, _steps(key), strict=True)
+            ]
+        self._trials[name] = trials
+        self.types[name] = next(filter(None, reversed(trials)), real)
 
 
-def _opaque_axes(node: Node, stretched: TensorType, real: TensorType) -> set[int]:
+def symbolic_tensors(graph: Graph) -> set[str]:
+    """The tensors whose shape may hold a symbol. It checks nothing."""
+    names = {name for name, leaf in graph.inputs.items() if any(leaf.symbols)}
+    for node in graph.nodes:
+        is_cast = node.op == "match_cast"
+        if any(node.attributes["symbols"]) if is_cast else not names.isdisjoint(node.inputs):
+            names.update(node.outputs)
+    return names
+
+
+@functools.lru_cache(maxsize=1024)
+def _steps(key: str) -> tuple[int, ...]:
+    """How much a size grows in each trial."""
+    # Python keeps this stream the same in every version, which NumPy does not promise.
+    draw = random.Random(key.encode(errors="backslashreplace")).random
+    steps = sorted(NEAR_STEPS, key=lambda _: draw())
+    for scale in FAR_STEPS:
+        # Of two sizes, each is thus the larger one once.
+        shift = int(draw() * scale / 2)
+        steps += [scale + shift, scale - shift]
+    return tuple(steps)
+
+
+def _resized(tensor: TensorType, axis: int, size: int) -> TensorType:
+    return TensorType((*tensor.shape[:axis], size, *tensor.shape[axis + 1 :]), tensor.dtype)
+
+
+def _try(
+    node: Node,
+    trial: Sequence[TensorType | None],
+    real: Sequence[TensorType],
+    real_results: Sequence[TensorType],
+) -> Sequence[TensorType] | None:
+    """The node's result types in one trial."""
+    operands = [each for each in trial if each]
+    if len(operands) < len(trial):
+        return None
+    try:
+        results = node.result_types(operands)
+    except InvalidGraphError as error:
+        aligned = itertools.zip_longest(*(each.shape[::-1] for each in operands), fillvalue=1)
+        if math.prod(max(1, *sizes) for sizes in aligned) > MOST_ELEMENTS:
+            return None
+        try:
+            results = _if_divisible(node, operands, real, real_results)
+        except InvalidGraphError:
+            raise error from None
+    _require_ranks(results, real_results)
+    return results
+
+
+def _if_divisible(
+    node: Node,
+    operands: Sequence[TensorType],
+    real: Sequence[TensorType],
+    real_results: Sequence[TensorType],
+) -> list[TensorType]:
+    """A node may rely on what divides a size, as a reshape to [-1, 2] does. Its result rounds down.
+
+    Multiplying every step by one factor restores the divisors, and keeps unequal sizes unequal.
+    """
+    factor = 120 * math.lcm(*(size for each in real for size in each.shape if size))
+
+    def scaled(tensor: TensorType, origin: TensorType, times: int, over: int) -> TensorType:
+        pairs = zip(tensor.shape, origin.shape, strict=True)
+        return TensorType(tuple(n + (size - n) * times // over for size, n in pairs), tensor.dtype)
+
+    results = node.result_types(
+        [scaled(*pair, factor, 1) for pair in zip(operands, real, strict=True)]
+    )
+    _require_ranks(results, real_results)
+    return [scaled(*pair, 1, factor) for pair in zip(results, real_results, strict=True)]
+
+
+def _require_ranks(results: Sequence[TensorType], real: Sequence[TensorType]) -> None:
+    require([each.rank for each in results] == [each.rank for each in real], "its rank varies")
+
+
+def _opaque_axes(node: Node, rank: int, varying: set[int]) -> set[int]:
     """The axes whose size is a minimum or a condition, which no compiler need see through."""
     attributes = node.attributes
-    varying = {at for at in range(real.rank) if stretched.shape[at] != real.shape[at]}
     if "begin" in attributes:
-        return varying & set(axes_in(attributes["axes"], real.rank))
+        return varying & set(axes_in(attributes["axes"], rank))
     if node.op == "split":
-        return varying & {attributes["axis"] % real.rank}
+        return varying & {attributes["axis"] % rank}
     if attributes.get("ceil_mode"):
         letters = {attributes["layout"][at] for at in varying} - set("NC")
         return set(map((attributes["out_layout"] or attributes["layout"]).index, letters))
