@@ -23,16 +23,17 @@ def relax_statements(graph: Graph, leaves: dict[str, tuple[Code, Code]], call: C
     )
     lines = [f"{each} = tvm.tirx.Var('{each}', 'int64')" for each in writer.symbols.values()]
     for name, (variable, values) in leaves.items():
-        leaf = graph.leaves[name]
         if name in graph.inputs:
-            lines.append(
-                f"{variable} = relax.Var('{variable}', {writer.type_of(name, leaf.symbols)})"
-            )
+            type_ = writer.type_of(name, graph.inputs[name].symbols)
+            lines.append(f"{variable} = relax.Var('{variable}', {type_})")
         else:
-            lines.append(f"{variable} = relax.const({values}, {literal(leaf.type.dtype)})")
+            lines.append(f"{variable} = relax.const({values}, {literal(graph.types[name].dtype)})")
     names = {name: variable for name, (variable, _) in leaves.items()}
     parameters = [names[name] for name in graph.inputs]
-    writer.define("main", outline(graph), names, parameters, [], is_tuple=True)
+    main = outline(graph)
+    for name, callee, kind in _callees_first(graph, main):
+        writer.define_callee(name, callee, kind, names)
+    writer.define("main", main, names, parameters, [], is_tuple=True)
     # The pipelines take no local functions.
     has_closure = any(node.attributes.get("kind") == "closure" for node in graph.nodes)
     module = "relax.transform.LambdaLift()(builder.get())" if has_closure else "builder.get()"
@@ -65,7 +66,7 @@ class _Writer:
         *,
         is_tuple: bool,
     ) -> None:
-        """Adds the function to `definitions`, after those that it calls."""
+        """Adds the function to `definitions`, which must hold those that it calls."""
         lines, block, made = [], list(opening), [names[each] for each in function.parameters]
         made = made if opening else []
         for position in function.body:
@@ -90,17 +91,33 @@ class _Writer:
             *_indented([*lines, f"{ending}builder.emit_func_output(result)"]),
         ]
 
+    def define_callee(self, name: str, callee: Function, kind: str, leaves: Names) -> None:
+        own = {each: Code(f"{name}_x{at}") for at, each in enumerate(callee.parameters)}
+        types = [self.type_of(each) for each in callee.parameters]
+        parameters, opening = list(own.values()), []
+        if kind == "tuple":
+            opening = [f"{x} = builder.emit({name}_all[{at}])" for at, x in enumerate(parameters)]
+            parameters, types = [Code(f"{name}_all")], [f"tuple_type({literal(types)})"]
+        elif kind == "spare" and own:
+            parameters.append(Code(f"{name}_unused"))
+            types.append(types[0])
+        pairs = zip(parameters, types, strict=True)
+        self.definitions += [f"{each} = relax.Var('{each}', {type_})" for each, type_ in pairs]
+        used = [*callee.results, *(x for at in callee.body for x in self.graph.nodes[at].inputs)]
+        names = own | {each: leaves[each] for each in used if each in self.graph.constants}
+        self.define(name, callee, names, parameters, opening, is_tuple=len(callee.results) > 1)
+
     def _statements(self, position: int, function: Function, names: Names) -> Iterator[str]:
         node, is_tuple = self.graph.nodes[position], False
         if node.op == "if":
             sides = [
-                self._invoke(f"f{position}_{at}", callee, names, "branch")
+                _invocation(f"f{position}_{at}", callee, names, "branch")
                 for at, callee in enumerate(function.callees[position])
             ]
             expression = f"relax.If({names[node.inputs[0]]}, {sides[0]}, {sides[1]})"
         elif node.op == "call":
             (callee,), is_tuple = function.callees[position], len(node.inputs) > 1
-            expression = self._invoke(f"f{position}", callee, names, node.attributes["kind"])
+            expression = _invocation(f"f{position}", callee, names, node.attributes["kind"])
             if node.attributes["kind"] == "closure" and callee.parameters:
                 first, local = callee.parameters[0], f"q{position}"
                 yield f"{local} = relax.Var('{local}', {self.type_of(first)})"
@@ -119,23 +136,26 @@ class _Writer:
         bind = "{}" if expression.startswith("builder.match_cast(") else "builder.emit({})"
         yield from bind_results(node, position, expression, names, bind, is_tuple=is_tuple)
 
-    def _invoke(self, name: str, callee: Function, outer: Names, kind: str) -> str:
-        """Defines the callee, and returns the expression that calls it."""
-        if kind == "branch" and not callee.body:
-            return outer[callee.results[0]]
-        own = {each: Code(f"{name}_x{at}") for at, each in enumerate(callee.parameters)}
-        types = [self.type_of(each) for each in callee.parameters]
-        arguments, parameters, opening = [outer[each] for each in own], list(own.values()), []
-        if kind == "tuple":
-            opening = [f"{x} = builder.emit({name}_all[{at}])" for at, x in enumerate(parameters)]
-            parameters, types = [Code(f"{name}_all")], [f"tuple_type({literal(types)})"]
-            arguments = [f"relax.Tuple({literal(arguments)})"]
-        elif kind == "spare" and own:
-            parameters.append(Code(f"{name}_unused"))
-            types, arguments = [*types, types[0]], [*arguments, arguments[0]]
-        pairs = zip(parameters, types, strict=True)
-        self.definitions += [f"{each} = relax.Var('{each}', {type_})" for each, type_ in pairs]
-        self.define(
-            name, callee, outer | own, parameters, opening, is_tuple=len(callee.results) > 1
-        )
-        return f"{name}({', '.join(arguments)})"
+
+def _callees_first(graph: Graph, main: Function) -> list[tuple[str, Function, str]]:
+    """The name, the function and the kind of call of each that `main` needs, however deep."""
+    found, pending = [], [("main", main, "")]
+    while pending:
+        found.append(pending.pop())
+        for position, callees in sorted(found[-1][1].callees.items()):
+            kind = graph.nodes[position].attributes.get("kind", "branch")
+            for at, callee in enumerate(callees):
+                if kind != "branch":
+                    pending.append((f"f{position}", callee, kind))
+                elif callee.body:
+                    pending.append((f"f{position}_{at}", callee, kind))
+    return found[:0:-1]
+
+
+def _invocation(name: str, callee: Function, names: Names, kind: str) -> str:
+    if kind == "branch" and not callee.body:
+        return names[callee.results[0]]
+    arguments = [names[each] for each in callee.parameters]
+    if kind == "tuple":
+        return f"{name}(relax.Tuple({literal(arguments)}))"
+    return f"{name}({', '.join(arguments + arguments[:1] if kind == 'spare' else arguments)})"

@@ -1,10 +1,16 @@
-"""Decides which nodes move into the function of a `call`, or of one side of an `if`."""
+"""Decides which nodes move into the function of a `call`, or of one side of an `if`.
 
+One pass from the last node to the first puts each into the innermost function that holds all its
+uses and still has room. Its time is about that of writing the functions' bodies and parameters.
+"""
+
+import heapq
 from collections import defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from ...graph.model import Graph
-from ...graph.symbols import Stretching
+from ...graph.model import Graph, Node
+from ...graph.symbols import symbolic_tensors
 
 __all__ = []  # internal
 
@@ -19,46 +25,87 @@ class Function:
     callees: dict[int, list["Function"]] = field(default_factory=dict)
 
 
+@dataclass(eq=False)
+class _Scope:
+    """A function that is being filled. Scopes are numbered as they open, so callers come first."""
+
+    function: Function
+    caller: int = 0
+    room: int = 0  # for more nodes, its callees' included
+    # The nearest scope, from this one outwards, that can fill up before all around it. 0 is `main`.
+    limit: int = 0
+    # The first node and operand slot that use each tensor.
+    uses: dict[str, tuple[int, int]] = field(default_factory=dict)
+
+
 def outline(graph: Graph) -> Function:
     """Returns `main`, from which the other functions can be reached."""
-    main = Function(graph.outputs, list(range(len(graph.nodes))), list(graph.inputs))
-    if any(node.op in ("call", "if") for node in graph.nodes):
-        _divide(graph, main, set(Stretching.of(graph).types))
-    return main
-
-
-def _divide(graph: Graph, function: Function, symbolic: set[str]) -> None:
-    uses = defaultdict[str, set[tuple[int, int]]](set)  # by which node, as which operand
-    for position in function.body:
-        for slot, name in enumerate(graph.nodes[position].inputs):
-            uses[name].add((position, slot))
-    for position in function.body[::-1]:
-        node = graph.nodes[position]
-        if node.op not in ("call", "if") or position not in function.body:
-            continue
-        function.callees[position] = []
-        for slots in [[1], [2]] if node.op == "if" else [range(len(node.inputs))]:
+    scopes = [_Scope(Function(graph.outputs, parameters=list(graph.inputs)))]
+    users = defaultdict[str, set[int]](set, {name: {0} for name in graph.outputs})
+    symbolic = symbolic_tensors(graph)
+    for position, node in reversed(list(enumerate(graph.nodes))):
+        home = 0
+        if symbolic.isdisjoint(node.inputs + node.outputs):
+            around = _innermost_around(scopes, {at for name in node.outputs for at in users[name]})
+            home = _take_room(scopes, around)
+        scopes[home].function.body.append(position)
+        places = [home] * len(node.inputs)
+        for slots in _outlined_slots(node):
             callee = Function(tuple(node.inputs[slot] for slot in slots))
-            inside = {(position, slot) for slot in slots}
-            for earlier in (at for at in function.body[::-1] if at < position):
-                other = graph.nodes[earlier]
-                users = set[tuple[int, int]]().union(*(uses[name] for name in other.outputs))
-                must_stay = symbolic.intersection(other.inputs + other.outputs) or set(
-                    function.results
-                ).intersection(other.outputs)
-                if users and users <= inside and not must_stay:
-                    if len(callee.body) == node.attributes["size"]:
-                        break
-                    callee.body.insert(0, earlier)
-                    inside.update((earlier, slot) for slot in range(len(other.inputs)))
-            function.body = [at for at in function.body if at not in callee.body]
-            callee.parameters = _free_tensors(graph, callee)
-            _divide(graph, callee, symbolic)
-            function.callees[position].append(callee)
+            scopes[home].function.callees.setdefault(position, []).append(callee)
+            room, limit = node.attributes["size"], scopes[home].limit
+            if not limit or room < scopes[limit].room:
+                limit = len(scopes)
+            for slot in slots:
+                places[slot] = len(scopes)
+            scopes.append(_Scope(callee, home, room, limit))
+        for slot, name in reversed(list(enumerate(node.inputs))):
+            users[name].add(places[slot])
+            scopes[places[slot]].uses[name] = position, slot
+    for scope in reversed(scopes):
+        scope.function.body.reverse()
+        if scope is not scopes[0]:
+            _pass_parameters(graph, scope, scopes[scope.caller])
+    return scopes[0].function
 
 
-def _free_tensors(graph: Graph, function: Function) -> list[str]:
-    nodes = [graph.nodes[position] for position in function.body]
-    known = {*graph.constants, *(name for node in nodes for name in node.outputs)}
-    used = [*(name for node in nodes for name in node.inputs), *function.results]
-    return [name for name in dict.fromkeys(used) if name not in known]
+def _outlined_slots(node: Node) -> list[range]:
+    """For each callee, the operands that are its results."""
+    if node.op == "if":
+        return [range(1, 2), range(2, 3)]
+    return [range(len(node.inputs))] if node.op == "call" else []
+
+
+def _innermost_around(scopes: list[_Scope], users: Collection[int]) -> int:
+    pending, seen = sorted(-at for at in users) or [0], set(users)
+    while len(pending) > 1:
+        caller = scopes[-heapq.heappop(pending)].caller
+        if caller not in seen:
+            seen.add(caller)
+            heapq.heappush(pending, -caller)
+    return -pending[0]
+
+
+def _take_room(scopes: list[_Scope], wanted: int) -> int:
+    """Returns the innermost scope, from `wanted` outwards, that takes one more node."""
+    for scope in _limits(scopes, wanted):
+        if not scope.room:
+            wanted = scope.caller
+    for scope in _limits(scopes, wanted):
+        scope.room -= 1
+    return wanted
+
+
+def _limits(scopes: list[_Scope], at: int) -> Iterator[_Scope]:
+    while limit := scopes[at].limit:
+        yield scopes[limit]
+        at = scopes[limit].caller
+
+
+def _pass_parameters(graph: Graph, scope: _Scope, caller: _Scope) -> None:
+    """What a function uses and does not make, it takes from its caller, in the order of use."""
+    made = {name for position in scope.function.body for name in graph.nodes[position].outputs}
+    for name, use in sorted(scope.uses.items(), key=lambda item: item[1]):
+        if name not in made and name not in graph.constants:
+            scope.function.parameters.append(name)
+            caller.uses[name] = min(use, caller.uses.get(name, use))
