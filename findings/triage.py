@@ -141,8 +141,10 @@ class Triage:
         turn: threading.Event,
     ) -> None:
         try:
-            if is_partial and (again := self._runner.run(case)).failed:
-                outcome = again
+            if is_partial:
+                # An earlier version may have run a case that this one refuses.
+                again = self._runner.run(case)
+                outcome = again if again.failed or again.verdict == "invalid" else outcome
             reducer = self._confirm(case, outcome)
             signature = reducer and reducer.identify()
             with reducer.paused() if reducer else contextlib.nullcontext():

@@ -103,5 +103,6 @@ def _json(case: Case | None) -> Any:
 
 
 def _attempt(data: dict[str, Any]) -> Attempt:
-    cases = {key: data[key] and case_from_json(data[key]) for key in ("case", "original")}
+    keys = "case", "original"
+    cases = {key: data[key] and case_from_json(data[key], recorded=True) for key in keys}
     return replace(Attempt(**data), **cases)

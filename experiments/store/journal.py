@@ -122,7 +122,7 @@ class Journal:
                     raise ValueError(f"case {record['index']} is out of order")
                 plain = ("index", "verdict", "vertices", "stages", "tvm_cpu_seconds")
                 entry = Entry(
-                    case=record["case"] and case_from_json(record["case"]),
+                    case=record["case"] and case_from_json(record["case"], recorded=True),
                     units=units,
                     **{key: record[key] for key in plain},
                     **{key: record.get(key, "") for key in ("message", "symptom")},

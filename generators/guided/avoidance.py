@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ...graph.model import Case, Graph, Node
 from ...graph.passes import name_of
-from ...graph.symbols import Stretching
+from ...graph.symbols import symbolic_tensors
 from ...graph.tensors import TensorType
 
 # A feature is suspect once this share of its cases, with two more assumed good, failed alike.
@@ -25,7 +25,7 @@ def node_features(node: Node, operands: Sequence[TensorType], is_symbolic: bool)
 
 
 def graph_features(graph: Graph) -> set[str]:
-    features, symbolic = set[str](), Stretching.of(graph).types.keys()
+    features, symbolic = set[str](), symbolic_tensors(graph)
     for node in graph.nodes:
         operands = [graph.types[name] for name in node.inputs]
         features |= node_features(node, operands, not symbolic.isdisjoint(node.inputs))

@@ -145,9 +145,9 @@ class GuidedGenerator(Generator):
         }
 
     def restore_state(self, state: Mapping[str, Any]) -> None:
-        self._seeds = deque(map(case_from_json, state["seeds"]))
+        self._seeds = deque(case_from_json(each, recorded=True) for each in state["seeds"])
         self._skipped_seeds = state["skipped_seeds"]
-        self._corpus = list(map(case_from_json, state["corpus"]))
+        self._corpus = [case_from_json(each, recorded=True) for each in state["corpus"]]
         self._guidance = Guidance.from_json(state)
 
 
