@@ -7,12 +7,15 @@ import numpy as np
 
 from ...graph.builder import Value
 from ...graph.errors import InvalidGraphError
-from .lowering import Lowering, Rule
+from ...graph.tensors import FLOATS
+from .lowering import Lowering, Rule, require_float
+from .promotion import promoted, promoting
 from .runtime import import_keras
 from .trace import is_built_in
 
 Function = Callable[[Lowering, Value], Value]
 
+_FOR_INTEGERS = ("linear", "relu", "relu6", "hard_tanh")
 _SELU_ALPHA = 1.6732632423543772
 _SELU_SCALE = 1.0507009873554805
 
@@ -24,7 +27,9 @@ def activate(graph: Lowering, activation: Any, x: Value) -> Value:
     name = getattr(activation, "__name__", type(activation).__name__)
     if name not in FUNCTIONS or not is_built_in(activation):
         raise InvalidGraphError(f"the activation {name} is unsupported")
-    return FUNCTIONS[name](graph, x)
+    if x.dtype not in FLOATS:
+        (x,) = promoted(graph, activation, x)
+    return FUNCTIONS[name](graph, x if name in _FOR_INTEGERS else require_float(x))
 
 
 def _unary(op: str, **attrs: Any) -> Function:
@@ -81,6 +86,8 @@ FUNCTIONS: dict[str, Function] = {
 
 def _relu(graph: Lowering, layer: Any, x: Value) -> Value:
     slope, cap, threshold = float(layer.negative_slope), layer.max_value, float(layer.threshold)
+    if slope or not float(cap or 0).is_integer():
+        require_float(x)
     if slope and cap is None and not threshold:
         return graph.apply("nn.leakyrelu", x, alpha=slope)
     y = x
@@ -97,7 +104,12 @@ def _relu(graph: Lowering, layer: Any, x: Value) -> Value:
     return y
 
 
+def _leaky_relu(graph: Lowering, layer: Any, x: Value) -> Value:
+    return graph.apply("nn.leakyrelu", require_float(x), alpha=float(layer.negative_slope))
+
+
 def _prelu(graph: Lowering, layer: Any, x: Value) -> Value:
+    graph.require_like(x, layer.alpha)
     own_axes = [axis for axis in range(1, x.rank) if axis not in (layer.shared_axes or ())]
     if len(own_axes) == 1:
         alpha = graph.weight(layer.alpha, x.dtype, np.ravel)
@@ -109,7 +121,7 @@ def _prelu(graph: Lowering, layer: Any, x: Value) -> Value:
 
 
 def _softmax(graph: Lowering, layer: Any, x: Value) -> Value:
-    axes = [int(axis) % x.rank for axis in np.ravel(layer.axis)]
+    axes = graph.axes(layer.axis, x)
     if len(axes) == 1:
         return graph.apply("nn.softmax", x, axis=axes[0])
     peak = graph.apply("max", x, axis=axes, keepdims=True)
@@ -119,11 +131,9 @@ def _softmax(graph: Lowering, layer: Any, x: Value) -> Value:
 
 LAYERS: dict[str, Rule] = {
     "Activation": lambda graph, layer, x: activate(graph, layer.activation, x),
-    "ELU": lambda graph, layer, x: _elu(graph, x, float(layer.alpha)),
-    "LeakyReLU": lambda graph, layer, x: graph.apply(
-        "nn.leakyrelu", x, alpha=float(layer.negative_slope)
-    ),
+    "ELU": promoting(lambda graph, layer, x: _elu(graph, require_float(x), float(layer.alpha))),
+    "LeakyReLU": promoting(_leaky_relu),
     "PReLU": _prelu,
-    "ReLU": _relu,
-    "Softmax": _softmax,
+    "ReLU": promoting(_relu),
+    "Softmax": promoting(_softmax),
 }

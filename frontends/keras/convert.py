@@ -8,7 +8,7 @@ from ...graph.model import Graph
 from ...graph.tensors import Draw
 from . import activations, core, merges, normalization, recurrent, shapes, windows
 from .lowering import Lowering, Rule, require_dtype
-from .operations import OPERATIONS
+from .operations import FITTINGS, OPERATIONS
 from .trace import input_types, trace
 from .weights import WeightSource, stored_weights
 
@@ -31,10 +31,11 @@ def convert_model(
     `batch_size` and `unknown_size` fill the first and the other axes that the model's inputs leave
     open. Raises `InvalidGraphError`, which names the layer, for what cannot be converted.
     """
-    lowering = Lowering(LAYERS, OPERATIONS, weights)
+    lowering = Lowering(LAYERS, OPERATIONS | FITTINGS, weights)
     types = input_types(model, batch_size=batch_size, unknown_size=unknown_size)
     inputs = [lowering.input(type_.shape, require_dtype(type_.dtype)) for type_ in types]
-    graph = lowering.build(trace(model, inputs, lowering.call))
+    outputs = trace(model, inputs, lowering.call, type_of=lambda x: x.type, inside=lowering.inside)
+    graph = lowering.build(outputs)
     if not graph.nodes:
         raise InvalidGraphError(f"the model {model.name!r} computes nothing at inference")
     # The half keeps a float index that rounds up inside its table.

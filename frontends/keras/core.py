@@ -8,11 +8,14 @@ import numpy as np
 from ...graph.builder import Value
 from ...graph.errors import InvalidGraphError
 from .lowering import Lowering, Rule
+from .runtime import import_keras
 from .windows import finish
 
 
 def multiply_by(graph: Lowering, x: Value, kernel: Any) -> Value:
-    return graph.apply("nn.dense", x, graph.weight(kernel, x.dtype, np.transpose))
+    weight = graph.weight(kernel, graph.dtype_of(kernel), np.transpose)
+    dtype = import_keras().backend.result_type(x.dtype, weight.dtype)
+    return graph.apply("nn.dense", graph.cast(x, dtype), graph.cast(weight, dtype))
 
 
 def _dense(graph: Lowering, layer: Any, x: Value) -> Value:
@@ -30,6 +33,7 @@ def _embedding(graph: Lowering, layer: Any, x: Value) -> Value:
     )
     if any(x.name in node.outputs for node in graph.nodes):
         # Inputs are drawn within the table. A computed index outside it would be undefined.
+        x = x if x.dtype in ("float32", "float64", "int64") else graph.cast(x, "int32")
         x = graph.apply("clip", x, min=0, max=layer.input_dim - 1)
     indices = x if x.dtype == "int64" else graph.cast(x, "int32")
     table = graph.weight(layer.embeddings, layer.compute_dtype, unit_axis=1)

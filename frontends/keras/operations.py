@@ -3,9 +3,14 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from ...graph.builder import Value
+from ...graph.tensors import UNSIGNED
 from .activations import FUNCTIONS
 from .lowering import Lowering, Rule
+from .promotion import promoting
+from .runtime import import_keras
 
 _BINARY = {
     **{name: name.lower() for name in ("Add", "Subtract", "Multiply", "Maximum", "Minimum")},
@@ -30,7 +35,7 @@ def _binary(op: str, graph: Lowering, operation: Any, x1: Any, x2: Any) -> Value
 
 
 def _unary(op: str, graph: Lowering, operation: Any, x: Value) -> Value:
-    return graph.apply(op, x)
+    return x if op == "abs" and x.dtype in (*UNSIGNED, "bool") else graph.apply(op, x)
 
 
 def _activation(name: str, graph: Lowering, operation: Any, x: Value) -> Value:
@@ -38,7 +43,21 @@ def _activation(name: str, graph: Lowering, operation: Any, x: Value) -> Value:
 
 
 OPERATIONS: dict[str, Rule] = {
-    name: partial(rule, target)
+    name: promoting(partial(rule, target))
     for rule, table in ((_binary, _BINARY), (_unary, _UNARY), (_activation, _ACTIVATIONS))
     for name, target in table.items()
+}
+
+
+def _axes(operation: Any) -> list[int] | None:
+    return None if operation.axis is None else np.ravel(operation.axis).tolist()
+
+
+# Keras also applies these by itself, to fit a tensor to the input of a nested model.
+FITTINGS: dict[str, Rule] = {
+    "Cast": lambda graph, operation, x: graph.cast(
+        x, import_keras().backend.standardize_dtype(operation.dtype)
+    ),
+    "ExpandDims": lambda graph, operation, x: graph.apply("expand_dims", x, axis=_axes(operation)),
+    "Squeeze": lambda graph, operation, x: graph.apply("squeeze", x, axis=_axes(operation)),
 }

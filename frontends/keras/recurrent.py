@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...graph.builder import Value
-from ...graph.errors import InvalidGraphError
+from ...graph.errors import InvalidGraphError, require
 from ...graph.tensors import Draw
 from .activations import activate
 from .core import multiply_by
@@ -104,17 +104,20 @@ def _unroll(graph: Lowering, layer: Any, x: Value, initial_state: Any = None) ->
     if x.shape[1] > MAX_TIME_STEPS:
         raise InvalidGraphError(f"{x.shape[1]} time steps are more than {MAX_TIME_STEPS} to unroll")
     step, state_count = _CELLS[kind.__name__]
+    x = graph.cast(x, layer.cell.compute_dtype)
     if initial_state is None:
         states = [_zero_state(graph, layer, x)] * state_count
     else:
-        states = import_keras().tree.flatten(initial_state)
+        states = [graph.cast(each, x.dtype) for each in import_keras().tree.flatten(initial_state)]
     outputs = []
     for time in sorted(range(x.shape[1]), reverse=layer.go_backwards):
         moment = graph.apply("strided_slice", x, axes=[1], begin=[time], end=[time + 1])
-        states = step(graph, layer.cell, graph.apply("squeeze", moment, axis=[1]), states)
+        with graph.inside(layer.cell):
+            states = step(graph, layer.cell, graph.apply("squeeze", moment, axis=[1]), states)
         outputs.append(states[0])
     output = graph.apply("stack", *outputs, axis=1) if layer.return_sequences else outputs[-1]
-    return [output, *states] if layer.return_state else [output]
+    results = [output, *states] if layer.return_state else [output]
+    return [graph.cast(each, layer.compute_dtype) for each in results]
 
 
 def _zero_state(graph: Lowering, layer: Any, x: Value) -> Value:
@@ -139,6 +142,7 @@ def _bidirectional(graph: Lowering, layer: Any, x: Value, initial_state: Any = N
     half = len(given) // 2
     forward, *forward_states = graph.call(layer.forward_layer, x, given[:half] or None)
     backward, *backward_states = graph.call(layer.backward_layer, x, given[half:] or None)
+    forward, backward = (graph.cast(each, layer.compute_dtype) for each in (forward, backward))
     if layer.return_sequences:
         backward = graph.apply("flip", backward, axis=1)
     merged = _DIRECTION_MERGES[layer.merge_mode](graph, forward, backward)
@@ -147,7 +151,12 @@ def _bidirectional(graph: Lowering, layer: Any, x: Value, initial_state: Any = N
 
 def _time_distributed(graph: Lowering, layer: Any, x: Value) -> Value:
     batch, time, *sample = x.shape
-    (y,) = graph.call(layer.layer, graph.reshape(x, (batch * time, *sample)))
+    reductions = graph.batch_reductions
+    y, *others = graph.call_directly(layer.layer, graph.reshape(x, (batch * time, *sample)))
+    require(not others, "an inner layer with several outputs is unsupported")
+    # Time has become part of the batch.
+    is_per_sample = graph.batch_reductions == reductions
+    require(is_per_sample, "an inner layer that works along the batch axis is unsupported")
     return graph.reshape(y, (batch, time, *y.shape[1:]))
 
 

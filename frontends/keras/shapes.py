@@ -7,7 +7,8 @@ import numpy as np
 
 from ...graph.builder import Value
 from ...graph.errors import InvalidGraphError
-from .lowering import Lowering, Rule, data_layout, is_channels_first, spatial_axes
+from .lowering import Lowering, Rule, data_layout, is_channels_first, require_float, spatial_axes
+from .promotion import promoting
 
 
 def _reshape(graph: Lowering, layer: Any, x: Value) -> Value:
@@ -47,7 +48,7 @@ def _upsample_2d(graph: Lowering, layer: Any, x: Value) -> Value:
         rows, columns = (x.shape[axis] for axis in spatial_axes(layer, x))
         return graph.apply(
             "image.resize2d",
-            x,
+            require_float(x),
             size=[rows * height, columns * width],
             layout=data_layout(layer, x),
             method="linear",
@@ -81,7 +82,7 @@ LAYERS: dict[str, Rule] = {
     "Permute": lambda graph, layer, x: graph.apply("permute_dims", x, axes=[0, *layer.dims]),
     "RepeatVector": _repeat_vector,
     "UpSampling1D": lambda graph, layer, x: graph.apply("repeat", x, repeats=layer.size, axis=1),
-    "UpSampling2D": _upsample_2d,
+    "UpSampling2D": promoting(_upsample_2d),
     "UpSampling3D": _upsample_3d,
     **{f"Cropping{rank}D": _crop for rank in (1, 2, 3)},
     **{f"ZeroPadding{rank}D": _pad for rank in (1, 2, 3)},

@@ -1,10 +1,13 @@
 """Follows values of any kind through the layers of a Keras model."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from ...graph.errors import InvalidGraphError
 from ...graph.tensors import TensorType
+from .arguments import fitting_operations, flat_inputs, standard_arguments
 from .runtime import import_keras
 
 T = TypeVar("T")
@@ -40,38 +43,71 @@ def input_types(model: Any, *, batch_size: int, unknown_size: int | None) -> lis
     return types
 
 
-def trace(model: Any, inputs: Sequence[T], apply: Callable[..., Any]) -> list[T]:
+def trace(
+    model: Any,
+    inputs: Sequence[T],
+    apply: Callable[..., Any],
+    *,
+    type_of: Callable[[T], TensorType] | None = None,
+    inside: Callable[[Any], AbstractContextManager[object]] = nullcontext,
+) -> list[T]:
     """Returns the model's outputs, given `apply(layer, *args, **kwargs)` for one call of a layer.
 
-    Nested models are opened, and a shared layer is applied once for each of its calls.
+    Nested models are opened, each within `inside(model)`, and a shared layer is applied once for
+    each of its calls. With `type_of`, `apply` also gets the operations by which Keras fits a value
+    to a nested model's input.
     """
-    keras = import_keras()
-    _require_graph(model)
+    tracer = Tracer(apply, type_of, inside)
+    return import_keras().tree.flatten(tracer.run(model, list(inputs), is_flat=True))
 
-    def call(layer: Any, *args: Any, **kwargs: Any) -> list[T]:
-        if kwargs.pop("training", None):
-            raise InvalidGraphError(f"the layer {layer.name!r} is fixed in training mode")
-        if any(mask is not None for mask in keras.tree.flatten(kwargs.pop("mask", None))):
-            raise InvalidGraphError(f"the layer {layer.name!r} takes a mask, which is unsupported")
+
+@dataclass(frozen=True)
+class Tracer:
+    """The arguments of `trace`."""
+
+    apply: Callable[..., Any]
+    type_of: Callable[[Any], TensorType] | None
+    inside: Callable[[Any], AbstractContextManager[object]]
+
+    def call(self, layer: Any, *args: Any, **kwargs: Any) -> Any:
+        keras = import_keras()
+        args, kwargs = standard_arguments(layer, args, kwargs)
         if isinstance(layer, keras.Model):
-            return trace(layer, keras.tree.flatten(args or kwargs["inputs"]), apply)
-        return keras.tree.flatten(apply(layer, *args, **kwargs))
+            return self.run(layer, args[0] if args else None)
+        results = keras.tree.flatten(self.apply(layer, *args, **kwargs))
+        return results[0] if len(results) == 1 else results
 
-    if isinstance(model, keras.Sequential):
-        values = list(inputs)
-        for layer in model.layers:
-            values = call(layer, values[0] if len(values) == 1 else values)
-        return values
+    def run(self, model: Any, given: Any, *, is_flat: bool = False) -> Any:
+        """The model's outputs, in their lists and dictionaries."""
+        _require_graph(model)
+        keras = import_keras()
+        wired = model._functional if isinstance(model, keras.Sequential) else model
+        with self.inside(model):
+            if wired is not None:
+                return self._follow(wired, given if is_flat else flat_inputs(wired, given))
+            given = given[0] if is_flat and len(given) == 1 else given
+            for layer in model.layers:
+                given = self.call(layer, given)
+            return given
 
-    # Keras has no public view of a model's wiring; this is the order in which it runs one.
-    known = {id(tensor): value for tensor, value in zip(model.inputs, inputs, strict=True)}
-    for _, nodes in sorted(model._nodes_by_depth.items(), reverse=True):
-        for node in nodes:
-            if not node.is_input:
-                args, kwargs = node.arguments.fill_in(known)
-                results = call(node.operation, *args, **kwargs)
-                known.update(zip(map(id, node.outputs), results, strict=True))
-    return [known[id(tensor)] for tensor in model.outputs]
+    def _follow(self, model: Any, inputs: Sequence[Any]) -> Any:
+        tree, pairs = import_keras().tree, zip(model.inputs, inputs, strict=True)
+        known = {id(tensor): self._fitted(value, tensor) for tensor, value in pairs}
+        # Keras has no public view of a model's wiring; this is the order in which it runs one.
+        for _, nodes in sorted(model._nodes_by_depth.items(), reverse=True):
+            for node in nodes:
+                if not node.is_input:
+                    args, kwargs = node.arguments.fill_in(known)
+                    results = tree.flatten(self.call(node.operation, *args, **kwargs))
+                    known.update(zip(map(id, node.outputs), results, strict=True))
+        outputs = tree.pack_sequence_as(model.output, [known[id(x)] for x in model.outputs])
+        return outputs[0] if isinstance(outputs, list | tuple) and len(outputs) == 1 else outputs
+
+    def _fitted(self, value: Any, wanted: Any) -> Any:
+        if self.type_of:
+            for operation in fitting_operations(self.type_of(value), wanted):
+                value = self.call(operation, value)
+        return value
 
 
 def _require_graph(model: Any) -> None:

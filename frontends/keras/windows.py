@@ -8,7 +8,16 @@ import numpy as np
 
 from ...graph.builder import Value
 from .activations import activate
-from .lowering import Lowering, Rule, channel_axis, data_layout, is_channels_first, spatial_axes
+from .lowering import (
+    Lowering,
+    Rule,
+    channel_axis,
+    data_layout,
+    is_channels_first,
+    require_float,
+    spatial_axes,
+)
+from .promotion import promoting
 
 
 def convolve(
@@ -21,6 +30,7 @@ def convolve(
     padding: str | None = None,
 ) -> Value:
     """One convolution with the layer's window. With `padding`, one that keeps every position."""
+    graph.require_like(x, variable)
     rank = x.rank - 2
     strides = [1] * rank if padding else list(layer.strides)
     dilation = [1] * rank if padding else list(layer.dilation_rate)
@@ -49,7 +59,7 @@ def convolve(
 def add_bias(graph: Lowering, layer: Any, x: Value) -> Value:
     if not layer.use_bias:
         return x
-    bias = graph.weight(layer.bias, x.dtype)
+    bias = graph.cast(graph.weight(layer.bias, graph.dtype_of(layer.bias)), x.dtype)
     return graph.apply("nn.bias_add", x, bias, axis=channel_axis(layer, x))
 
 
@@ -93,6 +103,7 @@ def _separable(graph: Lowering, layer: Any, x: Value) -> Value:
 
 
 def _transposed(graph: Lowering, layer: Any, x: Value) -> Value:
+    graph.require_like(x, layer.kernel)
     shape = layer.compute_output_shape(x.shape)
     wanted = [shape[axis] for axis in spatial_axes(layer, x)]
     window, strides, dilation = layer.kernel_size, layer.strides, layer.dilation_rate
@@ -126,7 +137,7 @@ def _pooling(kind: str, graph: Lowering, layer: Any, x: Value) -> Value:
     window, strides = list(layer.pool_size), list(layer.strides)
     return graph.apply(
         f"nn.{kind}_pool{rank}d",
-        x,
+        require_float(x) if kind == "avg" else x,
         pool_size=window,
         strides=strides,
         padding=_padding(layer.padding, _sizes(layer, x), window, strides, [1] * rank),
@@ -145,10 +156,10 @@ def _global_pooling(kind: str, graph: Lowering, layer: Any, x: Value) -> Value:
 _RULES: dict[str, Rule] = {
     "Conv{}D": _convolution,
     "Conv{}DTranspose": _transposed,
-    "MaxPooling{}D": partial(_pooling, "max"),
-    "AveragePooling{}D": partial(_pooling, "avg"),
-    "GlobalMaxPooling{}D": partial(_global_pooling, "max"),
-    "GlobalAveragePooling{}D": partial(_global_pooling, "avg"),
+    "MaxPooling{}D": promoting(partial(_pooling, "max")),
+    "AveragePooling{}D": promoting(partial(_pooling, "avg")),
+    "GlobalMaxPooling{}D": promoting(partial(_global_pooling, "max")),
+    "GlobalAveragePooling{}D": promoting(partial(_global_pooling, "avg")),
 }
 LAYERS: dict[str, Rule] = {
     **{name.format(rank): rule for name, rule in _RULES.items() for rank in (1, 2, 3)},

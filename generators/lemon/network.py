@@ -104,7 +104,7 @@ class Network:
             steps.append(Step.of(built, (args, kwargs), describe))
             return steps[-1].outputs
 
-        outputs = trace(model, inputs, record)
+        outputs = trace(model, inputs, record, type_of=lambda tensor: tensor.type)
         return cls(inputs, tuple(steps), tuple(outputs))
 
     @cached_property
