@@ -1,3 +1,4 @@
+import copy
 import platform
 import sys
 from pathlib import Path
@@ -7,6 +8,9 @@ from command import Command
 from hypothesis import settings
 
 from graphcov.compilers.tvm import Tvm
+from graphcov.graph.builder import GraphBuilder
+from graphcov.graph.model import Case
+from graphcov.graph.values import evaluate_case
 from graphcov.runner.cases import Runner
 from graphcov.runner.fork_server import Sandbox
 
@@ -60,3 +64,69 @@ def oldest_relax_runner(oldest_relax_python):
 @pytest.fixture(scope="session")
 def relay_runner(relay_python):
     yield from open_runner(relay_python)
+
+
+def quick(runner):
+    """The same server with LLVM's optimiser off, which saves Relax half of its time or more.
+
+    Not for half precision, whose conversions would come from whichever libgcc the machine has.
+    """
+    twin = copy.copy(runner)
+    installation = runner.compiler.installation
+    twin.compiler = Tvm.of(installation, installation.compilation(llvm_level=0))
+    return twin
+
+
+@pytest.fixture(scope="session")
+def quick_relax_runner(relax_runner):
+    return quick(relax_runner)
+
+
+@pytest.fixture(scope="session")
+def quick_oldest_relax_runner(oldest_relax_runner):
+    return quick(oldest_relax_runner)
+
+
+@pytest.fixture(scope="session")
+def quick_relay_runner(relay_runner):
+    return quick(relay_runner)
+
+
+def side_by_side(cases):
+    """One graph of them all, in which each keeps the values that it would have alone."""
+    builder, outputs = GraphBuilder(), []
+    for case in cases:
+        graph = evaluate_case(case).case.graph
+        known = {
+            name: builder.leaf(leaf, constant=name in graph.constants)
+            for name, leaf in graph.leaves.items()
+        }
+        for node in graph.nodes:
+            results = builder.apply_all(node.op, *map(known.get, node.inputs), **node.attrs)
+            known.update(zip(node.outputs, results, strict=False))
+        outputs += map(known.get, graph.outputs)
+    return Case(builder.build(outputs))
+
+
+@pytest.fixture(scope="session")
+def failures_among():
+    """Gives the outcomes that are not `ok`, by name, of named cases without passes.
+
+    Much of a small case's time is overhead, so they are compiled as one graph, which is halved for
+    as long as it fails. Cases that fail only together are named together.
+    """
+
+    def find(runner, cases, pipeline=""):
+        names = list(cases)
+        if not names:
+            return {}
+        whole = side_by_side(cases.values()) if names[1:] else cases[names[0]]
+        outcome = runner.run(whole, pipeline=pipeline)
+        if outcome.verdict == "ok":
+            return {}
+        found, middle = {}, len(names) // 2
+        for half in (names[:middle], names[middle:]) if middle else ():
+            found |= find(runner, {name: cases[name] for name in half}, pipeline)
+        return found or {" with ".join(names): outcome}
+
+    return find
