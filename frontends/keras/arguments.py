@@ -1,11 +1,11 @@
 """How Keras matches the arguments of a call to a layer's parameters, or to a model's inputs."""
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ...graph.errors import InvalidGraphError, require
-from ...graph.tensors import TensorType
+from ...graph.tensors import FLOATS, TensorType
 from .runtime import import_keras
 
 __all__ = []  # internal
@@ -42,7 +42,7 @@ def flat_inputs(model: Any, given: Any) -> list[Any]:
     return values
 
 
-def fitting_operations(given: TensorType, wanted: Any) -> list[Any]:
+def fitting_operations(wanted: Any, given: TensorType) -> list[Any]:
     """A model casts to its input's dtype, and adds or drops a last axis of size 1."""
     keras, steps = import_keras(), []
     if given.dtype != wanted.dtype:
@@ -51,6 +51,17 @@ def fitting_operations(given: TensorType, wanted: Any) -> list[Any]:
         steps.append(lambda x: keras.ops.squeeze(x, -1))
     elif given.rank == len(wanted.shape) - 1:
         steps.append(lambda x: keras.ops.expand_dims(x, -1))
-    return [
-        step(keras.KerasTensor(given.shape, given.dtype))._keras_history.operation for step in steps
-    ]
+    return [_operation(step, given) for step in steps]
+
+
+def rounding_operations(model: Any, given: TensorType) -> list[Any]:
+    """A Sequential model first casts a float to its own dtype. Only a narrower one changes it."""
+    keras, dtype = import_keras(), model.compute_dtype
+    is_cast = isinstance(model, keras.Sequential) and model.autocast and given.dtype in FLOATS
+    if is_cast and dtype not in (given.dtype, "float64") and given.dtype != "float16":
+        return [_operation(lambda x: keras.ops.cast(x, dtype), given)]
+    return []
+
+
+def _operation(function: Callable[[Any], Any], given: TensorType) -> Any:
+    return function(import_keras().KerasTensor(given.shape, given.dtype))._keras_history.operation

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from ...graph.errors import InvalidGraphError
 from ...graph.tensors import TensorType
-from .arguments import fitting_operations, flat_inputs, standard_arguments
+from .arguments import fitting_operations, flat_inputs, rounding_operations, standard_arguments
 from .runtime import import_keras
 
 T = TypeVar("T")
@@ -58,7 +59,8 @@ def trace(
     to a nested model's input.
     """
     tracer = Tracer(apply, type_of, inside)
-    return import_keras().tree.flatten(tracer.run(model, list(inputs), is_flat=True))
+    given = tracer.autocast(model, list(inputs))
+    return import_keras().tree.flatten(tracer.run(model, given, is_flat=True))
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,15 @@ class Tracer:
         keras = import_keras()
         args, kwargs = standard_arguments(layer, args, kwargs)
         if isinstance(layer, keras.Model):
-            return self.run(layer, args[0] if args else None)
+            return self.run(layer, self.autocast(layer, args[0] if args else None))
         results = keras.tree.flatten(self.apply(layer, *args, **kwargs))
         return results[0] if len(results) == 1 else results
+
+    def autocast(self, model: Any, given: Any) -> Any:
+        def cast(value: Any) -> Any:
+            return self._converted(value, partial(rounding_operations, model))
+
+        return import_keras().tree.map_structure(cast, given)
 
     def run(self, model: Any, given: Any, *, is_flat: bool = False) -> Any:
         """The model's outputs, in their lists and dictionaries."""
@@ -92,7 +100,7 @@ class Tracer:
 
     def _follow(self, model: Any, inputs: Sequence[Any]) -> Any:
         tree, pairs = import_keras().tree, zip(model.inputs, inputs, strict=True)
-        known = {id(tensor): self._fitted(value, tensor) for tensor, value in pairs}
+        known = {id(x): self._converted(value, partial(fitting_operations, x)) for x, value in pairs}
         # Keras has no public view of a model's wiring; this is the order in which it runs one.
         for _, nodes in sorted(model._nodes_by_depth.items(), reverse=True):
             for node in nodes:
@@ -103,9 +111,9 @@ class Tracer:
         outputs = tree.pack_sequence_as(model.output, [known[id(x)] for x in model.outputs])
         return outputs[0] if isinstance(outputs, list | tuple) and len(outputs) == 1 else outputs
 
-    def _fitted(self, value: Any, wanted: Any) -> Any:
-        if self.type_of:
-            for operation in fitting_operations(self.type_of(value), wanted):
+    def _converted(self, value: Any, operations: Callable[[TensorType], list[Any]]) -> Any:
+        if self.type_of and value is not None and not hasattr(value, "__array__"):
+            for operation in operations(self.type_of(value)):
                 value = self.call(operation, value)
         return value
 
