@@ -40,6 +40,8 @@ def load(
             raise InputError("name at least one run, folder of runs or data.txt")
         trials = [read_run(path) if path.is_dir() else read_bare(path) for path in given]
         _check_comparable(trials, mix_bare)
+        if damaged := [trial.damage for trial in trials if trial.damage]:
+            raise InputError(damaged[0])
     labels = label_trials(trials, list(given.values()))
     originals = list(map(archives.original, given))
     top = os.path.commonpath([path.parent for path in originals])
@@ -51,14 +53,8 @@ def load(
     rows = [key | _describe(trial, limit) for key, trial in zip(keys, trials, strict=True)]
 
     notes = [*_leave_out(rows, limit), *_notes(rows, trials, limit)]
-    # A bare curve has no record of its end, so only its length can show that it was cut.
-    bare = [row for row in rows if row["status"] == "bare" and row["complete"]]
-    shortest = min(bare, key=lambda row: row["vertices"], default=None)
-    if is_chosen and shortest and shortest["vertices"] < SHORT_SHARE * max(map(_reached, trials)):
-        notes.append(
-            f"{shortest['trial']} ends early, at {shortest['vertices']:,.0f} vertices; "
-            "`graphcov report --limit` leaves it out and compares further."
-        )
+    if is_chosen:
+        notes += _note_short_curve(rows)
 
     def joined(part: str, columns: Sequence[str]) -> pd.DataFrame:
         frames = [
@@ -208,3 +204,14 @@ def _notes(rows: Sequence[Mapping[str, Any]], trials: Sequence[Trial], limit: in
         )
     if len({row["status"] == "bare" for row in rows}) > 1:
         yield "The bare curves are taken to share the runs' build and meter."
+
+
+def _note_short_curve(rows: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    """A bare curve has no record of its end, so only its length can show that it was cut."""
+    bare = [row for row in rows if row["status"] == "bare" and row["complete"]]
+    shortest = min(bare, key=lambda row: row["vertices"], default=None)
+    if shortest and shortest["vertices"] < SHORT_SHARE * max(row["vertices"] for row in rows):
+        yield (
+            f"{shortest['trial']} ends early, at {shortest['vertices']:,.0f} vertices; "
+            "`graphcov report --limit` leaves it out and compares further."
+        )

@@ -4,8 +4,8 @@ import io
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,49 +33,50 @@ class Trial:
     metrics: pd.DataFrame = field(default_factory=pd.DataFrame)
     components: pd.DataFrame = field(default_factory=pd.DataFrame)
     findings: pd.DataFrame = field(default_factory=pd.DataFrame)
+    damage: str = ""  # why it would falsify a comparison
 
 
 def read_run(folder: Path) -> Trial:
     state, points = read_state(folder), [point for point, _ in Journal(folder).points()]
-    # A run writes its journal before its state, so even one in progress has these cases.
-    if (folder / PROGRESS).exists() and (held := max(len(points) - 1, 0)) < state["cases"]:
-        raise InputError(
-            f"{folder / PROGRESS} is cut: it has {held:,} of the {state['cases']:,} cases in "
-            f"{STATE}. Restore it from a copy, or move it away to compare by snapshots alone."
-        )
     if points and (points[-1].covered or not state.get("covered")):
-        curve = pd.DataFrame(points)
+        source, curve = PROGRESS, pd.DataFrame(points)
     else:  # gcovr measures only at snapshots
-        curve = _read_table(folder / "coverage.csv", COVERAGE_COLUMNS)
-        _check_whole(folder / "coverage.csv", curve, state, ("vertices", "covered"))
+        source, curve = "coverage.csv", _read_table(folder / "coverage.csv", COVERAGE_COLUMNS)
     if curve.empty:
         curve = pd.DataFrame([Point(0, 0, 0.0, 0.0, 0)])
-    metrics = _read_table(folder / "metrics.csv", METRIC_COLUMNS)
-    if (folder / "metrics.csv").exists():
-        _check_whole(folder / "metrics.csv", metrics, state, ("vertices",))
-    components = _read_table(folder / "components.csv", COMPONENT_COLUMNS)
-    if (folder / "components.csv").exists():
-        _check_whole(folder / "components.csv", components[["total"]].cumsum(), state, ("total",))
-    return Trial(
+    trial = Trial(
         path=folder,
         curve=curve,
         state=state,
-        metrics=metrics,
-        components=components,
+        metrics=_read_table(folder / "metrics.csv", METRIC_COLUMNS),
+        components=_read_table(folder / "components.csv", COMPONENT_COLUMNS),
         findings=pd.DataFrame(map(_read_finding, sorted(folder.glob(f"findings/*/{SUMMARY}")))),
     )
+    return replace(trial, damage=next(_find_damage(trial, points, source), ""))
 
 
-def _check_whole(
-    path: Path, table: pd.DataFrame, state: Mapping[str, Any], columns: Sequence[str]
-) -> None:
-    """A finished run's tables end where its state does."""
-    for name in columns if state["status"] == "finished" else ():
-        if not (last := table[name].iloc[-1] if len(table) else 0) >= state[name]:
-            raise InputError(
-                f"{path} is cut or lost: it comes to {name}={last:.0f}, and {STATE} to "
-                f"{state[name]}. Restore it from a copy."
+def _find_damage(trial: Trial, points: Sequence[Point], source: str) -> Iterator[str]:
+    """Tables that hold less than run.json says. A run writes them first, so none ever should."""
+    state, ends = trial.state, []
+    if (trial.path / PROGRESS).exists():
+        ends.append((PROGRESS, "vertices", points[-1].vertices if points else 0))
+    if source != PROGRESS and state["status"] == "finished":
+        ends += [(source, name, trial.curve[name].iloc[-1]) for name in ("vertices", "covered")]
+    if "vertices" in trial.metrics and state["status"] == "finished":
+        whole = trial.metrics.dropna(subset=METRIC_COLUMNS[-1])
+        ends.append(("metrics.csv", "vertices", max(whole["vertices"], default=0)))
+    if "total" in trial.components and state["status"] == "finished":
+        ends.append(("components.csv", "total", trial.components["total"].sum()))
+    for file, name, end in ends:
+        if not end >= state[name]:
+            fix = ", or move it away to compare by snapshots alone" if file == PROGRESS else ""
+            yield (
+                f"{trial.path / file} is cut: it comes to {name}={end:.0f}, and {STATE} to "
+                f"{state[name]}. Restore it from a copy{fix}."
             )
+    for count, point in enumerate(points):
+        if point.cases != count:
+            yield f"{trial.path / PROGRESS} lacks the row cases={count}; restore it from a copy"
 
 
 def read_bare(path: Path) -> Trial:

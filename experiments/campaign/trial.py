@@ -23,6 +23,7 @@ from ...graph.errors import InputError
 from ...graph.text_files import PARTIAL_FILES
 from ..configuration import assembly, trust
 from ..configuration.inheriting import without_absent_passes
+from ..configuration.plugins import describe_failure
 from ..store.journal import Journal
 from ..store.plots import draw_run
 from ..store.run_folder import (
@@ -100,6 +101,8 @@ def run_trial(config: Config, *, name: str | None = None, resume: bool = False) 
                 progress.close()
                 _conclude(campaign.state, folder)
         except OSError as error:
+            if describe_failure(error):  # a plug-in's, which is shown with its traceback
+                raise
             raise InputError(
                 f"the run in {path} cannot go on: {error}. "
                 f"Fix that, then run `graphcov resume {shlex.quote(str(path))}`."

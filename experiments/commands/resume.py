@@ -39,7 +39,7 @@ def main(arguments: list[str]) -> int:
     origin = origin if origin.is_dir() else Path()
     is_elsewhere = origin.resolve() != Path.cwd()
     for key, value in changes.items():
-        if is_elsewhere and key in CHANGEABLE and isinstance(value, str) and os.path.exists(value):
+        if is_elsewhere and key in CHANGEABLE and isinstance(value, str) and os.path.lexists(value):
             changes[key] = str(Path(value).absolute())
     # Of two keys that name the same thing, the one given now counts.
     for key in [key for key in changes if KEYS[key].argument and key in CHANGEABLE]:

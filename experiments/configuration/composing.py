@@ -35,7 +35,11 @@ def plain_config_errors() -> Iterator[None]:
         yield
     except MissingConfigException as error:
         group, _, name = (error.missing_cfg_file or "").rpartition("/")
-        message = describe_unknown(group, name, error.options) if error.options else str(error)
+        message = str(error).partition("\n")[0]  # Hydra's search path follows
+        if error.options:
+            message = describe_unknown(group, name, error.options)
+        elif (meant := group.rpartition("/")[2]) != group and meant in schema.GROUPS:
+            message += f"; write `- override /{meant}: {name}`"
         raise InputError(message) from None
     except MissingMandatoryValue as error:
         raise InputError(f"{error.full_key} has no value; give it one") from None

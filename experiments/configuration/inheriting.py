@@ -1,5 +1,6 @@
 """The config for a command on given cases, which takes after the run that they are from."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 from ...conf.keys import Role
 from ...conf.schema import KEYS, Config
 from ...graph.case_file import RUN_CASES
+from ...graph.errors import InputError
 from ..store.run_folder import STATE, read_state
 from .assembly import create_compiler
 from .composing import choosing, compose_config, flatten
@@ -42,12 +44,12 @@ def config_for(paths: Sequence[Path], overrides: Sequence[str]) -> Config:
 
 def without_absent_passes(config: Config) -> Config:
     """A run may have disabled passes that this compiler lacks, which is no mistake of the user."""
-    if not config.disabled_passes:
-        return config
-    compiler = create_compiler(config)
-    return replace(
-        config, disabled_passes=list(filter(compiler.can_disable, config.disabled_passes))
-    )
+    # A compiler that cannot be asked is reported by whoever goes on to start it.
+    with contextlib.suppress(InputError):
+        if names := config.disabled_passes:
+            kept = filter(create_compiler(config).can_disable, names)
+            return replace(config, disabled_passes=list(kept))
+    return config
 
 
 def _inherited(recorded: Mapping[str, Any], given: Mapping[str, str]) -> dict[str, Any]:

@@ -178,6 +178,7 @@ def test_a_generator_that_keeps_failing_stops_the_run(graphcov):
         "protocol=none",
         "out=run",
         status=2,
+        tracebacks=1,
     )
     assert "KeyError: 'a bug of its own'" in errors
     assert graphcov.state("run")["validity"] == 0

@@ -61,6 +61,8 @@ def test_suites_have_their_own_limits_and_verdicts(graphcov):
         ("- a", "must map each suite"),
         ("a: {cases: [absent.json]}", "nothing matches"),
         ("a: {cases: ., timeout: soon}", "timeout must be"),
+        ("a: {cases: ., timeout: 1e10}", "at most 1,000,000,000"),
+        ("a: {cases: ., expect: [[ok]]}", "unknown verdict"),
         ("a: {cases: ., expect: fine}", "unknown verdict 'fine'"),
         ("a: {cases: .}\na: {cases: .}", "line 2: the key 'a' appears twice"),
     ],

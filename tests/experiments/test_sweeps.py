@@ -34,7 +34,7 @@ def test_running_again_skips_extends_and_adds_trials(graphcov):
 
 def test_a_failed_trial_does_not_stop_the_rest(graphcov):
     broken = "generator._target_=mine.Broken,mine.Chains"
-    _, errors = graphcov(*SWEEP, "generator=custom", broken, "limit=6,9", status=2)
+    _, errors = graphcov(*SWEEP, "generator=custom", broken, "limit=6,9", status=2, tracebacks=2)
     assert "Trial 1 failed" in errors
     assert sorted(each["vertices"] for each in trials(graphcov).values()) == [0, 0, 6, 9]
     assert (graphcov.folder / "sweep/report/index.html").exists()

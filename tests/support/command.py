@@ -107,7 +107,7 @@ class Command:
             preexec_fn=prepare,
         )
 
-    def __call__(self, *arguments, status=0):
+    def __call__(self, *arguments, status=0, tracebacks=0):
         """Forks it from a process that has loaded its libraries, which saves most of its time."""
         with tempfile.TemporaryDirectory() as name:
             logs = Path(name, "output"), Path(name, "errors")
@@ -117,7 +117,7 @@ class Command:
             process.join()
             output, errors = (log.read_text() for log in logs)
         assert process.exitcode == status, output + errors
-        assert "Traceback" not in errors
+        assert errors.count("Traceback") == tracebacks, errors
         return output, errors
 
     def refuses(self, *arguments):
