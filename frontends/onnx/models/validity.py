@@ -1,0 +1,61 @@
+"""Refuses a malformed model, and nothing that runtimes take."""
+
+from collections.abc import Iterable
+
+import onnx
+from onnx import checker, defs, helper, numpy_helper, shape_inference
+
+from ....graph.errors import InvalidGraphError, require
+from ..loading import nodes_in, refuse_recursion
+
+__all__ = []  # internal
+
+# Shape inference reads the values of small constants only.
+LARGEST_KEPT = 2**12
+UNKNOWN_DOMAIN = "unknown.to.onnx"
+
+
+def check_model(model: onnx.ModelProto) -> None:
+    """Raises `InvalidGraphError` with what ONNX's checker or its type inference says."""
+    require(bool(model.graph.output), "it holds no graph")
+    try:
+        refuse_recursion(model)
+        skeleton = _skeleton(model)
+        graph = skeleton.graph
+        # The checker wants a rank for each, though no runtime does.
+        shapeless = [x for x in _tensor_types([*graph.input]) if not x.HasField("shape")]
+        for each in (*shapeless, *_tensor_types(graph.output)):
+            each.shape.SetInParent()
+        checker.check_model(skeleton)
+        # Exporters often declare a result's shape wrongly, and runtimes overlook that.
+        for each in (*shapeless, *_tensor_types([*graph.output, *graph.value_info])):
+            each.ClearField("shape")
+        shape_inference.infer_shapes(skeleton, check_type=True, strict_mode=True)
+    except (checker.ValidationError, shape_inference.InferenceError, ValueError, TypeError) as error:
+        raise InvalidGraphError(" ".join(str(error).split())[:500]) from None
+
+
+def _tensor_types(values: Iterable[onnx.ValueInfoProto]) -> list[onnx.TypeProto.Tensor]:
+    return [each.type.tensor_type for each in values if each.type.HasField("tensor_type")]
+
+
+def _skeleton(model: onnx.ModelProto) -> onnx.ModelProto:
+    """A copy without the weights, since the checker takes at most 2 GB."""
+    skeleton = onnx.ModelProto()
+    skeleton.CopyFrom(model)
+    graph = skeleton.graph
+    inputs = {each.name for each in graph.input}
+    for position in reversed(range(len(graph.initializer))):
+        tensor = graph.initializer[position]
+        if numpy_helper.to_array(tensor).size > LARGEST_KEPT:
+            if tensor.name not in inputs:
+                graph.input.append(
+                    helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims)
+                )
+            del graph.initializer[position]
+    # Runtimes add operators of their own to ONNX's domain. Whether one exists is theirs to say.
+    for node in nodes_in(graph.node):
+        if node.domain in ("", "ai.onnx") and node.op_type and not defs.has(node.op_type):
+            node.domain = UNKNOWN_DOMAIN
+    skeleton.opset_import.append(helper.make_opsetid(UNKNOWN_DOMAIN, 1))
+    return skeleton
