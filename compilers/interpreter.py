@@ -1,8 +1,10 @@
 """The Python in which a compiler lives. The host never imports a compiler itself."""
 
+import functools
 import os
 import re
 import shutil
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +14,13 @@ from ..coverage.cache import cache_folder, cached_entry, digest
 from ..graph.errors import InputError
 
 __all__ = []  # internal
+
+# Python checks the 16-byte header of a bytecode file, and fails to import if the rest is damaged.
+_LOAD_BYTECODE = """\
+import marshal, pathlib, sys
+for path in pathlib.Path(sys.argv[1]).rglob(f"*.{sys.implementation.cache_tag}*.pyc"):
+    marshal.loads(path.read_bytes()[16:]).co_code
+"""
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,10 @@ class Interpreter:
         environment.pop("PYTHONSAFEPATH", None)
         return environment
 
+    def bytecode_folder(self) -> Path:
+        """For PYTHONPYCACHEPREFIX, which keeps Python from writing into a source tree."""
+        return _checked_bytecode(self.python, cache_folder() / "bytecode")
+
     def was_used(self) -> bool:
         """Whether this user has run it before. Nothing is started to find out."""
         return (cache_folder() / self._mark).exists()
@@ -64,3 +77,11 @@ class Interpreter:
     @property
     def _mark(self) -> str:
         return f"used-{digest(Interpreter(self.python, self.root, self.build))}"
+
+
+@functools.cache
+def _checked_bytecode(python: Path, folder: Path) -> Path:
+    command = [python, "-I", "-B", "-c", _LOAD_BYTECODE, folder]
+    if folder.is_dir() and subprocess.run(command, capture_output=True).returncode:
+        shutil.rmtree(folder, ignore_errors=True)
+    return folder

@@ -1,21 +1,31 @@
 """Where things that are slow to make are kept between runs."""
 
+import contextlib
 import hashlib
 import os
 import shutil
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock
-
+from .locks import locked
 from .protocol import MeterError
+
+_CHUNK_BYTES = 2**20
 
 
 def cache_folder() -> Path:
     """`$GRAPHCOV_CACHE`, else `graphcov` in the XDG cache. It may be deleted between runs."""
     chosen = os.environ.get("GRAPHCOV_CACHE")
     base = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
-    return Path(chosen or Path(base, "graphcov")).expanduser().absolute()
+    folder = Path(chosen or Path(base, "graphcov"))
+    try:
+        return folder.expanduser().absolute()
+    except RuntimeError:
+        raise MeterError(
+            f"there is no home folder for the cache {folder}. "
+            "Set HOME, or set GRAPHCOV_CACHE to a writable folder."
+        ) from None
 
 
 def digest(*parts: object) -> str:
@@ -30,18 +40,22 @@ def describe_file(path: Path) -> tuple[str, int, int]:
 
 
 def cached_entry(name: str, fill: Callable[[Path], None]) -> Path:
-    """The cache's folder `name`, which `fill` writes if it is not there yet.
+    """The cache's folder `name`, which `fill` writes if it is not there or has changed since.
 
     An entry appears whole or not at all, and concurrent runs make it only once.
     """
     entry = cache_folder() / name
+    seal = Path(f"{entry}.checksum")
     try:
-        if entry.is_dir():
+        if _is_intact(entry, seal):
             return entry
+        if "/" in name and not entry.parent.is_dir():
+            with contextlib.suppress(OSError):  # another run may just have made the folder
+                entry.parent.unlink()
         entry.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{entry}.lock"):
-            if not entry.is_dir():
-                _fill_atomically(entry, fill)
+        with locked(Path(f"{entry}.lock"), wait=True):
+            if not _is_intact(entry, seal):
+                _fill_atomically(entry, seal, fill)
     except OSError as error:
         raise MeterError(
             f"cannot make the cache entry {entry}: {error}. "
@@ -50,12 +64,46 @@ def cached_entry(name: str, fill: Callable[[Path], None]) -> Path:
     return entry
 
 
-def _fill_atomically(entry: Path, fill: Callable[[Path], None]) -> None:
-    draft = entry.with_name(f"{entry.name}.draft")
-    shutil.rmtree(draft, ignore_errors=True)  # left by a killed run
+def _is_intact(entry: Path, seal: Path) -> bool:
+    try:
+        return seal.read_bytes() == _checksum(entry)
+    except OSError:
+        return False
+
+
+def _checksum(folder: Path) -> bytes:
+    """Of names and contents. Sizes and times would miss the zeros that a power cut leaves."""
+    parts: list[object] = []
+    for path in sorted(folder.iterdir()):
+        if path.is_dir():
+            parts.append((path.name, _checksum(path)))
+            continue
+        with path.open("rb") as file:
+            value = 0
+            while chunk := file.read(_CHUNK_BYTES):
+                value = zlib.crc32(chunk, value)
+            parts.append((path.name, file.tell(), value))
+    return digest(parts).encode()
+
+
+def _fill_atomically(entry: Path, seal: Path, fill: Callable[[Path], None]) -> None:
+    draft = Path(f"{entry}.draft")
+    _remove(draft)  # left by a killed run
     draft.mkdir()
     try:
         fill(draft)
-        draft.rename(entry)
+        _remove(seal)
+        seal.write_bytes(_checksum(draft))
+        # An entry that only lacked its checksum stays in place, since another run may be using it.
+        if not _is_intact(entry, seal):
+            _remove(entry)
+            draft.rename(entry)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

@@ -71,7 +71,7 @@ def create_meter(
 
     factories: dict[str, Callable[[], Meter]] = {
         "gcov": lambda: GcovMeter(
-            InstrumentedBuild(subject, build),
+            InstrumentedBuild(subject, build, sources),
             sources=sources,
             work_folder=work_folder,
             notify=notify,

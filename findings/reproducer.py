@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from ..frontends.writing.script import Script
 from ..runner.fork_server import MEBIBYTE, Sandbox
-from ..runner.leaks import OPTIONS
+from ..runner.leaks import LINKER_SCRIPT, OPTIONS
 
 # It comes before the imports, since what the compiler loses while it loads is no case's leak.
 UNDER_SANITIZER = """\
 import ctypes
 import gc
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,12 @@ import tempfile
 SANITIZER = ctypes.CDLL(None)
 if "LEAK_CHECK_BEGUN" not in os.environ:
     library = subprocess.getoutput("gcc -print-file-name=liblsan.so")
+    if os.path.isfile(library):  # it may be a linker script that names the library
+        with open(library, "rb") as file:
+            script = re.search({linker_script!r}, file.read(4096))
+        if script:
+            beside = os.path.join(os.path.dirname(library), script[1].decode())
+            library = beside if os.path.exists(beside) else script[1].decode()
     with tempfile.NamedTemporaryFile("w") as rules:
         print({suppressions!r}, file=rules, flush=True)
         os.environ.setdefault("LD_PRELOAD", library)
@@ -55,6 +62,8 @@ def failing_alone(script: Script, verdict: str, sandbox: Sandbox) -> Script:
     if verdict == "oom":
         return replace(script, launch=MEMORY_LIMIT.format(amount=sandbox.memory_mb * MEBIBYTE))
     if verdict == "leak" and sandbox.leaks:
-        setup = UNDER_SANITIZER.format(suppressions=sandbox.leaks.suppressions, options=OPTIONS)
+        setup = UNDER_SANITIZER.format(
+            suppressions=sandbox.leaks.suppressions, options=OPTIONS, linker_script=LINKER_SCRIPT
+        )
         return replace(script, setup=setup, launch=LEAK_CHECK)
     return script

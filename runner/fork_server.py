@@ -6,7 +6,7 @@ import os
 import shutil
 import signal
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,10 @@ from typing import Any
 from ..compilers.interpreter import Interpreter
 from ..coverage.protocol import AgentSpec
 from ..graph.errors import InputError
+from .disk import check_answer, check_room
 from .leaks import LeakCheck
 from .worker.messages import AgentSetup, Answer, Ready, Request, Setup
+from .worker.signals import STOP_SIGNALS
 
 MEBIBYTE = 2**20
 WORKER_PARENT = Path(__file__).parent
@@ -34,6 +36,16 @@ class Sandbox:
 
 class ServerLostError(Exception):
     """The fork server ended without an answer."""
+
+
+@contextlib.contextmanager
+def _stop_signals_blocked() -> Iterator[None]:
+    """A process that starts meanwhile inherits this, so it cannot die before it has handlers."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 class ForkServer:
@@ -56,7 +68,7 @@ class ForkServer:
         environment = interpreter.environment(self._scratch)
         if sandbox.leaks:
             environment |= sandbox.leaks.environment(folder)
-        with self._log.open("wb") as log:
+        with self._log.open("wb") as log, _stop_signals_blocked():
             self._process = subprocess.Popen(
                 interpreter.command("server"),
                 cwd=WORKER_PARENT,
@@ -92,6 +104,7 @@ class ForkServer:
             try:
                 ready: Ready = self._receive()
             except ServerLostError as error:
+                check_room()  # on a full disk, it could not even say why
                 raise InputError(
                     f"the compiler did not load; `graphcov doctor` may say why:\n{error}"
                 ) from None
@@ -113,7 +126,9 @@ class ForkServer:
         )
         self._send(request)
         answer: Answer = self._receive()
-        if "files" in (self.gaps or {}):  # else the scratch folder went with the child's mounts
+        has_plain_scratch = "files" in (self.gaps or {})
+        check_answer(answer, has_plain_scratch=has_plain_scratch)
+        if has_plain_scratch:  # else it went with the child's mounts
             shutil.rmtree(self._scratch, ignore_errors=True)
             self._scratch.mkdir(exist_ok=True)
         return answer

@@ -1,5 +1,6 @@
 """LeakSanitizer, preloaded into the fork server. A compiler needs no rebuild for it."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -11,6 +12,8 @@ from ..graph.text_files import read_text
 
 BUILT_IN_SUPPRESSIONS = Path(__file__).with_name("leaks.supp")
 LEAK = re.compile(r"^(Direct|Indirect) leak of (\d+) byte.*\n((?: +#\d+ .*\n)*)", re.MULTILINE)
+# Fedora's liblsan.so is a linker script that names the library, and the loader cannot follow it.
+LINKER_SCRIPT = rb'(?:INPUT|GROUP)\s*\([^)]*?([^\s(),"]*lsan[^\s(),"/]*\.so[.\d]*)'
 # Signals are the runner's to judge, and a failed allocation is the compiler's to handle.
 OPTIONS = (
     "leak_check_at_exit=0:print_suppressions=0:allocator_may_return_null=1:"
@@ -33,17 +36,23 @@ class LeakCheck:
 
     @classmethod
     def find(cls, library: str | None = None, suppressions: str | None = None) -> "LeakCheck":
-        path = Path(library or _ask_compiler()).expanduser()
-        if not path.is_file():
-            raise InputError(
-                f"sanitizer=lsan found no {path}. Install GCC's LeakSanitizer "
-                "(Debian: liblsan0 and gcc), or name the file with leaks.library=…"
-            )
         files = [
             BUILT_IN_SUPPRESSIONS,
             *([Path(suppressions).expanduser()] if suppressions else []),
         ]
-        return cls(path.resolve(), "".join(map(_read_suppressions, files)))
+        rules = "".join(map(_read_suppressions, files))
+        path = Path(library or _ask_compiler("liblsan.so")).expanduser()
+        if script := re.search(LINKER_SCRIPT, _read_start(path)):
+            name = os.fsdecode(script[1])
+            beside = path.parent / name
+            path = beside if beside.exists() or "/" in name else Path(_ask_compiler(name))
+        if not _read_start(path).startswith(b"\x7fELF"):
+            found = f"no shared library in {path}" if path.is_file() else f"no {path}"
+            raise InputError(
+                f"sanitizer=lsan found {found}. Install GCC's LeakSanitizer (Debian: liblsan0 and "
+                "gcc; Fedora: liblsan and gcc), or name the file with leaks.library=…"
+            )
+        return cls(path.resolve(), rules)
 
     def environment(self, folder: Path) -> dict[str, str]:
         (folder / "leaks.supp").write_text(self.suppressions, encoding="utf-8")
@@ -56,11 +65,18 @@ class LeakCheck:
         }
 
 
-def _ask_compiler() -> str:
+def _read_start(path: Path) -> bytes:
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return file.read(4096)
+
+
+def _ask_compiler(name: str) -> str:
     compiler = shutil.which("gcc") or shutil.which("cc")
     if not compiler:
-        return "liblsan.so"
-    command = [compiler, "-print-file-name=liblsan.so"]
+        return name
+    command = [compiler, f"-print-file-name={name}"]
     return subprocess.run(command, capture_output=True, text=True).stdout.strip()
 
 

@@ -2,6 +2,7 @@
 
 import queue
 import shutil
+import signal
 import tempfile
 import threading
 import time
@@ -21,8 +22,15 @@ from .leaks import DELIBERATE_LEAK
 from .outcome import Outcome
 from .verdicts import judge
 from .worker.messages import Answer
+from .worker.signals import STOP_SIGNALS
 
 __all__ = []  # internal
+
+# A case or a server that alone is ended by one of these gets more chances. If that keeps happening,
+# the case is the cause, as when the system kills it for its memory.
+SENT_SIGNALS = (*STOP_SIGNALS, signal.SIGKILL)
+MOST_DOUBTS = 2
+MOST_ATTEMPTS = 20
 
 
 class PoolClosedError(Exception):
@@ -91,17 +99,9 @@ class ServerPool:
     def run(self, source: str, *, check_leaks: bool = True) -> Outcome:
         """Calls the script's `main`. With a meter, the outcome's trace awaits `commit`."""
         try:
-            answer, folder = self._attempt(source, check_leaks)
-        except ServerLostError:
-            # Something outside may have killed the server, so the case gets a second chance.
-            try:
-                answer, folder = self._attempt(source, check_leaks)
-            except ServerLostError as error:
-                return Outcome(verdict="crash", message=f"the fork server died: {error}")
-        if "fault" in answer:
-            raise InputError(f"the sandbox or the meter failed around a case:\n{answer['fault']}")
-        outcome = judge(answer, self.sandbox, self._errors)
-        outcome = replace(outcome, tvm_cpu_seconds=answer["cpu_seconds"])
+            outcome, folder = self._run_undisturbed(source, check_leaks)
+        except ServerLostError as error:
+            return Outcome(verdict="crash", message=f"the fork server died: {error}")
         if not self._meter:
             shutil.rmtree(folder)
             return outcome
@@ -109,6 +109,34 @@ class ServerPool:
         trace = self._meter.read(folder)
         seconds = {**outcome.seconds, "coverage": time.monotonic() - started}
         return replace(outcome, trace=trace, seconds=seconds)
+
+    def _run_undisturbed(self, source: str, check_leaks: bool) -> tuple[Outcome, Path]:
+        """Runs a script again if something outside may have caused its failure."""
+        doubts = 0
+        for _ in range(MOST_ATTEMPTS):
+            try:
+                answer, folder = self._attempt(source, check_leaks)
+            except ServerLostError:
+                doubts += 1
+                if doubts > MOST_DOUBTS:
+                    raise
+                continue
+            if "fault" in answer:
+                raise InputError(
+                    f"the sandbox or the meter failed around a case:\n{answer['fault']}"
+                )
+            is_doubtful = answer["signal"] in SENT_SIGNALS and not answer["killed_by_server"]
+            doubts += is_doubtful and not answer["job_signal"]
+            is_disturbed = answer["job_signal"] or (is_doubtful and doubts <= MOST_DOUBTS)
+            has_ended = answer.get("stage") == "done" and not answer["signal"]
+            if has_ended or not is_disturbed:
+                outcome = judge(answer, self.sandbox, self._errors)
+                return replace(outcome, tvm_cpu_seconds=answer["cpu_seconds"]), folder
+            shutil.rmtree(folder)
+        raise InputError(
+            f"signals from outside ended one case {MOST_ATTEMPTS} times, so it has no verdict. "
+            "Stop what sends them, and go on with `graphcov resume`."
+        )
 
     def commit(self, trace: Trace) -> np.ndarray:
         """Returns the new units. Only these are dropped from the servers, so order stays exact."""

@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 from typing import Self
 
-from ...coverage.cache import cache_folder
 from ...graph.errors import InputError
 from ..interpreter import Interpreter
 
@@ -42,7 +41,7 @@ class TvmInterpreter(Interpreter):
         if self.root:
             paths = str(self.root / "python"), environment["PYTHONPATH"]
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
-            environment["PYTHONPYCACHEPREFIX"] = str(cache_folder() / "bytecode")
+            environment["PYTHONPYCACHEPREFIX"] = str(self.bytecode_folder())
             for folder in self.library_folders[::-1]:
                 if any(folder.glob("libtvm*")):
                     environment["TVM_LIBRARY_PATH"] = str(folder)

@@ -29,6 +29,6 @@ def create_blocks_meter(
     options = {"library": str(library), "handler": str(handler), "hits": HITS_FILE}
     for name, values in {"offsets": index.offsets, "originals": index.originals}.items():
         options[name] = str(work_folder / f"block-{name}")
-        values[chosen].tofile(options[name])
+        Path(options[name]).write_bytes(values[chosen].tobytes())
     agent = AgentSpec(Path(__file__).with_name("agent.py"), options)
     return BitmapMeter("blocks", "basic blocks", agent, Tally(files, index.file_of_block[chosen]))

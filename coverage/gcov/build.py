@@ -1,19 +1,31 @@
 """A build with `--coverage`: its notes files, its libraries, and checks that they agree."""
 
+import contextlib
 import mmap
+import os
 import re
+from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 from ..cache import describe_file
+from ..filters import SourceFilter
 from ..protocol import MeterError, Subject
+from ..source_tree import SourceTree
 from .formats import COUNTER_KINDS, read_header
+from .sources import SourceNames
 
+HEADERS = "include/"
 _REBUILD = "Build with --coverage among its compiler and linker flags, or use coverage=blocks."
 
 
 def is_instrumented(library: Path) -> bool:
     # GCC's and Clang's runtimes both read this variable, and stripping keeps its name.
     return _contains(library, b"GCOV_PREFIX_STRIP\0")
+
+
+def counted_sources(sources: SourceFilter, tree: SourceTree) -> SourceFilter:
+    return SourceFilter(sources.include or (*tree.roots, HEADERS), sources.exclude)
 
 
 def locate(subject: Subject, folder: Path | None) -> tuple[Path, Path]:
@@ -47,13 +59,24 @@ def _find_notes(folder: Path) -> list[Path]:
 
 
 class InstrumentedBuild:
-    """Objects are numbered by their place in `notes`."""
+    """Objects are numbered by their place in `notes`.
 
-    def __init__(self, subject: Subject, folder: Path | None) -> None:
+    Left out are those that no library holds and that name no counted source, such as the trial
+    programs of a configure script.
+    """
+
+    def __init__(
+        self, subject: Subject, folder: Path | None, sources: SourceFilter | None = None
+    ) -> None:
         self.root, self.folder = locate(subject, folder)
         self.tree = subject.tree
         self.libraries = [library for library in subject.libraries if is_instrumented(library)]
-        self.notes = _find_notes(self.folder)
+        self.names = SourceNames(self.root)
+        self._sources = counted_sources(sources, self.tree) if sources else SourceFilter()
+        self.all_notes = _find_notes(self.folder)
+        linked = {name for library in self.libraries for name in _list_objects(library)}
+        wanted = [path for path in self.all_notes if path.stem in linked or self._counts(path)]
+        self.notes = wanted or self.all_notes  # the engines say why nothing counts
         headers = [read_header(path) for path in self.notes]
         self.state = [describe_file(path) for path in (*self.libraries, *self.notes)]
         self.version = headers[0][0]
@@ -67,6 +90,19 @@ class InstrumentedBuild:
             self._by_name_and_stamp.setdefault((path.stem, stamp), []).append(number)
         # Clang writes notes that pass for GCC's, but its runtime is another.
         self.by_gcc = all(_contains(library, b"GCOV_ERROR_FILE\0") for library in self.libraries)
+
+    def _counts(self, notes: Path) -> bool:
+        places = self.names.read(notes).values()
+        if not places:  # perhaps cut short, which must not silently lower the total
+            return notes.stem in self._counted_stems
+        return any(place and self._sources.accepts(place) for place in places)
+
+    @cached_property
+    def _counted_stems(self) -> set[str]:
+        """What the objects of the counted sources may be called."""
+        paths = (path.relative_to(self.root) for path in self.root.rglob("*.[cC]*"))
+        counted = (path for path in paths if self._sources.accepts(path.as_posix()))
+        return {name for path in counted for name in (path.name, path.stem)}
 
     @property
     def has_known_format(self) -> bool:
@@ -99,10 +135,25 @@ class InstrumentedBuild:
                 )
 
 
+def _list_objects(library: Path) -> Iterator[str]:
+    """A library holds the path of each of its objects' .gcda files."""
+    with _mapped(library) as data:
+        end = 0
+        while (end := data.find(b".gcda\0", end + 1)) >= 0:
+            start = max(data.rfind(mark, max(0, end - 256), end) for mark in (b"/", b"\0"))
+            yield os.fsdecode(data[start + 1 : end])
+
+
 def _contains(library: Path, text: bytes) -> bool:
+    with _mapped(library) as data:
+        return data.find(text) >= 0
+
+
+@contextlib.contextmanager
+def _mapped(library: Path) -> Iterator[mmap.mmap]:
     try:
         with library.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
-            return data.find(text) >= 0
+            yield data
     except (OSError, ValueError) as error:
         raise MeterError(f"cannot read the library {library}: {error}") from error
 

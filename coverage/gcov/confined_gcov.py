@@ -1,8 +1,8 @@
-"""gcovr runs this in place of gcov: `confined_gcov.py FOLDERS_AS_JSON GCOV [ARGUMENT ...]`.
+"""gcovr runs this in place of gcov: `confined_gcov.py SETTINGS_FILE GCOV [ARGUMENT ...]`.
 
 gcov writes into its working folder and looks there for sources with relative paths, so gcovr
 would run it inside the user's tree. This runs it in the first stand-in folder from which it finds
-the sources, and gives gcovr real, absolute paths.
+the sources, and gives gcovr real, absolute paths. A source that does not count need not exist.
 """
 
 import json
@@ -13,24 +13,32 @@ import sys
 from pathlib import Path
 
 _CREATED = re.compile(rb"(?<=[Cc]reating ['`])(.*)(?='$)", re.MULTILINE)
-_SOURCE_MISSING = re.compile(rb"[Cc]annot open source file|: No such file or directory")
+_SOURCE_MISSING = re.compile(
+    rb"^(?:.*[Cc]annot open source file (.*)|(.*): No such file or directory)\n", re.MULTILINE
+)
 _OBJECT_OPTION = "--object-directory="
 
 
 def main() -> int:
-    folders = [Path(folder) for folder in json.loads(sys.argv[1])]
+    settings = json.loads(Path(sys.argv[1]).read_bytes())
+    folders, needless = [Path(folder) for folder in settings["folders"]], set(settings["needless"])
+
+    def drop_if_needless(line: re.Match[bytes]) -> bytes:
+        return b"" if os.path.normpath(os.fsdecode(line[1] or line[2])) in needless else line[0]
+
     # gcov finds an object's files beside the one that it is given.
     command = [argument for argument in sys.argv[2:] if not argument.startswith(_OBJECT_OPTION)]
     while True:
         folder = folders.pop(0)
         result = subprocess.run(command, cwd=folder, capture_output=True)
-        if not folders or not _SOURCE_MISSING.search(result.stderr):
+        errors = _SOURCE_MISSING.sub(drop_if_needless, result.stderr)
+        if not folders or not _SOURCE_MISSING.search(errors):
             break
     for name in _CREATED.findall(result.stdout):
         _name_real_source(folder / os.fsdecode(name))
     output = _CREATED.sub(lambda name: os.fsencode(folder) + b"/" + name[0], result.stdout)
     sys.stdout.buffer.write(output)
-    sys.stderr.buffer.write(result.stderr)
+    sys.stderr.buffer.write(errors)
     return result.returncode
 
 

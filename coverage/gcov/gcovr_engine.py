@@ -21,6 +21,7 @@ GCOVR_OPTIONS = (
     "--gcov-ignore-parse-errors=negative_hits.warn_once_per_file",
     "--gcov-suspicious-hits-threshold=0",
 )
+_KEPT_PREFIX = "object-"
 
 
 class GcovrEngine:
@@ -32,12 +33,16 @@ class GcovrEngine:
         self._build, self._sources, self._folder = build, sources, folder
         self._objects = folder / "objects"
         self._objects.mkdir(parents=True)
+        self._counted, needless = _survey(build, sources)
         # Numbered, because gcovr skips notes without data if any data file has the same name.
-        for number, path in enumerate(build.notes):
+        for number, path in self._counted.items():
             (self._objects / f"{number}.gcno").symlink_to(path)
-        stand_ins = json.dumps([str(path) for path in _make_stand_ins(build, folder / "tree")])
+        first = next(iter(self._counted.values()), build.notes[0])
+        stand_ins = [str(path) for path in _make_stand_ins(build, first, folder / "tree")]
+        settings = folder / "confined_gcov.json"
+        settings.write_text(json.dumps({"folders": stand_ins, "needless": sorted(needless)}))
         wrapper = str(Path(__file__).with_name("confined_gcov.py"))
-        self._gcov = shlex.join([sys.executable, "-IS", wrapper, stand_ins, *shlex.split(gcov)])
+        self._gcov = shlex.join([sys.executable, "-IS", wrapper, str(settings), *shlex.split(gcov)])
         (folder / "gcovr.cfg").touch()  # so that none in the source tree changes the count
         self._loaded: set[int] = set()
         self._snapshot: Snapshot | None = None
@@ -47,9 +52,15 @@ class GcovrEngine:
         """From now on the sums have a copy there. Any that it holds already take their place."""
         folder.mkdir(exist_ok=True)
         self._kept, self._snapshot = folder, None
-        for path in folder.glob("*.gcda"):
-            shutil.copy(path, self._objects)
-            self._loaded.add(int(path.stem))
+        numbers = {notes: number for number, notes in self._counted.items()}
+        for path in folder.glob("[0-9]*.gcda"):  # of older runs, which numbered all notes files
+            listed = self._build.all_notes[int(path.stem) :]
+            if listed and listed[0] in numbers:
+                path.replace(folder / f"{_KEPT_PREFIX}{numbers[listed[0]]}.gcda")
+        for path in folder.glob(f"{_KEPT_PREFIX}*.gcda"):
+            number = int(path.stem.removeprefix(_KEPT_PREFIX))
+            shutil.copy(path, self._objects / f"{number}.gcda")
+            self._loaded.add(number)
         for total in self._objects.glob("*.gcda"):
             self._keep(total)
 
@@ -57,7 +68,7 @@ class GcovrEngine:
         # A kill between files leaves part of a case in them, whose lines its rerun covers anyway.
         if self._kept:
             shutil.copy(total, self._kept / "partial")
-            (self._kept / "partial").replace(self._kept / total.name)
+            (self._kept / "partial").replace(self._kept / f"{_KEPT_PREFIX}{total.name}")
 
     def add(self, prefix: Path) -> None:
         """Adds the files that one process wrote under its GCOV_PREFIX."""
@@ -70,7 +81,8 @@ class GcovrEngine:
                 f"too few .gcda files were written to {prefix}. Check for a full disk."
             )
         self._snapshot = None
-        for number, path in paths.items():
+        for number in paths.keys() & self._counted.keys():
+            path = paths[number]
             total = self._objects / f"{number}.gcda"
             before = total.read_bytes() if number in self._loaded else None
             total.write_bytes(add_data(before, path, self._build.version))
@@ -115,14 +127,27 @@ class GcovrEngine:
             )
 
 
-def _make_stand_ins(build: InstrumentedBuild, folder: Path) -> list[Path]:
+def _survey(build: InstrumentedBuild, sources: SourceFilter) -> tuple[dict[int, Path], set[str]]:
+    """The objects that hold counted lines, and the names of their other sources."""
+    objects, needed, needless = {}, set(), set()
+    for number, path in enumerate(build.notes):
+        places = build.names.read(path, is_strict=build.has_known_format)
+        counted = {name for name, place in places.items() if place and sources.accepts(place)}
+        if counted:
+            objects[number] = path
+            needed |= counted
+            needless |= places.keys() - counted
+    return objects, set(map(os.path.normpath, needless)) - set(map(os.path.normpath, needed))
+
+
+def _make_stand_ins(build: InstrumentedBuild, notes: Path, folder: Path) -> list[Path]:
     """Writable stand-ins for the folder in which the compiler ran, and for the source tree.
 
     They and their parents link to the real ones' contents, so relative source paths still work.
     """
     compiled_in = build.folder
     if build.by_gcc and build.version.major >= 9:
-        recorded = split_compile_folder(build.notes[0].read_bytes(), build.version)[0]
+        recorded = split_compile_folder(notes.read_bytes(), build.version)[0]
         compiled_in = recorded.resolve() if recorded.is_dir() else compiled_in
     ends = [compiled_in, build.root]
     top = Path(os.path.commonpath(ends))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ from .build import InstrumentedBuild
 from .formats import ENTRY, Notes, parse_notes
 from .rules import find_deciding_mentions, line_keys
 
-_FORMAT = 2  # raise it when a change here, in the rules or in the parser gives another index
+_FORMAT = 3  # raise it when a change here, in the rules or in the parser gives another index
 
 
 @dataclass(frozen=True)
@@ -42,14 +41,9 @@ def load_index(build: InstrumentedBuild, notify: Callable[[str], None]) -> LineI
 def _build_index(build: InstrumentedBuild) -> LineIndex:
     files: dict[str, int] = {}
 
-    @cache
     def number_file(compiled_in: Path, name: str) -> int:
-        path = (compiled_in / name).resolve()
-        if not path.exists() and not name.startswith(".."):
-            path = (build.root / name).resolve()  # shortened by -ffile-prefix-map
-        if not path.is_relative_to(build.root):
-            return -1
-        return files.setdefault(path.relative_to(build.root).as_posix(), len(files))
+        place = build.names.place(compiled_in, name)
+        return -1 if place is None else files.setdefault(place, len(files))
 
     parts = []
     for path in build.notes:

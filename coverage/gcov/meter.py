@@ -9,14 +9,13 @@ from ..filters import SourceFilter
 from ..native import compile_library
 from ..protocol import AgentSpec, MeterError, Snapshot, Trace
 from ..tally import Tally
-from .build import InstrumentedBuild
+from .build import InstrumentedBuild, counted_sources
 from .formats import COUNTER_KINDS
 from .gcovr_engine import GcovrEngine
 from .incremental import IncrementalEngine
 from .tool import find_gcov
 
 ENGINES = ("incremental", "gcovr")
-HEADERS = "include/"
 HTML_FOLDER, KEPT_FOLDER = "coverage-html", "counters"
 
 # In a case's folder. The marker is written last, so without it the others may be torn.
@@ -56,7 +55,7 @@ class GcovMeter:
         self._discard = work_folder / "discarded-gcda"
         self._native = compile_library(Path(__file__).with_name("counters.c"))
         self._commits = self._losses = 0
-        sources = SourceFilter(sources.include or (*build.tree.roots, HEADERS), sources.exclude)
+        sources = counted_sources(sources, build.tree)
 
         self.gcovr: GcovrEngine | None = None
         self.incremental: IncrementalEngine | None = None

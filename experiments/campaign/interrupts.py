@@ -1,34 +1,57 @@
-"""Keeps Ctrl-C out of the steps that must happen whole."""
+"""Ends a command in order on Ctrl-C or a scheduler's signal, outside steps that must be whole."""
 
 import contextlib
 import signal
 import threading
 from collections.abc import Iterator
 
+from ...runner.worker.signals import STOP_SIGNALS
+
 __all__ = []  # internal
+
+
+def interrupt_on_signals() -> None:
+    """Treats them as Ctrl-C. A scheduler sends several kinds, which together count as one."""
+    first = 0
+
+    def interrupt(number: int, _: object) -> None:
+        nonlocal first
+        if first in (0, number):
+            first = number
+            raise KeyboardInterrupt
+
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) == signal.SIG_DFL or number == signal.SIGTERM:  # mind nohup
+            signal.signal(number, interrupt)
 
 
 @contextlib.contextmanager
 def deferred_interrupts() -> Iterator[None]:
-    """The first signal reaches its handler when the block ends. A second one interrupts at once."""
+    """Signals reach their handlers when the block ends. One that is repeated does so at once."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    deferred = 0
+    deferred: list[int] = []
+    previous = {
+        number: handler
+        for number in STOP_SIGNALS
+        if (handler := signal.getsignal(number)) not in (None, signal.SIG_IGN)
+    }
 
     def remember(number: int, _: object) -> None:
-        nonlocal deferred
-        if deferred:
+        if number not in deferred:
+            deferred.append(number)
+        elif callable(handler := previous[number]):
+            handler(number, None)
+        else:
             raise KeyboardInterrupt
-        deferred = number
 
-    previous = {
-        number: signal.signal(number, remember) for number in (signal.SIGINT, signal.SIGTERM)
-    }
     try:
+        for number in previous:
+            signal.signal(number, remember)
         yield
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
-    if deferred:
-        signal.raise_signal(deferred)
+    for number in deferred:
+        signal.raise_signal(number)

@@ -25,6 +25,7 @@ from ..configuration import assembly, trust
 from ..store.journal import Journal
 from ..store.plots import draw_run
 from ..store.run_folder import (
+    STATE,
     RunFolder,
     check_unused,
     claimed,
@@ -96,6 +97,8 @@ def run_trial(config: Config, *, name: str | None = None, resume: bool = False) 
                 progress.close()
                 _conclude(campaign.state, folder)
         except OSError as error:
+            if not (path / STATE).exists():  # so there is nothing to resume
+                raise InputError(f"the run in {path} cannot start: {error}") from None
             raise InputError(
                 f"the run in {path} cannot go on: {error}. "
                 f"Fix that, then run `graphcov resume {shlex.quote(str(path))}`."

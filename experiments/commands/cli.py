@@ -6,10 +6,12 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import NoReturn, TextIO
 
 from ...coverage.protocol import MeterError
 from ...graph.errors import InputError
+from ..campaign.interrupts import interrupt_on_signals
+from .machine import describe_machine_fault
 
 __all__ = []  # internal
 
@@ -37,15 +39,35 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND")
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     command = parser.parse_args(arguments[:1]).command
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupt_on_signals()
     try:
         module = importlib.import_module(f".{command}", __package__)
-        sys.exit(module.main(arguments[1:]))
+        try:
+            sys.exit(module.main(arguments[1:]))
+        finally:
+            sys.stdout.flush()  # now, while a failure can still be reported
     except (InputError, MeterError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(BAD_INPUT)
+        _refuse(str(error))
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout)
         sys.exit(128 + signal.SIGPIPE)
+    except Exception as error:
+        if message := describe_machine_fault(error):
+            _refuse(message)
+        raise
+
+
+def _refuse(message: str) -> NoReturn:
+    for stream, text in ((sys.stdout, ""), (sys.stderr, f"error: {message}\n")):
+        try:
+            print(text, end="", file=stream, flush=True)
+        except OSError:  # it goes to a full disk
+            _discard(stream)
+    sys.exit(BAD_INPUT)
+
+
+def _discard(stream: TextIO) -> None:
+    """Or Python would try to write it again at exit, and change the status."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

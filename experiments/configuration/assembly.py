@@ -2,9 +2,7 @@
 
 import inspect
 import logging
-import os
 import re
-import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -26,6 +24,7 @@ from ...runner.cases import Runner
 from ...runner.fork_server import Sandbox
 from ...runner.leaks import LeakCheck
 from .composing import changed_keys
+from .processors import count_processors
 
 __all__ = []  # internal
 
@@ -36,9 +35,7 @@ logging.getLogger("hydra.utils").disabled = True
 
 
 def count_workers(config: Config) -> int:
-    if config.workers:
-        return config.workers
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return config.workers or count_processors()
 
 
 def operator_pool(config: Config) -> OperatorPool | None:

@@ -12,9 +12,10 @@ from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from ...compatibility.defaults import IMPLIED_COMPILER
+from ...coverage.locks import locked
 from ...coverage.protocol import Snapshot
 from ...graph.errors import InputError
 from ...graph.text_files import PARTIAL_FILES, read_text, write_text
@@ -58,24 +59,23 @@ def check_unused(path: Path, key: str = "out=") -> None:
 
 def _is_leftover(path: Path) -> bool:
     """Of a run that was killed before it had written anything."""
-    return path.name == LOCK or path.match(PARTIAL_FILES)
+    return path.name == LOCK or path.match(f"{LOCK}.lease*") or path.match(PARTIAL_FILES)
 
 
 @contextlib.contextmanager
 def claimed(path: Path) -> Iterator[None]:
     """Makes the folder, and keeps other writers out. The claim ends with the process."""
-    lock = FileLock(path / LOCK)
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"another process is writing {path}; wait for it, or stop it") from None
-    except OSError as error:
-        raise InputError(f"cannot write {path} ({error.strerror})") from None
-    try:
+    with contextlib.ExitStack() as stack:
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(locked(path / LOCK, wait=False))
+        except Timeout:
+            raise InputError(
+                f"another process is writing {path}; wait for it, or stop it"
+            ) from None
+        except OSError as error:
+            raise InputError(f"cannot write {path} ({error.strerror})") from None
         yield
-    finally:
-        lock.release()
 
 
 def read_state(path: Path) -> dict[str, Any]:

@@ -62,6 +62,7 @@ class ChildReport(TypedDict, total=False):
     not_applied: list[str]  # from its global NOT_APPLIED: passes that found nothing to work on
     proc: str  # the child's folder in /proc
     fault: str  # of the sandbox or the meter, not of the script
+    fault_errno: int | None
 
 
 class Ending(TypedDict):
@@ -69,6 +70,8 @@ class Ending(TypedDict):
 
     timed_out: bool
     signal: int
+    job_signal: int  # one that reached the server too while the child ran
+    killed_by_server: bool
     exit_code: int
     output: str
     cpu_seconds: float

@@ -20,15 +20,17 @@ import traceback
 from pathlib import Path
 from typing import Any, NoReturn
 
-from . import child, isolation, sanitizer
+from . import child, isolation, sanitizer, signals
 from .messages import Answer, Ending, Ready, Request, Setup
 
 OUTPUT_LIMIT = 64_000
 MEMORY_POLL_SECONDS = 0.02
+CLOCK_POLL_SECONDS = 0.25
 
 
 class Server:
     def __init__(self, settings: Setup) -> None:
+        self.witness = signals.Witness()
         self.answers = os.fdopen(os.dup(1), "w")
         os.dup2(2, 1)
         self.gaps: dict[str, str] = {}
@@ -72,6 +74,7 @@ class Server:
         if self.agent and request["retire"]:
             self.agent.retire(request["retire"])
         report, (output, sink) = child.Report(), os.pipe()
+        self.witness.seen = 0
         process = os.fork()
         if not process:
             self._be_child(request, report, sink)
@@ -87,6 +90,7 @@ class Server:
         try:
             signal.set_wakeup_fd(-1)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            signals.restore_defaults()
             self.answers.close()
             os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
             os.dup2(sink, 1)
@@ -101,22 +105,27 @@ class Server:
             child.run_script(request["script"], report, check_leaks=request["check_leaks"])
             if self.agent:
                 self.agent.end()
-        except BaseException:
-            report.update(fault=traceback.format_exc()[-child.TEXT_LIMIT :])
+        except BaseException as error:
+            report.update(
+                fault=traceback.format_exc()[-child.TEXT_LIMIT :],
+                fault_errno=error.errno if isinstance(error, OSError) else None,
+            )
         finally:
             os._exit(0)
 
     def _watch(self, process: int, output: int, request: Request, report: child.Report) -> Ending:
-        deadline, timed_out = time.monotonic() + request["timeout"], False
+        remaining, timed_out, is_too_large = request["timeout"], False, False
         tail, watched = b"", [0, self.wakeup, output]
         memory_limit = _resident_bytes("/proc/self") + request["memory_bytes"]
         while True:
+            started = time.monotonic()
             ended, status, usage = os.wait4(process, os.WNOHANG)
-            patience = 0 if ended else max(0, deadline - time.monotonic())
+            patience = 0 if ended else min(remaining, CLOCK_POLL_SECONDS)
             if self.is_sanitized and not ended:
                 patience = min(patience, MEMORY_POLL_SECONDS)
                 if _resident_bytes(report.read().get("proc")) > memory_limit:
                     os.kill(process, signal.SIGKILL)
+                    is_too_large = True
             ready = select.select(watched, [], [], patience)[0]
             if 0 in ready:
                 raise EOFError
@@ -129,14 +138,18 @@ class Server:
                     watched.remove(output)
             if ended:
                 break
-            if time.monotonic() >= deadline:
+            # A turn that took much longer was suspended, and the case with it.
+            remaining -= min(time.monotonic() - started, 2 * CLOCK_POLL_SECONDS)
+            if remaining <= 0:
                 gently = self.grace_seconds and not timed_out
                 os.kill(process, signal.SIGTERM if gently else signal.SIGKILL)
-                deadline, timed_out = time.monotonic() + (self.grace_seconds or 1), True
+                remaining, timed_out = self.grace_seconds or 1, True
         peak_bytes = usage.ru_maxrss * (1024 if isolation.IS_LINUX else 1)
         return {
             "timed_out": timed_out,
             "signal": os.WTERMSIG(status) if os.WIFSIGNALED(status) else 0,
+            "job_signal": self.witness.seen,
+            "killed_by_server": timed_out or is_too_large,
             "exit_code": os.WEXITSTATUS(status),
             "output": tail.decode(errors="replace"),
             "cpu_seconds": usage.ru_utime + usage.ru_stime,
