@@ -61,6 +61,10 @@ class Interpreter:
             **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
         }
         environment.pop("PYTHONSAFEPATH", None)
+        try:
+            Path.home()
+        except RuntimeError:  # as for a container's user with no name; compilers expect one
+            environment["HOME"] = str(scratch)
         return environment
 
     def bytecode_folder(self) -> Path:

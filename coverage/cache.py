@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .locks import locked
 from .protocol import MeterError
+from .room import check_room
 
 _CHUNK_BYTES = 2**20
 
@@ -45,7 +46,7 @@ def cached_entry(name: str, fill: Callable[[Path], None]) -> Path:
     An entry appears whole or not at all, and concurrent runs make it only once.
     """
     entry = cache_folder() / name
-    seal = Path(f"{entry}.checksum")
+    seal, lock = Path(f"{entry}.checksum"), Path(f"{entry}.lock")
     try:
         if _is_intact(entry, seal):
             return entry
@@ -53,7 +54,9 @@ def cached_entry(name: str, fill: Callable[[Path], None]) -> Path:
             with contextlib.suppress(OSError):  # another run may just have made the folder
                 entry.parent.unlink()
         entry.parent.mkdir(parents=True, exist_ok=True)
-        with locked(Path(f"{entry}.lock"), wait=True):
+        if lock.is_dir() or lock.is_symlink():
+            _remove(lock)
+        with locked(lock, wait=True):
             if not _is_intact(entry, seal):
                 _fill_atomically(entry, seal, fill)
     except OSError as error:
@@ -98,6 +101,9 @@ def _fill_atomically(entry: Path, seal: Path, fill: Callable[[Path], None]) -> N
         if not _is_intact(entry, seal):
             _remove(entry)
             draft.rename(entry)
+    except Exception:
+        check_room(entry.parent)  # or a program that `fill` ran would get the blame
+        raise
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 

@@ -32,7 +32,10 @@ def compile_library(source: Path) -> Path:
                 "Install gcc, name one in CC, or use coverage=python."
             )
         command = [*compiler, *_FLAGS, str(source), "-o", str(folder / name), "-ldl"]
-        result = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        environment = {**os.environ, "TMPDIR": str(folder)}  # so that only one disk can be full
+        result = subprocess.run(
+            command, env=environment, capture_output=True, text=True, errors="replace"
+        )
         if result.returncode:
             raise MeterError(
                 f"{compiler[0]} cannot compile {source}. Name a working C compiler in CC, "

@@ -13,8 +13,9 @@ from typing import Any
 
 from ..compilers.interpreter import Interpreter
 from ..coverage.protocol import AgentSpec
+from ..coverage.room import check_room
 from ..graph.errors import InputError
-from .disk import check_answer, check_room
+from .disk import check_answer
 from .leaks import LeakCheck
 from .worker.messages import AgentSetup, Answer, Ready, Request, Setup
 from .worker.signals import STOP_SIGNALS
@@ -104,7 +105,6 @@ class ForkServer:
             try:
                 ready: Ready = self._receive()
             except ServerLostError as error:
-                check_room()  # on a full disk, it could not even say why
                 raise InputError(
                     f"the compiler did not load; `graphcov doctor` may say why:\n{error}"
                 ) from None
@@ -127,7 +127,7 @@ class ForkServer:
         self._send(request)
         answer: Answer = self._receive()
         has_plain_scratch = "files" in (self.gaps or {})
-        check_answer(answer, has_plain_scratch=has_plain_scratch)
+        check_answer(answer, self._scratch if has_plain_scratch else None)
         if has_plain_scratch:  # else it went with the child's mounts
             shutil.rmtree(self._scratch, ignore_errors=True)
             self._scratch.mkdir(exist_ok=True)
@@ -156,6 +156,7 @@ class ForkServer:
         line = self._process.stdout.readline()
         if not line.endswith(b"\n"):
             self._process.stdout.close()
+            check_room(self._scratch)  # on a full disk, it could not even say why
             last_words = self._log.read_text(errors="replace").strip().splitlines()[-3:]
             raise ServerLostError("\n".join(last_words) or "the fork server was killed")
         return json.loads(line)

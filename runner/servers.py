@@ -2,7 +2,6 @@
 
 import queue
 import shutil
-import signal
 import tempfile
 import threading
 import time
@@ -17,18 +16,18 @@ from ..compilers.errors import ErrorRules
 from ..compilers.interpreter import Interpreter
 from ..coverage.protocol import Meter, Trace
 from ..graph.errors import InputError
+from .disk import writing_temporary_files
 from .fork_server import ForkServer, Sandbox, ServerLostError
 from .leaks import DELIBERATE_LEAK
 from .outcome import Outcome
 from .verdicts import judge
 from .worker.messages import Answer
-from .worker.signals import STOP_SIGNALS
+from .worker.signals import FAULT_SIGNALS
 
 __all__ = []  # internal
 
-# A case or a server that alone is ended by one of these gets more chances. If that keeps happening,
+# A case or a server that alone is ended from outside gets more chances. If that keeps happening,
 # the case is the cause, as when the system kills it for its memory.
-SENT_SIGNALS = (*STOP_SIGNALS, signal.SIGKILL)
 MOST_DOUBTS = 2
 MOST_ATTEMPTS = 20
 
@@ -67,6 +66,7 @@ class ServerPool:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @writing_temporary_files()
     def start(self) -> dict[str, str]:
         """Commits what loading alone covers, and returns the gaps in the sandbox."""
         server = self._idle.get() or self._start_server()
@@ -96,6 +96,7 @@ class ServerPool:
                     f"{outcome.log[-500:]}"
                 )
 
+    @writing_temporary_files()
     def run(self, source: str, *, check_leaks: bool = True) -> Outcome:
         """Calls the script's `main`. With a meter, the outcome's trace awaits `commit`."""
         try:
@@ -125,7 +126,8 @@ class ServerPool:
                 raise InputError(
                     f"the sandbox or the meter failed around a case:\n{answer['fault']}"
                 )
-            is_doubtful = answer["signal"] in SENT_SIGNALS and not answer["killed_by_server"]
+            is_doubtful = answer["signal"] not in (0, *FAULT_SIGNALS)
+            is_doubtful &= not answer["killed_by_server"]
             doubts += is_doubtful and not answer["job_signal"]
             is_disturbed = answer["job_signal"] or (is_doubtful and doubts <= MOST_DOUBTS)
             has_ended = answer.get("stage") == "done" and not answer["signal"]

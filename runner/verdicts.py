@@ -85,6 +85,8 @@ def _judge_death(failure: Outcome, answer: Answer, sandbox: Sandbox, errors: Err
     if OUT_OF_MEMORY.search(answer["output"]) or at_limit or number == signal.SIGKILL:
         message = f"out of memory, with a limit of {sandbox.memory_mb} MB"
         return replace(failure, verdict="oom", message=message)
+    if number == signal.SIGXCPU:
+        return replace(failure, verdict="timeout", message="past the system's limit on CPU time")
     cause = f"exited early with status {answer['exit_code']}"
     if number:
         cause = f"killed by signal {number} ({signal.strsignal(number)})"

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ..filters import SourceFilter
 from ..protocol import MeterError, Snapshot
+from ..room import check_room
 from .build import InstrumentedBuild
 from .formats import add_data, read_header, split_compile_folder
 
@@ -121,6 +122,7 @@ class GcovrEngine:
         )
         self._build.check_unchanged()
         if result.returncode:
+            check_room(self._folder)
             raise MeterError(
                 f"gcovr failed on {self._build.folder} with status {result.returncode}. Check "
                 f"coverage.gcov, and that the sources are in place.\n{result.stderr[-2000:]}"

@@ -8,6 +8,7 @@ import numpy as np
 from ..filters import SourceFilter
 from ..native import compile_library
 from ..protocol import AgentSpec, MeterError, Snapshot, Trace
+from ..room import check_room
 from ..tally import Tally
 from .build import InstrumentedBuild, counted_sources
 from .formats import COUNTER_KINDS
@@ -85,7 +86,9 @@ class GcovMeter:
         return AgentSpec(Path(__file__).with_name("agent.py"), options, environment, _GRACE_SECONDS)
 
     def read(self, folder: Path) -> Trace:
-        if self.incremental and (folder / MARKER_FILE).exists():
+        if not (folder / MARKER_FILE).exists():
+            check_room(folder)  # such a case must run again, not lose its lines
+        elif self.incremental:
             return Trace(self.incremental.read(folder / COUNTERS_FILE), folder)
         return Trace(np.arange(0), folder)
 
@@ -127,6 +130,6 @@ class GcovMeter:
         self._losses += 1
         if self._losses == 1:
             self._notify(
-                "A case ended before it could save its gcov counters (it was killed, or the disk "
-                "is full). Its lines are not counted."
+                "A case ended before it could save its gcov counters (it was killed). "
+                "Its lines are not counted."
             )

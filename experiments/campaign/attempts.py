@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...coverage.room import NO_ROOM
 from ...generators.hooks import Hooks
 from ...generators.protocol import ExhaustedError, Generator
 from ...graph.errors import InputError, InvalidGraphError
@@ -62,6 +63,8 @@ class CaseSource:
         except (InvalidGraphError, _OutOfTime) as error:
             reason = str(error)
         except Exception as error:  # a generator's own bug counts against its validity too
+            if isinstance(error, OSError) and error.errno in NO_ROOM:
+                raise
             reason = f"{type(error).__name__}: {error}"
         times = time.monotonic() - started, time.thread_time() - cpu_started
         return Attempt(index, *times, case, case and original, reason.strip())

@@ -21,6 +21,7 @@ from ...generators.hooks import Hooks
 from ...generators.protocol import Conditions, Generator
 from ...graph.errors import InputError
 from ...graph.text_files import PARTIAL_FILES
+from ...runner.disk import writing_temporary_files
 from ..configuration import assembly, trust
 from ..store.journal import Journal
 from ..store.plots import draw_run
@@ -121,7 +122,8 @@ def _assemble(
     # Reruns and reduction have their own servers, so that they add no coverage.
     examiner = stack.enter_context(assembly.create_runner(config, compiler, workers=examiners))
     work = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="graphcov-")))
-    meter = assembly.open_meter(config, compiler, work, notify)
+    with writing_temporary_files():
+        meter = assembly.open_meter(config, compiler, work, notify)
     runner = stack.enter_context(assembly.create_runner(config, compiler, meter=meter))
     known = [issue for issue in known if issue.applies_to(compiler.build.version)]
     triage = Triage(examiner, path, known, config.findings.reduce_seconds, workers=examiners)

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import logging
 import os
 import signal
 import sys
@@ -40,6 +41,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     command = parser.parse_args(arguments[:1]).command
     interrupt_on_signals()
+    # Without a home folder it warns, and then does well with a temporary one.
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
     try:
         module = importlib.import_module(f".{command}", __package__)
         try:

@@ -41,6 +41,7 @@ def main(arguments: list[str]) -> int:
     for package, fix in PACKAGES.items():
         _show(package, "found" if importlib.util.find_spec(package) else f"missing; {fix}")
     _show("leak checks", _or_obstacle(lambda: str(LeakCheck.find(config.leaks.library).library)))
+    _show("workers", str(assembly.count_workers(config)))
     _show("cache", str(cache_folder()))
     compiler = assembly.find_compiler(config)
     for label, text in compiler.describe():

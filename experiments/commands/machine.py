@@ -3,7 +3,7 @@
 import errno
 import os
 
-from ...runner.disk import NO_ROOM
+from ...coverage.room import NO_ROOM
 
 __all__ = []  # internal
 

@@ -8,8 +8,13 @@ from pathlib import Path, PurePosixPath
 
 __all__ = []  # internal
 
-# For cgroup v2 and v1: the controller, which names its folder, and the files with quota and period.
-_QUOTA_FILES = {"": ["cpu.max"], "cpu": ["cpu.cfs_quota_us", "cpu.cfs_period_us"]}
+_VERSION_1_FILES = ("cpu.cfs_quota_us", "cpu.cfs_period_us")
+# A hierarchy's folder, its controller (version 2 names none), and the files with quota and period.
+_HIERARCHIES = (
+    ("", "", ("cpu.max",)),
+    ("cpu", "cpu", _VERSION_1_FILES),
+    ("cpu,cpuacct", "cpu", _VERSION_1_FILES),
+)
 
 
 def count_processors() -> int:
@@ -24,11 +29,11 @@ def find_quotas(root: Path) -> Iterator[int]:
     for line in _read(root / "proc/self/cgroup").splitlines():
         _, controllers, group = line.split(":", 2)
         groups |= dict.fromkeys(controllers.split(","), group)
-    for controller, names in _QUOTA_FILES.items():
+    for top, controller, names in _HIERARCHIES:
         # A container sees its own group at the top, whatever path it is told.
         own = PurePosixPath(groups.get(controller, "").lstrip("/"))
         for group in (own, *own.parents):
-            folder = root / "sys/fs/cgroup" / controller / group
+            folder = root / "sys/fs/cgroup" / top / group
             words = " ".join(_read(folder / name) for name in names).split()
             if len(words) == 2 and all(map(str.isdigit, words)):  # no limit is "max" or -1
                 yield math.ceil(int(words[0]) / int(words[1]))

@@ -6,7 +6,7 @@ import signal
 
 __all__ = []  # internal
 
-# What schedulers and terminals send to warn or end a job. No fault in a program raises these.
+# What schedulers and terminals send to warn or end a job.
 STOP_SIGNALS = (
     signal.SIGINT,
     signal.SIGTERM,
@@ -14,6 +14,17 @@ STOP_SIGNALS = (
     signal.SIGUSR1,
     signal.SIGUSR2,
     signal.SIGXCPU,
+)
+# What a program brings on itself. Any other signal was sent to it.
+FAULT_SIGNALS = (
+    signal.SIGSEGV,
+    signal.SIGBUS,
+    signal.SIGILL,
+    signal.SIGFPE,
+    signal.SIGABRT,
+    signal.SIGTRAP,
+    signal.SIGSYS,
+    signal.SIGXFSZ,
 )
 
 

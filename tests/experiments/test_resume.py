@@ -3,7 +3,6 @@
 import json
 import resource
 import shutil
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -126,17 +125,8 @@ def test_a_write_that_fails_half_way_loses_nothing(graphcov):
 
 
 def test_a_full_disk_loses_nothing(graphcov):
-    (graphcov.folder / "disk").mkdir()
-    mount = "mount -t tmpfs -o size=80k none disk"
-
-    def isolated(script):
-        command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script]
-        return subprocess.run(command, cwd=graphcov.folder, capture_output=True, text=True)
-
-    if not shutil.which("unshare") or isolated(mount).returncode:
-        pytest.skip("this system does not let a test mount a small disk")
-    run = f"'{Path(sys.executable).with_name('graphcov')}' {' '.join(STATEFUL)} limit=600"
-    errors = isolated(f"{mount}; {run} out=disk/run; cp -r disk/run run").stderr
+    run = f"graphcov {' '.join(STATEFUL)} limit=600"
+    errors = graphcov.with_disk("80k", f"{run} out=disk/run; cp -r disk/run run").stderr
     assert "No space left" in errors and "Traceback" not in errors
     graphcov(*STATEFUL, "limit=600", "out=whole")
     graphcov("resume", "run")

@@ -142,6 +142,41 @@ def test_the_notes_of_cmakes_compiler_check_are_passed_over(own_tree, serve, gco
     assert_engines_agree(serve(own_tree, html=True), [], gcovr_lines)
 
 
+@pytest.mark.parametrize("engine", ["incremental", "gcovr"])
+def test_notes_outside_the_counted_sources_do_not_matter(own_tree, serve, engine):
+    def count(**options):
+        server = serve(own_tree, **options)
+        server.cover("subject.other(1)")
+        return server.meter.snapshot()
+
+    clean = count()
+    # What autoconf leaves of a trial program. The name sorts before every other object's.
+    folder = own_tree.build / "backtrace"
+    folder.mkdir()
+    (folder / "conftest.cpp").write_text("int main() { return 0; }")
+    subprocess.run([CXX, "--coverage", "conftest.cpp"], cwd=folder, check=True)
+    (folder / "conftest.cpp").unlink()
+    notes = next(folder.glob("*.gcno")).read_bytes()
+    (folder / "other_compiler.gcno").write_bytes(notes[:5] + b"9" + notes[6:])
+    (folder / "cut.gcno").write_bytes(notes[:-9])
+    (folder / "empty.gcno").touch()
+    (folder / "dangling.gcno").symlink_to("nowhere")
+    (own_tree.root / "vendor/outside.h").unlink()  # which a counted object includes
+    assert count(engine=engine) == clean
+
+
+def test_counters_kept_under_the_numbers_of_all_notes_are_taken_up(own_tree, serve, tmp_path):
+    first = serve(own_tree, engine="gcovr")
+    first.meter.keep_in(tmp_path)
+    first.cover("subject.other(1)")
+    (own_tree.build / "a-conftest.gcno").touch()
+    for path in list((tmp_path / "counters").glob("object-*.gcda")):
+        path.rename(path.with_stem(str(int(path.stem.removeprefix("object-")) + 1)))
+    second = serve(own_tree, engine="gcovr")
+    second.meter.keep_in(tmp_path)
+    assert second.meter.snapshot().files["src/other/entry.cc"][0] > 0
+
+
 def test_the_gcovr_engine_gives_the_same_snapshots(tree, serve):
     filters = {"include": ["src/", "vendor/"], "exclude": [".*/other/"]}
     servers = [serve(tree, engine=engine, **filters) for engine in ("incremental", "gcovr")]

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -6,13 +7,13 @@ import pytest
 
 from graphcov.experiments.campaign.trial import run_trial
 from graphcov.experiments.configuration.composing import compose_config
-from graphcov.findings.reproducer import failing_alone
+from graphcov.findings.reproducer import UNDER_SANITIZER, failing_alone
 from graphcov.findings.signature import symptom_of
 from graphcov.graph.case_file import read_case
 from graphcov.graph.errors import InputError
 from graphcov.runner.cases import Runner
 from graphcov.runner.fork_server import Sandbox
-from graphcov.runner.leaks import LeakCheck
+from graphcov.runner.leaks import LINKER_SCRIPT, OPTIONS, LeakCheck
 
 CONTROL = read_case(Path(__file__).parents[1] / "cases" / "dense_relu.json")
 # Real tensors of TVM's, with one reference more than is ever released.
@@ -83,9 +84,37 @@ def test_a_suppression_hides_its_leak(relax_runner, tmp_path):
         assert outcome.verdict == "ok", outcome.log
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "INPUT ( {path} )\n",  # Fedora's
+        "/* GNU ld script */\nOUTPUT_FORMAT(elf64-x86-64)\nGROUP ( {path} AS_NEEDED ( libm.so ) )",
+        "INPUT({name})",
+    ],
+)
+def test_a_linker_script_leads_to_the_library(tmp_path, monkeypatch, text):
+    try:
+        real = LeakCheck.find()
+    except InputError as error:
+        pytest.skip(str(error))
+    script, compiler = tmp_path / "liblsan.so", tmp_path / "gcc"
+    script.write_text(text.format(path=real.library, name=real.library.name))
+    (tmp_path / real.library.name).symlink_to(real.library)
+    compiler.write_text(f"#!/bin/sh\necho '{script}'\n")
+    compiler.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    assert LeakCheck.find() == LeakCheck.find(str(script)) == real
+
+    setup = UNDER_SANITIZER.format(suppressions="", options=OPTIONS, linker_script=LINKER_SCRIPT)
+    (tmp_path / "repro.py").write_text(setup + "SANITIZER.__lsan_do_recoverable_leak_check\n")
+    subprocess.run([sys.executable, tmp_path / "repro.py"], check=True)
+
+
 def test_bad_leak_settings_name_the_cause(tmp_path):
     (tmp_path / "rules").write_text("\nlibtvm\n")
     with pytest.raises(InputError, match="line 2: write leak:PATTERN"):
         LeakCheck.find(__file__, str(tmp_path / "rules"))
     with pytest.raises(InputError, match=r"leaks\.library"):
         LeakCheck.find(str(tmp_path / "missing.so"))
+    with pytest.raises(InputError, match="no shared library in"):
+        LeakCheck.find(__file__)

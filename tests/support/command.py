@@ -1,15 +1,19 @@
 """Runs the `graphcov` command for a test."""
 
+import contextlib
 import json
 import multiprocessing
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+import pytest
 
 from graphcov.experiments.commands.cli import main
 
@@ -128,6 +132,29 @@ class Command:
         assert set(self.folder.rglob("*")) == before
         return errors
 
+    def unshared(self, options, script):
+        """Runs a shell script in namespaces of its own, where `graphcov` is on the path."""
+        command = ["unshare", *options, "sh", "-c"]
+        if not shutil.which("unshare") or subprocess.run([*command, "true"]).returncode:
+            pytest.skip("this system forbids user namespaces")
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        return subprocess.run(
+            [*command, script],
+            cwd=self.folder,
+            env={**self._environment(), "PATH": path},
+            capture_output=True,
+            text=True,
+        )
+
+    def with_disk(self, size, script):
+        """The script sees a small, empty file system in the folder `disk`."""
+        (self.folder / "disk").mkdir(exist_ok=True)
+        mount = f"mount -t tmpfs -o size={size} none disk || exit 99"
+        result = self.unshared(["--map-root-user", "--mount"], f"{mount}; {script}")
+        if result.returncode == 99:
+            pytest.skip("this system does not let a test mount a small disk")
+        return result
+
     def wait_for_cases(self, process, run, count):
         while process.poll() is None:
             found = self.folder.glob(f"{run}/cases.jsonl")
@@ -136,11 +163,10 @@ class Command:
             time.sleep(0.01)
 
     def descendants(self, process):
-        children = [
-            int(each)
-            for path in Path(f"/proc/{process}/task").glob("*/children")
-            for each in path.read_text().split()
-        ]
+        children = []
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # it has just ended
+            for path in Path(f"/proc/{process}/task").glob("*/children"):
+                children += map(int, path.read_text().split())
         return children + [each for child in children for each in self.descendants(child)]
 
     def state(self, run):
