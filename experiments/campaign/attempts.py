@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ...coverage.room import NO_ROOM
 from ...generators.hooks import Hooks
 from ...generators.protocol import ExhaustedError, Generator
 from ...graph.errors import InputError, InvalidGraphError
@@ -68,6 +69,8 @@ class CaseSource:
             reason = str(error)
             self._show_exception(index, error)
         except Exception as error:  # a generator's own bug counts against its validity too
+            if isinstance(error, OSError) and error.errno in NO_ROOM:
+                raise
             reason = f"{type(error).__name__}: {error}"
             self._show_exception(index, error)
         times = time.monotonic() - started, time.thread_time() - cpu_started
