@@ -5,11 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ..coverage.protocol import Subject
 from ..coverage.source_tree import SourceTree
+from ..frontends.writing.aside import Aside
 from ..frontends.writing.script import Script
+from ..frontends.writing.source import UnsupportedError
+from ..graph.model import Case, Model
 from ..graph.values import Evaluated
 from .choices import ChoiceRecording
 from .errors import ErrorRules
@@ -35,6 +38,10 @@ class Build:
     versions: Mapping[str, str] = field(default_factory=dict)
 
 
+def frontend_title(frontend: str) -> str:
+    return "ONNX" if frontend == "onnx" else frontend.title()
+
+
 class Compiler(ABC):
     """A subclass needs a `name`, `probe` and `write_script`. It runs on the host.
 
@@ -45,6 +52,8 @@ class Compiler(ABC):
     name: str
     errors = ErrorRules()
     python: str | None = None
+    # The format, such as "onnx", in which it gets every case. Known before the probe.
+    model_format: str = ""
 
     def __init__(self, *, python: str | None = None) -> None:
         self.python = python
@@ -56,6 +65,22 @@ class Compiler(ABC):
     @abstractmethod
     def write_script(self, evaluated: Evaluated, pipeline: str = "") -> Script:
         """Runs every pipeline, or just the one named. May raise `UnsupportedError`."""
+
+    def write_model_script(self, case: Case, aside: Aside, pipeline: str = "") -> Script:
+        """Like `write_script`, for a case that has a model in place of a graph."""
+        raise UnsupportedError(f"{self.title} takes no model file")
+
+    def model_of(self, evaluated: Evaluated) -> Model | None:
+        """The model that `write_script` makes of a graph, if any, with its right values."""
+        return None
+
+    def removable_passes(self) -> Sequence[str]:
+        """Those among which a failure's culprit is sought, in the order in which they run."""
+        return ()
+
+    def without_passes(self, names: Sequence[str]) -> Self:
+        """The same compiler, with some of its `removable_passes` turned off."""
+        raise NotImplementedError
 
     def passes(self) -> Sequence[str]:
         """The optional passes that a case may name."""
@@ -92,7 +117,7 @@ class Compiler(ABC):
     @property
     def versions(self) -> dict[str, str]:
         """As run.json and finding.json record them."""
-        return {self.name.lower(): self.build.version, **self.build.versions}
+        return {self.name.lower().replace(" ", ""): self.build.version, **self.build.versions}
 
     @property
     def subject(self) -> Subject:

@@ -94,7 +94,7 @@ class Config:
     frontend: str = key(
         "auto",
         Role.PROTOCOL | Role.WITH_COMPILER,
-        choices=("auto", "relay", "relax"),
+        choices=("auto", "relay", "relax", "onnx"),
         argument="frontend",
     )
     protocol: str = key("stock", Role.PROTOCOL, choices=("stock", "passes", "none"))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..graph.chunks import without_chunks
 from ..graph.model import Case, Graph
 from ..graph.tensors import FLOATS, Leaf
 from ..graph.values import Evaluated
@@ -22,31 +23,25 @@ def _of_graphs(step: Callable[[Evaluated, Graph], Iterator[Graph]]) -> Step:
     )
 
 
-def _without_chunks(count: int) -> Iterator[list[int]]:
-    """Positions with one run left out: halves first, single ones last."""
-    size = count
-    while size > 1:
-        size = (size + 1) // 2
-        for start in reversed(range(0, count, size)):
-            yield [at for at in range(count) if not start <= at < start + size]
-
-
 def fewer_passes(current: Evaluated) -> Iterator[Case]:
-    passes = current.case.passes
-    for kept in [[], *_without_chunks(len(passes))] if passes else []:
-        yield replace(current.case, passes=tuple(passes[at] for at in kept))
+    return with_fewer_passes(current.case)
+
+
+def with_fewer_passes(case: Case) -> Iterator[Case]:
+    for kept in [[], *without_chunks(len(case.passes))] if case.passes else []:
+        yield replace(case, passes=tuple(case.passes[at] for at in kept))
 
 
 @_of_graphs
 def fewer_nodes(current: Evaluated, graph: Graph) -> Iterator[Graph]:
-    for kept in _without_chunks(len(graph.nodes)):
+    for kept in without_chunks(len(graph.nodes)):
         yield surgery.with_nodes(graph, set(kept), current.tensors)
 
 
 @_of_graphs
 def fewer_outputs(_: Evaluated, graph: Graph) -> Iterator[Graph]:
     yield surgery.with_outputs(graph, graph.outputs)
-    for kept in _without_chunks(len(graph.outputs)):
+    for kept in without_chunks(len(graph.outputs)):
         yield surgery.with_outputs(graph, [graph.outputs[at] for at in kept])
 
 
@@ -62,7 +57,7 @@ def simpler_nodes(_: Evaluated, graph: Graph) -> Iterator[Graph]:
     for position, node in enumerate(graph.nodes):
         changes: list[dict[str, Any]] = [
             {"inputs": tuple(node.inputs[at] for at in kept)}
-            for kept in _without_chunks(len(node.inputs))
+            for kept in without_chunks(len(node.inputs))
         ]
         for name in node.attrs:
             others = {key: value for key, value in node.attrs.items() if key != name}

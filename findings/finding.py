@@ -8,17 +8,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from ..compilers.protocol import Compiler
+from ..compilers.protocol import Compiler, frontend_title
+from ..frontends.writing.script import Script
 from ..graph.case_file import read_case, write_case
+from ..graph.contents import drop_unused, store
 from ..graph.errors import InputError
-from ..graph.model import Case, Graph
+from ..graph.model import Case, Graph, Model
 from ..graph.text_files import read_text, write_text
 from ..runner.cases import Runner
 from ..runner.outcome import Outcome
 from .known import KnownIssue
 from .picture import draw_graph
-from .reduction import Reducer
 from .reproducer import failing_alone
+from .search import Search
 from .signature import Signature, culprit_of
 
 SUMMARY = "finding.json"
@@ -39,7 +41,7 @@ class Finding:
     indices: list[int] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
     awaits_reduction: bool = False
-    _drawn: Graph | None = field(default=None, init=False, repr=False)
+    _drawn: Graph | Model | None = field(default=None, init=False, repr=False)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -49,7 +51,7 @@ class Finding:
             if "known" in data:
                 pattern = re.compile(re.escape(str(signature)))
                 known = KnownIssue(pattern, data["known"], data["link"])
-            facts = {key: data[key] for key in FACTS}
+            facts = {key: data[key] for key in (*FACTS, *data.keys() & {"culprit_pass"})}
             rest = data["indices"], facts, data["awaits_reduction"]
         except (ValueError, LookupError, TypeError) as error:
             raise InputError(f"{folder / SUMMARY} is damaged ({error!r})") from None
@@ -67,13 +69,15 @@ class Finding:
             **({"known": self.known.name, "link": self.known.link} if self.known else {}),
         }
 
-    def write(self, reducer: Reducer, runner: Runner, outcome: Outcome) -> None:
+    def write(self, reducer: Search, runner: Runner, outcome: Outcome) -> None:
         """Writes every file for the reducer's case, to which `outcome` belongs."""
         case, compiler = reducer.case, runner.compiler
-        subject = culprit_of(case) if len(case.graph.nodes) <= 4 else f"{case.vertices} operators"
+        subject = culprit_of(case) if case.vertices <= 4 else f"{case.vertices} operators"
         symptom = self.signature.message if outcome.difference else outcome.headline[:160]
+        blamed = f" after {reducer.culprit_pass}" if reducer.culprit_pass else ""
         self.facts = {
-            "title": f"{subject}: {symptom}",
+            "title": f"{subject}{blamed}: {symptom}",
+            **({"culprit_pass": reducer.culprit_pass} if blamed else {}),
             "vertices": case.vertices,
             "original_vertices": self.original.vertices,
             "minimal": reducer.is_minimal,
@@ -81,25 +85,40 @@ class Finding:
             "frontend": compiler.build.frontend,
             "versions": compiler.versions,
         }
-        script = failing_alone(runner.write(case), outcome.verdict, runner.sandbox).source
+        script = failing_alone(runner.write(case), outcome.verdict, runner.sandbox)
         self.folder.mkdir(parents=True, exist_ok=True)
+        store(script.stored, self.folder)
         write_case(case, self.folder / "case.json", durable=True)
         write_case(self.original, self.folder / "original.json", durable=True)
         write_text(self.folder / "error.txt", f"{outcome.message}\n\n{outcome.log}\n")
-        write_text(self.folder / "repro.py", script)
-        write_text(self.folder / "report.md", self._report(outcome, script, compiler))
-        with WRITING:
-            if case.graph is not self._drawn:  # a picture costs as much as a small case
-                draw_graph(case.graph, self.folder / "graph.png")
-                self._drawn = case.graph
+        write_text(self.folder / "repro.py", script.source)
+        drop_unused([*script.stored, *case.contents, *self.original.contents], self.folder)
+        listing = self._show(case)
+        write_text(self.folder / "report.md", self._report(outcome, script, listing, compiler))
         self.write_summary()
+
+    def _show(self, case: Case) -> str:
+        """Draws the case. A model also gets its own files, and is returned as text."""
+        with WRITING:
+            is_drawn, self._drawn = (
+                (case.model or case.graph) is self._drawn,
+                case.model or case.graph,
+            )
+            if case.model:
+                # Importing onnx takes a second, which other runs need not pay.
+                from .model_files import show_model
+
+                return show_model(case.model, self.folder, draw=not is_drawn)
+            if not is_drawn:  # a picture costs as much as a small case
+                draw_graph(case.graph, self.folder / "graph.png")
+        return ""
 
     def write_summary(self) -> None:
         with WRITING:
             text = json.dumps(self.to_json(), indent=2) + "\n"
             write_text(self.folder / SUMMARY, text, durable=True)
 
-    def _report(self, outcome: Outcome, script: str, compiler: Compiler) -> str:
+    def _report(self, outcome: Outcome, script: Script, listing: str, compiler: Compiler) -> str:
         build = compiler.build
         environment = [
             " with ".join(filter(None, [compiler.title, build.backend])),
@@ -110,18 +129,26 @@ class Finding:
         places = {
             "stage": outcome.stage,
             "pipeline": outcome.pipeline,
-            "pass": outcome.compiler_pass,
+            "pass": self.facts.get("culprit_pass") or outcome.compiler_pass,
             "source": outcome.location,
         }
         where = ", ".join(f"{name} `{place}`" for name, place in places.items() if place)
-        steps = (
-            _fenced(script, "python") if len(script) < 50_000 else "Run the attached `repro.py`."
-        )
+        steps = _fenced(script.source, "python")
+        if len(script.source) >= 50_000 or script.stored:
+            steps = "Run the attached `repro.py`" + (
+                ", with its `models` folder." if script.stored else "."
+            )
+        expected = "The graph is well-typed, so it should compile, run, and agree with NumPy."
+        if listing:
+            expected = (
+                "The model passes ONNX's checker, so it should run and give the right values."
+            )
+            expected += f"\n\n{_fenced(listing)}"
         title = re.sub(r"([\\`*<>\[\]])", r"\\\1", self.facts["title"])
         return (
-            f"# [Bug][{build.frontend.title() or compiler.name}] {title}\n\n"
+            f"# [Bug][{frontend_title(build.frontend) or compiler.name}] {title}\n\n"
             "### Expected behavior\n\n"
-            "The graph is well-typed, so it should compile, run, and agree with NumPy.\n\n"
+            f"{expected}\n\n"
             f"### Actual behavior\n\nVerdict `{outcome.verdict}` at {where}.\n\n"
             f"{_fenced(outcome.message[:3000])}\n\n"
             f"### Environment\n\n{listed}\n"

@@ -55,7 +55,10 @@ def _boxes(graph: Graph) -> list[Box]:
 
 
 def draw_graph(graph: Graph, path: Path) -> None:
-    boxes = _boxes(graph)
+    draw_boxes(_boxes(graph), path)
+
+
+def draw_boxes(boxes: list[Box], path: Path) -> None:
     # Each box stands right above the highest one that uses it.
     heights = [0] * len(boxes)
     for position in reversed(range(len(boxes))):
@@ -77,7 +80,17 @@ def draw_graph(graph: Graph, path: Path) -> None:
     for position, box in enumerate(boxes):
         (x, y), colour = places[position], COLOURS[box.role]
         style = {"boxstyle": f"round,pad={PADDING}", "facecolor": colour, "edgecolor": INK}
-        axes.text(x, y, box.label, ha="center", va="center", size=FONT_POINTS, bbox=style, zorder=4)
+        axes.text(
+            x,
+            y,
+            box.label,
+            ha="center",
+            va="center",
+            size=FONT_POINTS,
+            bbox=style,
+            zorder=4,
+            parse_math=False,
+        )
         # Cutting arrows at the boxes is slow, so they run from edge to edge, in operand order.
         ends = np.linspace(x - 0.12, x + 0.12, len(box.sources) + 2)[1:-1]
         for source, end in zip(box.sources, ends, strict=True):

@@ -1,14 +1,10 @@
 """Shrinks a failing case while it keeps failing in the same way."""
 
-import contextlib
-import hashlib
-import json
 import re
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
-from ..graph.case_json import case_to_json
 from ..graph.errors import InvalidGraphError
 from ..graph.model import Case, Graph
 from ..graph.symbols import Stretching
@@ -17,51 +13,37 @@ from ..runner.cases import Runner
 from ..runner.outcome import Outcome
 from . import surgery
 from .candidates import DETAILS, STRUCTURE, Step
+from .search import Search
 from .signature import Signature, culprit_of, needs_culprit, symptom_of
 
 DISAGREEING_DTYPES = re.compile(r"dtype|data ?type|mismatched types", re.IGNORECASE)
 
 
-class Reducer:
-    """`case` and `outcome` are always the smallest failure seen so far."""
-
-    def __init__(self, runner: Runner, case: Case, outcome: Outcome, seconds: float) -> None:
-        self._runner, self._deadline = runner, time.monotonic() + seconds
-        self._current, self.outcome = evaluate_case(case), outcome
-        # The time limit is for all pipelines together.
-        self._pipeline = "" if outcome.verdict == "timeout" else outcome.pipeline
-        self._tried = {_fingerprint(self.case)}
-        self._is_enabled = seconds > 0
-        self.runs = 0
-        self.is_minimal = False
+class Reducer(Search):
+    """Shrinks a graph."""
 
     @property
     def case(self) -> Case:
         return self._current.case
 
+    def _accept(self, case: Case) -> None:
+        self._current = evaluate_case(case)
+
     def identify(self) -> Signature:
-        """Reduces as far as the signature needs: for a mismatch, to the culprit."""
         if self.outcome.verdict == "error" and DISAGREEING_DTYPES.search(self.outcome.headline):
             self._find_mistyped_operand()
         if not needs_culprit(self.outcome):
             return symptom_of(self.outcome)
         if self.outcome.wrong_outputs and self._is_enabled:
             self._find_first_wrong_node()
-        is_complete = self._exhaust(STRUCTURE)
+        is_complete = self._shrink(STRUCTURE)
         culprit = (
             culprit_of(self.case) if is_complete else f"unreduced, ends in {self._last_operator()}"
         )
         return replace(symptom_of(self.outcome), culprit=culprit)
 
-    @contextlib.contextmanager
-    def paused(self) -> Iterator[None]:
-        """Time spent in here does not count against the budget."""
-        started = time.monotonic()
-        yield
-        self._deadline += time.monotonic() - started
-
     def minimise(self) -> None:
-        self.is_minimal = self._exhaust(STRUCTURE + DETAILS)
+        self.is_minimal = self._shrink(STRUCTURE + DETAILS)
 
     def _first_wrong_output(self) -> int:
         # Gradients come after the graph's own outputs.
@@ -80,7 +62,7 @@ class Reducer:
             for position, node in enumerate(graph.nodes[:-1])
         }
         for position in kinds.values():
-            if time.monotonic() >= self._deadline:
+            if self._is_late:
                 return
             alone = Case(
                 surgery.with_nodes(graph, {position}, self._current.tensors), self.case.seed
@@ -109,34 +91,23 @@ class Reducer:
             if self._try(replace(self.case, graph=candidate), any_difference=True):
                 return
 
-    def _exhaust(self, steps: Sequence[Step]) -> bool:
-        """Returns whether it reached a case that no step can shrink."""
-        position = unchanged = 0
-        while unchanged < len(steps):
-            for candidate in steps[position](self._current):
-                if not _is_well_typed(candidate.graph) or _fingerprint(candidate) in self._tried:
-                    continue
-                if time.monotonic() >= self._deadline:
-                    return False
-                if self._try(candidate):
-                    unchanged = 0
-                    break
-            else:
-                position, unchanged = (position + 1) % len(steps), unchanged + 1
-        return True
+    def _shrink(self, steps: Sequence[Step]) -> bool:
+        def candidates(step: Step) -> Iterator[Case]:
+            return (each for each in step(self._current) if _is_well_typed(each.graph))
 
-    def _try(self, candidate: Case, *, any_difference: bool = False) -> bool:
-        self._tried.add(_fingerprint(candidate))
-        outcome = self._run(candidate)
-        is_alike = outcome.failed and symptom_of(outcome) == symptom_of(self.outcome)
-        if not (is_alike or (any_difference and outcome.verdict == "mismatch")):
-            return False
-        self._current, self.outcome = evaluate_case(candidate), outcome
-        return True
+        return self._exhaust([partial(candidates, step) for step in steps])
 
-    def _run(self, candidate: Case) -> Outcome:
-        self.runs += 1
-        return self._runner.run(candidate, pipeline=self._pipeline)
+
+def reducer_for(runner: Runner, case: Case, outcome: Outcome, seconds: float) -> Search:
+    """A graph that the compiler got as a model is reduced as one, so both get one signature."""
+    if case.model is None and not runner.compiler.model_format:
+        return Reducer(runner, case, outcome, seconds)
+    # Importing onnx takes a second, which other runs need not pay.
+    from .model_reduction import ModelReducer
+
+    model = case.model or runner.compiler.model_of(runner.evaluate(case))
+    assert model
+    return ModelReducer(runner, Case.of_model(model, case.seed, case.passes), outcome, seconds)
 
 
 def _is_well_typed(graph: Graph) -> bool:
@@ -144,7 +115,3 @@ def _is_well_typed(graph: Graph) -> bool:
         return bool(graph.types and Stretching.of(graph))
     except InvalidGraphError:
         return False
-
-
-def _fingerprint(case: Case) -> bytes:
-    return hashlib.sha256(json.dumps(case_to_json(case), sort_keys=True).encode()).digest()

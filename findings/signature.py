@@ -66,6 +66,6 @@ def needs_culprit(outcome: Outcome) -> bool:
 
 def culprit_of(case: Case) -> str:
     """The operators and passes of a case from which no node or pass can be removed."""
-    operators = " + ".join(sorted({node.op for node in case.graph.nodes})) or "no operator"
+    operators = " + ".join(sorted(set(case.operators))) or "no operator"
     passes = ", ".join(sorted(set(map(name_of, case.passes))))
     return f"{operators} after {passes}" if passes else operators

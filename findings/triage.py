@@ -19,7 +19,8 @@ from ..runner.servers import PoolClosedError
 from ..runner.verdicts import with_gist
 from .finding import SUMMARY, Finding
 from .known import KnownIssue, find_known
-from .reduction import Reducer
+from .reduction import reducer_for
+from .search import Search
 from .signature import Signature, symptom_of
 
 # A busy machine can cause these, so they count only if they happen again.
@@ -160,16 +161,16 @@ class Triage:
         if finding:
             reduce_finding(finding, reducer, self._runner)
 
-    def _confirm(self, case: Case, outcome: Outcome) -> Reducer | None:
+    def _confirm(self, case: Case, outcome: Outcome) -> Search | None:
         is_doubtful = outcome.verdict in NEEDS_CONFIRMATION
         if not outcome.failed or (
             is_doubtful and self._runner.run(case).verdict != outcome.verdict
         ):
             return None
-        return Reducer(self._runner, case, outcome, self._reduce_seconds)
+        return reducer_for(self._runner, case, outcome, self._reduce_seconds)
 
     def _record(
-        self, index: int, case: Case, signature: Signature, reducer: Reducer
+        self, index: int, case: Case, signature: Signature, reducer: Search
     ) -> Finding | None:
         """Returns the finding if it is new, and so worth reducing."""
         if signature in self.findings:
@@ -190,7 +191,7 @@ class Triage:
             reduce_finding(finding, reducer, self._runner)
 
 
-def reduce_finding(finding: Finding, reducer: Reducer, runner: Runner) -> None:
+def reduce_finding(finding: Finding, reducer: Search, runner: Runner) -> None:
     """Writes the smallest case reached, also if the reduction is interrupted."""
     outcome = None
     try:

@@ -61,7 +61,7 @@ def _run_recorded(runner: Runner, case: Case, recording: ChoiceRecording) -> Out
     except (InvalidGraphError, UnsupportedError):
         return runner.run(case)
     recorder = replace(script, body=script.body + recording.appendix)
-    recorded = runner.pool.run(recorder.source, check_leaks=False)
+    recorded = runner.pool.run_script(recorder, check_leaks=False)
     if recorded.verdict == "ok" and not runner.sandbox.leaks:
         return recorded
     # Recording costs time and holds memory, so it must not be what a failure is blamed on.

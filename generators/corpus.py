@@ -16,7 +16,7 @@ from ..frontends.cudnn.log import NotALogError, read_log
 from ..graph.case_file import RUN_CASES, read_case
 from ..graph.case_json import case_from_json
 from ..graph.errors import InputError, InvalidGraphError
-from ..graph.limits import check_limits
+from ..graph.limits import check_case
 from ..graph.masks import with_mask_ranges
 from ..graph.model import Case, Graph
 from ..graph.tensors import Leaf
@@ -43,7 +43,7 @@ class _Entry:
         try:
             case = self.read()
             if case is not None:
-                check_limits(case.graph)
+                check_case(case)
         except Exception as error:  # No single file may stop a corpus.
             return _reason(error)
         return case
@@ -63,7 +63,9 @@ class Corpus(Generator):
         unknown_size: int = 1,
         max_stored: int | None = 2**16,
         max_batch: int | None = 2,
+        model_format: str = "",
     ) -> None:
+        self._is_untouched = model_format == "onnx"
         self.model = check_choice("corpus model", model, ["files"])
         self._unknown_size = check_count("unknown_size", unknown_size)
         self._max_stored = (
@@ -151,11 +153,20 @@ class Corpus(Generator):
             yield from _lines_of(path, name)
         elif suffix == ".json":
             yield _Entry(name, partial(read_case, path))
+        elif suffix == ".onnx" and self._is_untouched:
+            yield from self._models_of(path, name)
         elif suffix not in _SUFFIXES:
             yield from self._calls_of(path, name)
         else:
             convert = self._convert_onnx if suffix == ".onnx" else self._convert_keras
             yield _Entry(name, lambda: Case(with_mask_ranges(convert(path)), origin=name))
+
+    def _models_of(self, path: Path, name: str) -> Iterator[_Entry]:
+        from ..frontends.onnx.models.layout import read_models
+
+        for number, model in enumerate(read_models(path, unknown_size=self._unknown_size)):
+            origin = f"{name}, data set {number}" if number else name
+            yield _Entry(origin, partial(Case.of_model, model, origin=origin))
 
     def _calls_of(self, path: Path, name: str) -> Iterator[_Entry]:
         """One entry for each distinct graph: calls may differ only in what the graph leaves out."""
@@ -238,18 +249,18 @@ def _lines_of(path: Path, name: str) -> Iterator[_Entry]:
         with open_text(path) as file:
             for number, line in enumerate(file, start=1):
                 if line.strip():
-                    yield _Entry(f"{name}, line {number}", partial(_parse_line, line))
+                    yield _Entry(f"{name}, line {number}", partial(_parse_line, line, path.parent))
     except (InputError, UnicodeError) as error:
         yield _Entry(name, partial(_refuse, f"unreadable as text: {error}"))
 
 
-def _parse_line(line: str) -> Case | None:
+def _parse_line(line: str, folder: Path) -> Case | None:
     try:
         data = json.loads(line)
     except (ValueError, RecursionError) as error:
         raise InputError(f"not JSON: {error}") from None
     data = data.get("case", data) if isinstance(data, dict) else data
-    return None if data is None else case_from_json(data)
+    return None if data is None else case_from_json(data, folder=folder)
 
 
 def _reason(error: Exception) -> str:

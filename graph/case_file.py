@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .case_json import case_from_json, case_to_json
+from .contents import store
 from .errors import InputError, InvalidGraphError
 from .limits import MAXIMUM_FILE_BYTES
 from .model import Case
@@ -30,7 +31,7 @@ def read_case(path: Path) -> Case:
         raise InputError(f"{path} is over the limit of {MAXIMUM_FILE_BYTES:,} bytes for a case")
     data = _parse_json(read_text(path), path, 1)
     is_finding = path.name in FINDING_CASES and path.with_name("finding.json").is_file()
-    return _parse_case(data, str(path), recorded=is_finding)
+    return _parse_case(data, str(path), path.parent, recorded=is_finding)
 
 
 def write_case(case: Case, path: Path, *, durable: bool = False) -> None:
@@ -44,6 +45,7 @@ def write_case(case: Case, path: Path, *, durable: bool = False) -> None:
             return "[\n    " + ",\n    ".join(map(json.dumps, value)) + "\n  ]"
         return json.dumps(value)
 
+    store(case.contents, path.parent)
     fields = [f'  "{key}": {block(value)}' for key, value in case_to_json(case).items()]
     write_text(path, "{\n" + ",\n".join(fields) + "\n}\n", durable=durable)
 
@@ -69,7 +71,11 @@ def read_records(path: Path, *, indices: Collection[int] | None = None) -> Itera
                     raise InputError(f"{place}: index must be an integer, not {index!r}")
                 is_wanted = data["case"] is not None and (indices is None or index in indices)
                 recorded = "verdict" in data
-                case = _parse_case(data["case"], place, recorded=recorded) if is_wanted else None
+                case = (
+                    _parse_case(data["case"], place, path.parent, recorded=recorded)
+                    if is_wanted
+                    else None
+                )
                 verdict = data.get("verdict", "ok")
                 is_good = verdict == "ok" or (verdict == "unsupported" and "not_applied" in data)
                 has_paid = is_good and bool(data.get("new_coverage", 1))
@@ -105,8 +111,8 @@ def _parse_json(text: str, path: Path, first_line: int) -> Any:
         raise InputError(f"{path}: {error}") from None
 
 
-def _parse_case(data: Any, place: str, *, recorded: bool) -> Case:
+def _parse_case(data: Any, place: str, folder: Path, *, recorded: bool) -> Case:
     try:
-        return case_from_json(data, recorded=recorded)
+        return case_from_json(data, recorded=recorded, folder=folder)
     except InvalidGraphError as error:
         raise InputError(f"{place}: {error}") from None

@@ -3,20 +3,23 @@
 import base64
 import math
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import numpy as np
 
+from .contents import Content
 from .errors import InvalidGraphError, describe_unknown, require
 from .limits import check_limits, check_sizes, check_tensor
-from .model import Case, Graph, Node
+from .model import Case, Graph, Model, Node, is_file_name
 from .operators.attributes import at_least, axis_in, integer, is_list, one_of, real
 from .operators.structure import SYMBOLS
 from .passes import check_passes
 from .tensors import DTYPES, FLOATS, Draw, Edit, EditKind, Leaf, TensorType
 
 FORMAT = 1
+MODEL_FORMATS = ("onnx",)
 # Larger tensors are stored as bytes, which are a quarter of the size and far quicker to read.
 MAXIMUM_LISTED_VALUES = 1024
 
@@ -33,11 +36,22 @@ def case_to_json(case: Case) -> dict[str, Any]:
     }
     return {
         "format": FORMAT,
+        **({"model": _model_to_json(case.model)} if case.model else _graph_to_json(graph)),
+        **{key: value for key, value in optional.items() if value},
+    }
+
+
+def _graph_to_json(graph: Graph) -> dict[str, Any]:
+    return {
         "inputs": {name: _leaf_to_json(leaf) for name, leaf in graph.inputs.items()},
         "nodes": [_node_to_json(node) for node in graph.nodes],
         "outputs": list(graph.outputs),
-        **{key: value for key, value in optional.items() if value},
     }
+
+
+def _model_to_json(model: Model) -> dict[str, Any]:
+    files = {name: content.to_json() for name, content in model.files.items()}
+    return {**vars(model), "operators": list(model.operators), "files": files}
 
 
 def _plain(value: Any) -> Any:
@@ -70,29 +84,57 @@ def _leaf_to_json(leaf: Leaf) -> dict[str, Any]:
     return data
 
 
-def case_from_json(data: Any, *, recorded: bool = False) -> Case:
+def case_from_json(data: Any, *, recorded: bool = False, folder: Path | None = None) -> Case:
     """Raises `InvalidGraphError`, naming the place, unless `data` is a valid case.
 
     A case that a run `recorded` may rely on the size of a symbol, since the first release let some
-    such through. It is read, so that its run opens, and is `invalid` when it runs.
+    such through. It is read, so that its run opens, and is `invalid` when it runs. `folder` is
+    that of the case's file, from which a model's stored files are found.
     """
-    optional = ("format", "constants", "passes", "seed", "origin")
-    _check_keys(data, ("inputs", "nodes", "outputs"), optional)
+    shared = ("format", "passes", "seed", "origin")
+    has_model = isinstance(data, dict) and "model" in data
+    if has_model:
+        _check_keys(data, ("model",), shared)
+    else:
+        _check_keys(data, ("inputs", "nodes", "outputs"), ("constants", *shared))
     version = data.get("format", FORMAT)
     require(version == FORMAT, f"format {version!r} is not {FORMAT}; a newer graphcov may read it")
+    if has_model:
+        case = Case.of_model(_at("model", lambda each: _model(each, folder), data["model"]))
+    else:
+        case = Case(_graph(data))
+        (check_sizes if recorded else check_limits)(case.graph)
+    passes = _at("passes", _names, data.get("passes", []))
+    check_passes(passes)
+    require(isinstance(data.get("origin", ""), str), "origin must be text")
+    seed = _at("seed", at_least(0), data.get("seed", 0))
+    return replace(case, seed=seed, passes=passes, origin=data.get("origin", ""))
+
+
+def _graph(data: Mapping[str, Any]) -> Graph:
     require(isinstance(data["nodes"], list), "nodes must be a list")
-    graph = Graph(
+    return Graph(
         inputs=_leaves(data["inputs"], "input"),
         constants=_leaves(data.get("constants", {}), "constant"),
         nodes=tuple(_at(f"node {at}", _node, node) for at, node in enumerate(data["nodes"])),
         outputs=_at("outputs", _names, data["outputs"]),
     )
-    (check_sizes if recorded else check_limits)(graph)
-    passes = _at("passes", _names, data.get("passes", []))
-    check_passes(passes)
-    require(isinstance(data.get("origin", ""), str), "origin must be text")
-    return Case(
-        graph, _at("seed", at_least(0), data.get("seed", 0)), passes, data.get("origin", "")
+
+
+def _model(data: Any, folder: Path | None) -> Model:
+    _check_keys(data, ("frontend", "files", "operators"), ("unknown_size", "is_generated"))
+    require(isinstance(data["files"], dict), "files must be an object from name to content")
+    for name in data["files"]:
+        require(is_file_name(name), f"{name!r} lies outside the model's folder")
+    return Model(
+        _at("frontend", one_of(*MODEL_FORMATS), data["frontend"]),
+        {
+            name: _at(name, lambda each: Content.from_json(each, folder), content)
+            for name, content in data["files"].items()
+        },
+        _at("operators", _names, data["operators"]),
+        _at("unknown_size", at_least(1), data.get("unknown_size", 1)),
+        bool(data.get("is_generated")),
     )
 
 

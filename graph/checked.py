@@ -16,8 +16,12 @@ BARELY_CHECKED = 0.5
 
 def sizes_of(tensor: Bounded) -> np.ndarray:
     """What a tolerance is held against. A wrong value may be as large as is usual in its tensor."""
-    sizes = np.where(np.isfinite(tensor.value), np.abs(tensor.value), 0.0)
-    usual = sizes[(sizes > 0) & ~tensor.undefined]
+    return _sizes(tensor.value, tensor.undefined)
+
+
+def _sizes(values: np.ndarray, undefined: np.ndarray) -> np.ndarray:
+    sizes = np.where(np.isfinite(values), np.abs(values), 0.0)
+    usual = sizes[(sizes > 0) & ~undefined]
     return np.maximum(sizes, np.median(usual, overwrite_input=True) if usual.size else 1.0)
 
 
@@ -36,3 +40,17 @@ def checked_share(outputs: Sequence[Bounded]) -> float:
     total = sum(each.value.size for each in outputs)
     checked = sum(int(is_within(each, WIDEST_TOLERANCE).sum()) for each in outputs)
     return checked / total if total else 1.0
+
+
+def checked_within(expected: Sequence[np.ndarray], tolerances: Sequence[np.ndarray]) -> float:
+    """`checked_share` for right values that come with tolerances, not with error bounds."""
+    checked = 0
+    for values, tolerance in zip(expected, tolerances, strict=True):
+        is_open = np.broadcast_to(np.isinf(tolerance), values.shape)
+        if "float" in values.dtype.name:
+            wide = values.astype(float)
+            is_wide = tolerance > WIDEST_TOLERANCE * _sizes(wide, is_open)
+            is_open = is_open | (is_wide & np.isfinite(wide))
+        checked += values.size - np.count_nonzero(is_open)
+    total = sum(values.size for values in expected)
+    return float(checked / total) if total else 1.0

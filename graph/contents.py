@@ -72,6 +72,14 @@ def store(contents: Iterable[Content], folder: Path) -> None:
                 file.write(content.read())
 
 
+def drop_unused(contents: Iterable[Content], folder: Path) -> None:
+    """Deletes all others from the folder's own store."""
+    kept = {content.digest for content in contents}
+    for path in folder.glob(f"{STORE}/*"):
+        if path.name not in kept:
+            path.unlink()
+
+
 def _find(digest: str, folder: Path) -> Path | None:
     folder = folder.resolve()
     paths = (each / STORE / digest for each in [folder, *folder.parents][:STORE_DEPTH])

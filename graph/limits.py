@@ -3,7 +3,7 @@
 import math
 
 from .errors import InvalidGraphError, require
-from .model import Graph, Node
+from .model import Case, Graph, Node
 from .operators.entry import MAXIMUM_RANK
 from .symbols import Stretching
 from .tensors import TensorType
@@ -23,6 +23,12 @@ def check_tensor(name: str, tensor: TensorType) -> None:
             f"{name!r} is {tensor}; the limits are rank {MAXIMUM_RANK} "
             f"and {MAXIMUM_TENSOR_ELEMENTS:,} elements"
         )
+
+
+def check_case(case: Case) -> None:
+    """A model is as large as its user made it."""
+    if case.model is None:
+        check_limits(case.graph)
 
 
 def check_limits(graph: Graph) -> None:

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from pathlib import PurePosixPath
+from typing import Any, Self
 
+from .contents import Content
 from .errors import InvalidGraphError
 from .operators import find_operator
 from .tensors import Leaf, TensorType
@@ -85,14 +87,55 @@ def _add_result_types(node: Node, types: dict[str, TensorType]) -> None:
 
 
 @dataclass(frozen=True)
+class Model:
+    """Files in a frontend's own format, which reach the compiler untouched.
+
+    `unknown_size` is that of an open axis, if the files hold no inputs. A model that `is_generated`
+    may be invalid in ways that only running it shows.
+    """
+
+    frontend: str
+    files: Mapping[str, Content]
+    operators: tuple[str, ...]
+    unknown_size: int = 1
+    is_generated: bool = False
+
+
+def is_file_name(name: str) -> bool:
+    """Whether a file of this name stays within its model's folder."""
+    path = PurePosixPath(name)
+    return (
+        bool(path.parts) and not path.is_absolute() and ".." not in path.parts and "\0" not in name
+    )
+
+
+@dataclass(frozen=True)
 class Case:
-    """A graph with all that decides its run. `origin` is a note for people."""
+    """A graph with all that decides its run. `origin` is a note for people.
+
+    A case with a `model` has an empty graph.
+    """
 
     graph: Graph
     seed: int = 0
     passes: tuple[str, ...] = ()
     origin: str = ""
+    model: Model | None = None
+
+    @classmethod
+    def of_model(
+        cls, model: Model, seed: int = 0, passes: tuple[str, ...] = (), origin: str = ""
+    ) -> Self:
+        return cls(Graph({}, (), ()), seed, passes, origin, model)
+
+    @property
+    def operators(self) -> tuple[str, ...]:
+        return self.model.operators if self.model else tuple(node.op for node in self.graph.nodes)
 
     @property
     def vertices(self) -> int:
-        return len(self.graph.nodes)
+        return len(self.operators)
+
+    @property
+    def contents(self) -> list[Content]:
+        return list(self.model.files.values()) if self.model else []

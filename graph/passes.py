@@ -16,6 +16,7 @@ from .operators.sampling import Sampler
 from .tensors import FLOATS
 
 RELAX, RELAY, BOTH = ("relax",), ("relay",), ("relax", "relay")
+IMPORT, SESSION = ("onnx",), ("onnxruntime",)  # options of TVM's importer; of ONNX Runtime
 FLAG, SEED = (False, True), range(2**16)
 # The order in which passes apply: on the graph as it was built, on operators, on kernels.
 ORIGINAL, OPERATORS, KERNELS = range(3)
@@ -110,11 +111,21 @@ _PLAIN = {
         *("SimplifyExpr", "SimplifyInference"),
     ),
     BOTH: ("DeadCodeElimination", "EliminateCommonSubexpr", "FoldConstant", "SaveAndLoad"),
+    IMPORT: ("Import.keep_params_in_input", "Import.shape_dict"),
+    SESSION: (
+        *("Session.disable_prepacking", "Session.disable_aot_function_inlining"),
+        *("Session.disable_double_qdq_remover", "Session.disable_quant_qdq"),
+        *("Session.qdqisint8allowed", "Session.x64quantprecision", "Session.RunTwice"),
+        *("Session.use_device_allocator_for_initializers", "Session.Parallel", "Session.NoArena"),
+        *("Session.PriorityOrder", "Session.NoReuse", "Session.Deterministic", "Session.Profile"),
+    ),
 }
 PASSES: dict[str, Pass] = {
     **{name: Pass(frontends) for frontends, names in _PLAIN.items() for name in names},
     **{f"Schedule.{name}": Pass(options={"seed": SEED}, phase=KERNELS) for name in PRIMITIVES},
     "MetaSchedule": Pass(options={"seed": SEED}, phase=KERNELS),
+    "Session.Threads": Pass(SESSION, {"count": (2, 3)}),
+    "Session.SaveAndLoad": Pass(SESSION, {"format": ("onnx", "ort")}),
     "DLight": Pass(phase=KERNELS),
     "Processor": Pass(BOTH, {"name": tuple(PROCESSORS)}),
     "ConvertLayout": Pass(BOTH, {"layout": ("NHWC", "NCHW")}),

@@ -1,6 +1,8 @@
 """Takes a case from its graph to its verdict."""
 
+import copy
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -8,13 +10,15 @@ import numpy as np
 
 from ..compilers.protocol import Compiler
 from ..coverage.protocol import Meter
+from ..frontends.writing.aside import Aside
 from ..frontends.writing.script import Script
 from ..frontends.writing.source import UnsupportedError
 from ..graph.errors import InvalidGraphError
 from ..graph.limits import check_limits
 from ..graph.model import Case
 from ..graph.passes import check_passes, name_of
-from ..graph.values import evaluate_case
+from ..graph.values import Evaluated, evaluate_case
+from .aside import AsidePools
 from .fork_server import Sandbox
 from .outcome import Outcome
 from .reference_memory import check_reference_fits
@@ -46,12 +50,28 @@ class Runner:
             workers=workers,
             meter=meter,
         )
+        self._aside_pools = AsidePools(self.sandbox, self._reference_seconds, workers)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.pool.close()
+        self._aside_pools.close()
+
+    @property
+    def _reference_seconds(self) -> float:
+        return max(self.sandbox.timeout, MINIMUM_REFERENCE_SECONDS)
+
+    @property
+    def aside(self) -> Aside:
+        return Aside(self._aside_pools.run, self.evaluate)
+
+    def without_passes(self, names: Sequence[str]) -> Self:
+        """It shares this one's servers."""
+        twin = copy.copy(self)
+        twin.compiler = self.compiler.without_passes(names)
+        return twin
 
     @property
     def floor(self) -> np.ndarray:
@@ -73,16 +93,22 @@ class Runner:
     def stop(self) -> None:
         """Ends every case. Threads in `run` get `PoolClosedError`."""
         self.pool.stop()
+        self._aside_pools.stop()
+
+    def evaluate(self, case: Case) -> Evaluated:
+        """The reference result of a graph, within the limits on time and memory."""
+        check_limits(case.graph)
+        check_reference_fits(case, self.sandbox.memory_mb, self._reference_seconds)
+        return evaluate_case(case, deadline=time.monotonic() + self._reference_seconds)
 
     def write(self, case: Case, *, pipeline: str = "") -> Script:
         """Raises `InvalidGraphError`, or `UnsupportedError` if the compiler lacks what it needs."""
-        check_limits(case.graph)
         check_passes(case.passes)
-        seconds = max(self.sandbox.timeout, MINIMUM_REFERENCE_SECONDS)
-        check_reference_fits(case, self.sandbox.memory_mb, seconds)
-        deadline = time.monotonic() + seconds
         try:
-            script = self.compiler.write_script(evaluate_case(case, deadline=deadline), pipeline)
+            if case.model:
+                script = self.compiler.write_model_script(case, self.aside, pipeline)
+            else:
+                script = self.compiler.write_script(self.evaluate(case), pipeline)
         except MemoryError:
             raise InvalidGraphError("the reference result ran out of memory") from None
         # A script that silently left a pass out would pass for a test of it.
@@ -96,7 +122,7 @@ class Runner:
         return self.write(case, pipeline=pipeline).source
 
     def supports(self, case: Case) -> bool:
-        """Whether a script can be written for the case. It runs nothing."""
+        """Whether a script can be written for the case. The compiler does not run."""
         try:
             return bool(self.script(case))
         except (InvalidGraphError, UnsupportedError):
@@ -104,7 +130,16 @@ class Runner:
 
     def run(self, case: Case, *, pipeline: str = "", check_leaks: bool = True) -> Outcome:
         """Compiles with every pipeline, or with just the one named."""
-        started, cpu_started = time.monotonic(), time.thread_time()
+        cpu_started = self._thread_time()
+        outcome = self._run(case, pipeline, check_leaks)
+        cpu_seconds = outcome.tvm_cpu_seconds + self._thread_time() - cpu_started
+        return replace(outcome, cpu_seconds=cpu_seconds)
+
+    def _thread_time(self) -> float:
+        return time.thread_time() + self._aside_pools.thread_time
+
+    def _run(self, case: Case, pipeline: str, check_leaks: bool) -> Outcome:
+        started = time.monotonic()
         try:
             script = self.write(case, pipeline=pipeline)
         except InvalidGraphError as error:
@@ -112,12 +147,12 @@ class Runner:
         except UnsupportedError as error:
             return Outcome(verdict="unsupported", message=str(error))
         prepared = time.monotonic() - started
-        outcome = self.pool.run(script.source, check_leaks=check_leaks)
+        outcome = self.pool.run_script(script, check_leaks=check_leaks)
         return replace(
             outcome,
+            message=script.remark if outcome.verdict == "ok" else outcome.message,
             checked=script.checked if _has_compared_values(outcome) else 0.0,
             seconds={"reference": prepared, **outcome.seconds},
-            cpu_seconds=outcome.tvm_cpu_seconds + time.thread_time() - cpu_started,
         )
 
 

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 import threading
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +16,8 @@ import numpy as np
 from ..compilers.errors import ErrorRules
 from ..compilers.interpreter import Interpreter
 from ..coverage.protocol import Meter, Trace
+from ..frontends.writing.script import Script
+from ..graph.contents import STORE, Content, store
 from ..graph.errors import InputError
 from .disk import writing_temporary_files
 from .fork_server import ForkServer, Sandbox, ServerLostError
@@ -57,6 +60,7 @@ class ServerPool:
         for _ in range(workers):
             self._idle.put(None)
         self._committed: list[int] = []
+        self._held: Counter[Content] = Counter()
         self.floor = np.arange(0)
         self._lock, self._closed = threading.Lock(), False
 
@@ -110,6 +114,20 @@ class ServerPool:
         trace = self._meter.read(folder)
         seconds = {**outcome.seconds, "coverage": time.monotonic() - started}
         return replace(outcome, trace=trace, seconds=seconds)
+
+    def run_script(self, script: Script, *, check_leaks: bool = True) -> Outcome:
+        """Like `run`, for a script that may read stored files."""
+        contents = set(script.stored)
+        try:
+            with self._lock:
+                self._held.update(contents)
+                store(contents, self._folder)
+            return self.run(script.source, check_leaks=check_leaks)
+        finally:
+            with self._lock:
+                self._held -= Counter(contents)
+                for content in contents - self._held.keys():
+                    (self._folder / STORE / content.digest).unlink(missing_ok=True)
 
     def _run_undisturbed(self, source: str, check_leaks: bool) -> tuple[Outcome, Path]:
         """Runs a script again if something outside may have caused its failure."""

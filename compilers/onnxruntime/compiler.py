@@ -80,10 +80,9 @@ class OnnxRuntime(Compiler):
     def probe(self) -> Build:
         facts = self._facts
         for name in self._disabled:
-            if name not in self.removable_passes():
-                raise InputError(
-                    f"disabled_passes: {describe_unknown('optimiser', name, self.removable_passes())}"
-                )
+            if not self.can_disable(name):
+                problem = describe_unknown("optimiser", name, self.removable_passes())
+                raise InputError(f"disabled_passes, for ONNX Runtime: {problem}")
         return Build(
             version=facts["version"],
             package=Path(facts["package"]),
@@ -123,6 +122,9 @@ class OnnxRuntime(Compiler):
         groups = [name for name in logged if "RuleBased" in name]
         return [*dict.fromkeys([*groups, *RULES, *logged])]
 
+    def can_disable(self, name: str) -> bool:
+        return name in self.removable_passes()
+
     def without_passes(self, names: Sequence[str]) -> Self:
         twin = copy.copy(self)
         twin._disabled = (*self._disabled, *names)
@@ -131,6 +133,9 @@ class OnnxRuntime(Compiler):
     def describe(self) -> list[tuple[str, str]]:
         facts = self._facts
         return [
-            ("Compiler", f"{self.title} in {facts['package']}, on Python {facts['python_version']}"),
+            (
+                "Compiler",
+                f"{self.title} in {facts['package']}, with {self.build.runtime}",
+            ),
             ("ONNX", f"opsets to {facts['newest_opset']}, pipelines: {', '.join(self._pipelines)}"),
         ]

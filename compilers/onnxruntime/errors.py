@@ -14,7 +14,8 @@ LACKING = re.compile(
 )
 # A kernel says what it cannot do.
 STATED_LIMIT = re.compile(
-    r"\b(not|only|n't) (yet |currently |be )?(support|implement)|\bsupports? only\b|\bunsupported\b",
+    r"\b(not|only|n't) (yet |currently |be )?(support|implement)"
+    r"|\bsupports? only\b|\bunsupported\b",
     re.IGNORECASE,
 )
 BANNER = re.compile(r"\[ONNXRuntimeError\] : \d+ : |Load model from .*? failed: ?")

@@ -4,15 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
+from ...frontends.writing.aside import Aside
 from ...frontends.writing.script import Script
 from ...frontends.writing.source import UnsupportedError
-from ...graph.passes import PASSES
+from ...graph.model import Case, Model
+from ...graph.passes import IMPORT, ORIGINAL, PASSES
 from ...graph.tensors import DTYPES
 from ...graph.values import Evaluated
 from ..choices import ChoiceRecording
-from ..protocol import Build, Compiler
+from ..protocol import Build, Compiler, frontend_title
 from .errors import TvmErrorRules
 from .installation import FIXES, LEVELS, Installation
 from .interpreter import TvmInterpreter, is_source_tree
@@ -21,6 +23,9 @@ from .passes import needs_of
 from .probe import check_disabled_passes, check_target, pass_names, probe
 from .script import Compilation, script_and_needs
 from .sources import SOURCES
+
+if TYPE_CHECKING:
+    from .onnx_script import Importing
 
 __all__ = []  # internal
 
@@ -46,6 +51,7 @@ class Tvm(Compiler):
         super().__init__(python=python)
         self._root, self._build_folder = root, build_folder
         self._target, self._frontend, self._levels = target, frontend, levels
+        self.model_format = "onnx" if frontend == "onnx" else ""
         self._llvm_level, self._disabled_passes = llvm_level, disabled_passes
 
     @classmethod
@@ -90,23 +96,44 @@ class Tvm(Compiler):
             target=compilation.target,
             backend=f"LLVM {tvm.llvm}",
             runtime=f"Python {tvm.python_version}, NumPy {tvm.numpy_version}",
-            versions=tvm.versions,
+            versions=tvm.versions | ({"tvm_onnx": tvm.onnx_version} if self.model_format else {}),
         )
 
     def write_script(self, evaluated: Evaluated, pipeline: str = "") -> Script:
-        tvm, compilation = self.installation, self.compilation
-        if pipeline:
-            compilation = replace(compilation, pipelines=[pipeline])
+        tvm, compilation = self.installation, self._only(pipeline)
+        if self.model_format:
+            return self._importing().write_script(evaluated, compilation)
         script, needs = script_and_needs(evaluated, compilation)
         dtypes = {tensor.dtype for tensor in evaluated.case.graph.types.values()}
         if missing := tvm.missing(compilation.frontend, needs | dtypes):
             raise UnsupportedError(f"TVM {tvm.version} lacks {', '.join(missing)}")
         return script
 
+    def write_model_script(self, case: Case, aside: Aside, pipeline: str = "") -> Script:
+        if "onnx" not in self.installation.features or self._frontend not in ("auto", "onnx"):
+            raise UnsupportedError(f"an ONNX model needs frontend=onnx. {FIXES['onnx']}")
+        return self._importing().write_model_script(case, aside, self._only(pipeline))
+
+    def model_of(self, evaluated: Evaluated) -> Model | None:
+        return self._importing().model_of(evaluated) if self.model_format else None
+
+    def _importing(self) -> "Importing":
+        # Importing onnx takes a second, which other frontends need not pay.
+        from .onnx_script import Importing
+
+        return Importing(self.installation.newest_opset)
+
+    def _only(self, pipeline: str) -> Compilation:
+        return replace(self.compilation, pipelines=[pipeline]) if pipeline else self.compilation
+
     def passes(self) -> tuple[str, ...]:
-        tvm, frontend = self.installation, self.compilation.frontend
-        names = (name for name, entry in PASSES.items() if frontend in entry.frontends)
-        return tuple(name for name in names if not tvm.missing(frontend, needs_of(name, frontend)))
+        tvm, ir = self.installation, self.compilation.ir
+        names = [name for name, entry in PASSES.items() if ir in entry.frontends]
+        names = [name for name in names if not tvm.missing(ir, needs_of(name, ir))]
+        if self.model_format:  # those with an oracle of their own need the graph
+            names = [name for name in names if PASSES[name].phase != ORIGINAL]
+            names += [name for name, entry in PASSES.items() if entry.frontends == IMPORT]
+        return tuple(names)
 
     def can_disable(self, name: str) -> bool:
         return name in pass_names(self.installation, self._frontend)
@@ -119,10 +146,11 @@ class Tvm(Compiler):
             ("TVM", f"{tvm.version} in {tvm.package}, on Python {tvm.python_version}"),
             (
                 "IR",
-                f"{compilation.frontend.title()}, pipelines: {', '.join(compilation.pipelines)}",
+                f"{frontend_title(compilation.frontend)}, "
+                f"pipelines: {', '.join(compilation.pipelines)}",
             ),
             *(
-                ("", f"no {ir.title()}: {fix}")
+                ("", f"no {frontend_title(ir)}: {fix}")
                 for ir, fix in FIXES.items()
                 if ir not in tvm.features
             ),
@@ -131,7 +159,7 @@ class Tvm(Compiler):
         ]
 
     def choice_recording(self) -> ChoiceRecording:
-        return ChoiceRecording(recording_appendix(self.compilation.frontend), compare_choices)
+        return ChoiceRecording(recording_appendix(self.compilation.ir), compare_choices)
 
     def is_source_tree(self, folder: Path) -> bool:
         return is_source_tree(folder)

@@ -19,7 +19,7 @@ __all__ = []  # internal
 
 def locate() -> dict[str, Any]:
     """Imports nothing, so it is quick enough to tell whether a cached description still holds."""
-    specs = [importlib.util.find_spec(name) for name in ("tvm", "tvm_ffi", "numpy")]
+    specs = [importlib.util.find_spec(name) for name in ("tvm", "tvm_ffi", "numpy", "onnx")]
     return {"origins": [spec and spec.origin for spec in specs]}
 
 
@@ -33,6 +33,7 @@ def describe() -> dict[str, Any]:
         "numpy_version": importlib.import_module("numpy").__version__,
         "package": str(Path(tvm.__file__).parent),
         "libraries": _libraries(Path(tvm.__file__).parent),
+        "onnx": _onnx(),
         "settings": sorted(map(str, tvm.transform.PassContext.list_configs())),
         "functions": {
             frontend: _functions(frontend)
@@ -40,6 +41,14 @@ def describe() -> dict[str, Any]:
             if importlib.util.find_spec(f"tvm.{frontend}")
         },
     }
+
+
+def _onnx() -> dict[str, Any] | None:
+    try:
+        onnx: Any = importlib.import_module("onnx")
+    except ImportError:
+        return None
+    return {"version": onnx.__version__, "newest_opset": onnx.defs.onnx_opset_version()}
 
 
 def _libraries(package: Path) -> list[str]:

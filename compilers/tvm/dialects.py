@@ -26,20 +26,8 @@ class Dialect:
     template: str
 
 
-RELAX = Dialect(
-    prefix="relax.op",
-    imports=("from tvm import relax",),
-    statements=relax_statements,
-    step="module = {}",
-    template="""\
-tensor_type = getattr(relax, "TensorStructInfo", None) or relax.TensorType
-tuple_type = getattr(relax, "TupleStructInfo", None) or relax.TupleType
-
-
-def build():
-$statements
-
-
+# How Relax compiles the module from `build`, up to the call.
+RELAX_RUN = """\
 def transform(module):
 $steps
 
@@ -58,6 +46,25 @@ def run(pipeline, monitor, instruments=()):
     # The pool would hand the last pipeline's results to this one as fresh memory.
     tvm.get_global_func("vm.builtin.memory_manager.clear")()
     machine = relax.VirtualMachine($executable, tvm.cpu())
+"""
+
+RELAX = Dialect(
+    prefix="relax.op",
+    imports=("from tvm import relax",),
+    statements=relax_statements,
+    step="module = {}",
+    template="""\
+tensor_type = getattr(relax, "TensorStructInfo", None) or relax.TensorType
+tuple_type = getattr(relax, "TupleStructInfo", None) or relax.TupleType
+
+
+def build():
+$statements
+
+
+"""
+    + RELAX_RUN
+    + """\
     with poisoned_memory():
         outputs = machine["main"](*map(tvm.runtime.tensor, INPUTS.values()))
     return [output.numpy() for output in outputs]

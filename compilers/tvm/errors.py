@@ -21,6 +21,13 @@ STATED_LIMIT = re.compile(
     r"|to have float dtype|must be float",
     re.IGNORECASE,
 )
+# An importer also says so when it needs to know a value or a shape at import time.
+IMPORTER = "tvm/relax/frontend/"
+NEEDS_CONSTANT = re.compile(
+    r"must be (a )?constant|only constant|statically (known|typed)|Only .* (are|is) supported"
+    r"|cannot handle ShapeExpr|must be 1 for Relax",
+    re.IGNORECASE,
+)
 # How TVM 0.19 and older name a place in C++, inside the message.
 OLD_LOCATION = re.compile(r'File "([^"]+\.(?:cc|h))", line (\d+)|\] (\S+\.(?:cc|h)):(\d+): ')
 OPERATOR_RECORD = re.compile(r'ir\.Op\(.*?name="([\w.]+)".*?support_level=\d+\)')
@@ -38,11 +45,20 @@ class TvmErrorRules(ErrorRules):
     def read_error(self, error: Raised) -> Diagnosis:
         text, places = _plain_message(error.message), _places(error)
         location = places[-1] if places else ""
+        is_importer = location.startswith(IMPORTER)
         is_refusal = bool(
             NOT_IMPLEMENTED_TYPES.intersection(error.types)
-            or (OPERATOR_OWN_CODE.match(location) and STATED_LIMIT.search(text[:500]))
+            or (
+                (is_importer or OPERATOR_OWN_CODE.match(location))
+                and STATED_LIMIT.search(text[:500])
+            )
+            or (is_importer and NEEDS_CONSTANT.search(text[:500]))
         )
         diagnosis = Diagnosis(message=text, is_refusal=is_refusal, location=location)
+        if converters := [place for place in places if place.startswith(IMPORTER)]:
+            # A check in shared code fails alike for every converter that misuses it.
+            location = " from ".join(dict.fromkeys([location, converters[-1]]))
+            return replace(diagnosis, location=location)
         if not any("/legalize_ops/" in place for place in places):
             return diagnosis
         # Other passes legalise too, and a general check such as "Divide by zero" has many causes.

@@ -23,6 +23,7 @@ FIXES = {
     "relay": "Relay left TVM in 0.20. Run `make relay` and pass tvm=relay, "
     "or name your own build of 0.8 to 0.19 with tvm.root=…",
     "relax": "graphcov needs the Relax of TVM 0.25 or later: pip install apache-tvm",
+    "onnx": "It needs the Relax of TVM 0.25 or later, and beside it: pip install onnx",
 }
 
 
@@ -39,6 +40,8 @@ class Installation:
     libraries: tuple[Path, ...]
     target: str
     features: Mapping[str, frozenset[str]]
+    onnx_version: str = ""
+    newest_opset: int = 0
 
     @property
     def subject(self) -> Subject:

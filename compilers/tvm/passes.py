@@ -7,7 +7,7 @@ from typing import Any
 from ...frontends.writing.source import UnsupportedError, literal
 from ...graph.gradients import differentiated_inputs
 from ...graph.model import Case, Graph
-from ...graph.passes import PASSES, PRIMITIVES, parse_pass
+from ...graph.passes import KERNELS, PASSES, PRIMITIVES, parse_pass
 
 __all__ = []  # internal
 
@@ -100,6 +100,7 @@ class Plan:
     steps: list[str] = field(default_factory=list)
     config: dict[str, Any] = field(default_factory=dict)
     mode: str = "bytecode"
+    may_skip: bool = False  # whether a step can find nothing to work on
 
 
 def needs_of(text: str, frontend: str) -> set[str]:
@@ -117,6 +118,7 @@ def plan_passes(case: Case, frontend: str, target: str | Mapping[str, Any]) -> P
     for name, options in map(parse_pass, case.passes):
         if frontend not in PASSES[name].frontends:
             raise UnsupportedError(f"{frontend.title()} has no pass {name}")
+        plan.may_skip |= PASSES[name].phase == KERNELS
         if name in SETTINGS:
             plan.config.update(SETTINGS[name])
         elif name == "Processor":

@@ -59,7 +59,7 @@ def probe(interpreter: TvmInterpreter) -> Installation:
 
 def check_target(tvm: Installation, frontend: str, target: Any) -> None:
     """With a target that cannot work, every case would become a finding."""
-    compilation = tvm.compilation(frontend, levels=[0], target=target)
+    compilation = tvm.compilation(tvm.compilation(frontend).ir, levels=[0], target=target)
     with _open_pool(tvm, compilation) as pool:
         outcome = _try_dtype(pool, compilation, "float32")
     if outcome.verdict != "ok":
@@ -81,7 +81,7 @@ def check_disabled_passes(tvm: Installation, frontend: str, names: Sequence[str]
 
 def pass_names(tvm: Installation, frontend: str) -> list[str]:
     """Not a part of the probe, since few runs need them."""
-    frontend = tvm.compilation(frontend).frontend
+    frontend = tvm.compilation(frontend).ir
     files = [describe_file(path) for path in (tvm.package / "__init__.py", *tvm.libraries)]
 
     def fill(folder: Path) -> None:
@@ -94,6 +94,12 @@ def pass_names(tvm: Installation, frontend: str) -> list[str]:
 def _installation(interpreter: TvmInterpreter, facts: dict[str, Any]) -> Installation:
     others = [f"config {name}" for name in facts["settings"]]
     others += [f"processor {name}" for name in _runnable_processors()]
+    features = {
+        frontend: frozenset([*functions, *facts.get("dtypes", DTYPES), *others])
+        for frontend, functions in facts["functions"].items()
+    }
+    if (onnx := facts["onnx"] or {}) and "relax" in features:
+        features["onnx"] = features["relax"]
     return Installation(
         interpreter=interpreter,
         version=facts["version"],
@@ -103,10 +109,9 @@ def _installation(interpreter: TvmInterpreter, facts: dict[str, Any]) -> Install
         package=Path(facts["package"]),
         libraries=tuple(map(Path, facts["libraries"])),
         target=facts.get("target", "llvm"),
-        features={
-            frontend: frozenset([*functions, *facts.get("dtypes", DTYPES), *others])
-            for frontend, functions in facts["functions"].items()
-        },
+        features=features,
+        onnx_version=onnx.get("version", ""),
+        newest_opset=onnx.get("newest_opset", 0),
     )
 
 

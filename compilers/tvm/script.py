@@ -9,10 +9,10 @@ from typing import Any
 from ...frontends.writing.script import Script, checked_script, indented, leaf_sources
 from ...frontends.writing.source import Calls, Code, UnsupportedError, literal
 from ...graph.gradients import differentiated
-from ...graph.passes import KERNELS, PASSES, name_of
+from ...graph.passes import PASSES, name_of
 from ...graph.values import Evaluated
-from .dialects import DIALECTS
-from .passes import needs_of, plan_passes
+from .dialects import DIALECTS, Dialect
+from .passes import Plan, needs_of, plan_passes
 
 __all__ = []  # internal
 
@@ -35,9 +35,14 @@ class Compilation:
     is_linked: bool = False  # run as a shared library, not through the JIT
 
     @property
+    def ir(self) -> str:
+        return "relax" if self.frontend == "onnx" else self.frontend
+
+    @property
     def modules(self) -> tuple[str, ...]:
         """What its scripts import, and a fork server should have loaded."""
-        return "numpy", "tvm", f"tvm.{self.frontend}"
+        importer = ("onnx", "tvm.relax.frontend.onnx") if self.frontend == "onnx" else ()
+        return "numpy", "tvm", f"tvm.{self.ir}", *importer
 
 
 def script_and_needs(evaluated: Evaluated, compilation: Compilation) -> tuple[Script, set[str]]:
@@ -55,22 +60,35 @@ def script_and_needs(evaluated: Evaluated, compilation: Compilation) -> tuple[Sc
     plan = plan_passes(case, compilation.frontend, compilation.target)
     call.needs.update(*(needs_of(each, compilation.frontend) for each in case.passes))
     leaves = leaf_sources(evaluated, case.graph.leaves)
-    program = Template(dialect.template).substitute(
-        statements=indented(dialect.statements(case.graph, leaves, call)),
-        steps=indented([*map(dialect.step.format, plan.steps), "return module"]),
-        config=literal(plan.config),
-        mode=literal(plan.mode),
-        executable="linked(executable)" if compilation.is_linked else "executable",
+    program = compiling_code(
+        dialect, plan, compilation, indented(dialect.statements(case.graph, leaves, call))
     )
-    constants = {"TARGET": plan.target, "DISABLED_PASSES": compilation.disabled_passes}
-    may_skip = any(PASSES[name_of(each)].phase == KERNELS for each in case.passes)
     script = checked_script(
         evaluated,
         program,
         compilation.pipelines,
         imports=["import tvm", *dialect.imports],
-        constants=constants | ({"NOT_APPLIED": Code("set()")} if may_skip else {}),
+        constants=constants_of(plan, compilation),
         further_outputs=derivatives,
         helpers=HELPERS,
     )
-    return (replace(script, launch=STRICT_LAUNCH) if may_skip else script), call.needs
+    return with_launch(script, plan), call.needs
+
+
+def compiling_code(dialect: Dialect, plan: Plan, compilation: Compilation, statements: str) -> str:
+    return Template(dialect.template).substitute(
+        statements=statements,
+        steps=indented([*map(dialect.step.format, plan.steps), "return module"]),
+        config=literal(plan.config),
+        mode=literal(plan.mode),
+        executable="linked(executable)" if compilation.is_linked else "executable",
+    )
+
+
+def constants_of(plan: Plan, compilation: Compilation) -> dict[str, Any]:
+    constants = {"TARGET": plan.target, "DISABLED_PASSES": compilation.disabled_passes}
+    return constants | ({"NOT_APPLIED": Code("set()")} if plan.may_skip else {})
+
+
+def with_launch(script: Script, plan: Plan) -> Script:
+    return replace(script, launch=STRICT_LAUNCH) if plan.may_skip else script

@@ -15,7 +15,7 @@ from ...coverage.room import NO_ROOM
 from ...generators.hooks import Hooks
 from ...generators.protocol import ExhaustedError, Generator
 from ...graph.errors import InputError, InvalidGraphError
-from ...graph.limits import check_limits
+from ...graph.limits import check_case
 from ...graph.model import Case
 from ...graph.passes import check_passes, sample_passes
 from ...graph.values import with_unit_values
@@ -101,11 +101,12 @@ class CaseSource:
     def _finish(self, case: object, random: np.random.Generator) -> Case:
         if not isinstance(case, Case):
             raise InvalidGraphError(f"next_case returned a {type(case).__name__}, not a Case")
-        check_limits(case.graph)
+        check_case(case)
         check_passes(case.passes)
-        if self.optional_passes and not case.passes:
+        has_chosen = case.passes or (case.model and case.model.is_generated)
+        if self.optional_passes and not has_chosen:
             case = replace(case, passes=sample_passes(self.optional_passes, case.graph, random))
-        return with_unit_values(case) if self.unit_inputs else case
+        return with_unit_values(case) if self.unit_inputs and not case.model else case
 
 
 @contextlib.contextmanager

@@ -125,7 +125,7 @@ class Campaign:
     def _weigh(self, case: Case | None) -> int:
         if case and self._pool and not self._execution:
             # The paper's diversity runs count only the operators that they measure.
-            return sum(node.op in self._pool for node in case.graph.nodes)
+            return sum(op in self._pool for op in case.operators)
         return case.vertices if case else 0
 
     def _execute(self, attempt: Attempt) -> Outcome:

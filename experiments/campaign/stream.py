@@ -9,6 +9,7 @@ from typing import Any
 
 from ...generators.protocol import ExhaustedError, Feedback
 from ...graph.case_json import case_from_json, case_to_json
+from ...graph.contents import store
 from ...graph.errors import InputError, InvalidGraphError
 from ...graph.model import Case
 from ...graph.text_files import write_text
@@ -74,6 +75,8 @@ class CaseStream:
         """Never after an interrupt, which may have left the generator in the middle of a case."""
         started = time.monotonic()
         if (saved := self.source.hooks.save_state()) is not None:
+            for each in self._awaiting_feedback.values():
+                store(each.case.contents if each.case else (), self._checkpoint.parent)
             awaiting = [
                 {**vars(each), "case": _json(each.case), "original": _json(each.original)}
                 for each in self._awaiting_feedback.values()
@@ -90,7 +93,9 @@ class CaseStream:
         try:
             state = json.loads(self._checkpoint.read_bytes())
             delivered, saved = state["heard"], state["generator"]
-            awaiting = {each["index"]: _attempt(each) for each in state["unheard"]}
+            awaiting = {
+                each["index"]: _attempt(each, self._checkpoint.parent) for each in state["unheard"]
+            }
         except (FileNotFoundError, ValueError, LookupError, TypeError, InvalidGraphError):
             return
         if delivered <= committed:
@@ -102,7 +107,9 @@ def _json(case: Case | None) -> Any:
     return case and json.loads(json.dumps(case_to_json(case)))
 
 
-def _attempt(data: dict[str, Any]) -> Attempt:
+def _attempt(data: dict[str, Any], folder: Path) -> Attempt:
     keys = "case", "original"
-    cases = {key: data[key] and case_from_json(data[key], recorded=True) for key in keys}
+    cases = {
+        key: data[key] and case_from_json(data[key], recorded=True, folder=folder) for key in keys
+    }
     return replace(Attempt(**data), **cases)

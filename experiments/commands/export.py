@@ -5,11 +5,12 @@ import itertools
 from pathlib import Path
 
 from ...frontends.writing.source import UnsupportedError
+from ...graph.contents import store
 from ...graph.errors import InputError, InvalidGraphError
 from ...graph.text_files import write_text
 from ..campaign.console import notify
 from ..configuration import assembly
-from ..configuration.inheriting import config_for
+from ..configuration.inheriting import config_for, with_frontend_of
 from ..configuration.overrides import parse_with_overrides
 from ..store.run_folder import check_unused
 from .inputs import collect_cases
@@ -40,17 +41,18 @@ def main(arguments: list[str]) -> int:
     options, overrides = parse_with_overrides(parser, arguments)
     check_unused(options.to, "--to ")
     cases = collect_cases(options.paths, options.index)
-    config = config_for(options.paths, overrides)
+    config = with_frontend_of([each.case for each in cases], config_for(options.paths, overrides))
     written = 0
     with assembly.create_runner(config, assembly.find_compiler(config)) as runner:
         for each in cases:
             try:
-                source = runner.script(each.case)
+                script = runner.write(each.case)
             except (InvalidGraphError, UnsupportedError) as error:
                 notify(f"skipped {each.name}: {error}")
                 continue
             options.to.mkdir(parents=True, exist_ok=True)
-            write_text(_unused_path(options.to, each.name), source)
+            store(script.stored, options.to)
+            write_text(_unused_path(options.to, each.name), script.source)
             written += 1
     if not written:
         raise InputError("this compiler can run none of the cases, so nothing was written")

@@ -8,6 +8,9 @@ from ...graph.case_file import RUN_CASES, read_case, read_records
 from ...graph.errors import InputError
 from ...graph.model import Case
 
+# Of an axis that a model leaves open. With 1, it would broadcast.
+UNKNOWN_SIZE = 2
+
 
 @dataclass(frozen=True)
 class NamedCase:
@@ -37,15 +40,30 @@ def _read(path: Path) -> Iterator[NamedCase]:
         yield from _read_run(path, ())
     elif (path / "finding.json").is_file():
         yield NamedCase(path.resolve().name, read_case(path / "case.json"))
+    elif (path / "model.onnx").is_file():  # its JSON files are an exporter's, and no cases
+        yield from _read_model(path / "model.onnx")
+        for child in sorted(path.glob("[!.]*.onnx")):
+            yield from () if child.name == "model.onnx" else _read_model(child)
+    elif path.suffix.lower() == ".onnx" and not path.is_dir():
+        yield from _read_model(path)
     elif path.is_dir():
         for child in sorted(path.iterdir()):
             is_folder = child.is_dir() and not child.is_symlink()
             if not child.name.startswith(".") and (
-                is_folder or child.suffix.lower() in (".json", ".jsonl")
+                is_folder or child.suffix.lower() in (".json", ".jsonl", ".onnx")
             ):
                 yield from _read(child)
     else:
         yield NamedCase(path.stem, read_case(path))
+
+
+def _read_model(path: Path) -> Iterator[NamedCase]:
+    # Importing onnx takes a second, which other cases need not pay.
+    from ...frontends.onnx.models.layout import read_models
+
+    name = path.absolute().parent.name if path.name == "model.onnx" else path.stem
+    for number, model in enumerate(read_models(path, unknown_size=UNKNOWN_SIZE)):
+        yield NamedCase(f"{name}-{number}" if number else name, Case.of_model(model, origin=name))
 
 
 def _read_run(path: Path, indices: Sequence[int]) -> Iterator[NamedCase]:

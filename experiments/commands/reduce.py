@@ -4,12 +4,12 @@ import argparse
 from pathlib import Path
 
 from ...findings.finding import Finding
-from ...findings.reduction import Reducer
+from ...findings.reduction import reducer_for
 from ...findings.triage import reduce_finding
 from ...graph.errors import InputError
 from ..campaign.console import notify
 from ..configuration import assembly
-from ..configuration.inheriting import config_for
+from ..configuration.inheriting import config_for, with_frontend_of
 from ..configuration.overrides import parse_with_overrides
 from ..store.run_folder import check_unused, dated_folder
 from .inputs import collect_cases
@@ -33,7 +33,8 @@ def main(arguments: list[str]) -> int:
     cases = collect_cases([options.path], [] if options.index is None else [options.index])
     if len(cases) > 1:
         raise InputError(f"{options.path} holds {len(cases)} cases; name one, or pick with --index")
-    case, config = cases[0].case, config_for([options.path], overrides)
+    case = cases[0].case
+    config = with_frontend_of([case], config_for([options.path], overrides))
     with assembly.create_runner(config, assembly.find_compiler(config), workers=1) as runner:
         assembly.start_runner(runner, notify)
         outcome = runner.run(case)
@@ -42,7 +43,7 @@ def main(arguments: list[str]) -> int:
                 f"{cases[0].name} is {outcome.verdict} on {runner.compiler.title}, so there is "
                 f"no failure to reduce. {outcome.headline}".rstrip()
             )
-        reducer = Reducer(runner, case, outcome, options.seconds)
+        reducer = reducer_for(runner, case, outcome, options.seconds)
         finding = Finding(reducer.identify(), folder, case)
         reduce_finding(finding, reducer, runner)
     print(

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
-from ...compilers.protocol import Compiler
+from ...compilers.protocol import Compiler, frontend_title
 from ...conf.schema import Config
 from ...findings.junit import Result, junit_xml
 from ...findings.suites import Suite, read_suites
@@ -19,7 +19,7 @@ from ...graph.errors import InputError, describe_unknown
 from ...runner.outcome import VERDICTS
 from ..campaign.console import notify
 from ..configuration import assembly
-from ..configuration.inheriting import config_for
+from ..configuration.inheriting import config_for, with_frontend_of
 from ..configuration.overrides import parse_with_overrides
 from ..store.run_folder import dated_folder
 from .inputs import NamedCase, collect_cases
@@ -52,9 +52,12 @@ def main(arguments: list[str]) -> int:
     options, overrides = parse_with_overrides(_parser(), arguments)
     suites = _select_suites(options)
     cases = {suite.name: _cases_of(suite, options.index) for suite in suites}
-    config = config_for(options.paths, overrides)
+    every_case = [each.case for named in cases.values() for each in named]
+    config = with_frontend_of(every_case, config_for(options.paths, overrides))
     compiler = assembly.find_compiler(config)
-    details = ", ".join(filter(None, [compiler.build.frontend.title(), compiler.build.backend]))
+    details = ", ".join(
+        filter(None, [frontend_title(compiler.build.frontend), compiler.build.backend])
+    )
     with contextlib.ExitStack() as stack:
         junit = stack.enter_context(_create(options.junit, ".xml")) if options.junit else None
         log = stack.enter_context(_open_log(options.log))
@@ -161,6 +164,8 @@ def _show(result: Result, suite: Suite, log: TextIO, *, as_json: bool) -> None:
         print(json.dumps(record), flush=True)
     elif not result.passed:
         print(f"  {result}", flush=True)
+    elif outcome.verdict == "ok" and outcome.message:
+        print(f"  {result.name}: {outcome.headline}", flush=True)
 
 
 def _tally(name: str, results: Sequence[Result]) -> str:

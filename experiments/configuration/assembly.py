@@ -49,7 +49,8 @@ def create_generator(config: Config) -> Generator:
     shared = {"model": config.model, "ops": operator_pool(config)}
     options.update({key: value for key, value in shared.items() if value is not None})
     keys = {name: name if name in shared else f"generator.{name}" for name in options}
-    return check_generator(_create("generator", target, options, keys), target)
+    offered = {"model_format": lambda: create_compiler(config).model_format}
+    return check_generator(_create("generator", target, options, keys, offered), target)
 
 
 def create_compiler(config: Config) -> Compiler:
@@ -65,14 +66,20 @@ def create_compiler(config: Config) -> Compiler:
     # A preset names an environment in the checkout, which should work from any folder.
     if python and not Path(python).exists() and (CHECKOUT / python).exists():
         options["python"] = str(CHECKOUT / python)
-    compiler = _create("compiler", target, options, keys)
+    compiler = _create("compiler", target, options, keys, {})
     if not isinstance(compiler, Compiler):
         raise InputError(f"{target} is no compiler: derive it from graphcov.api.Compiler")
     return compiler
 
 
-def _create(kind: str, target: str, options: Mapping[str, Any], keys: Mapping[str, str]) -> Any:
-    """`keys` has the config key behind each option."""
+def _create(
+    kind: str,
+    target: str,
+    options: Mapping[str, Any],
+    keys: Mapping[str, str],
+    offered: Mapping[str, Callable[[], Any]],
+) -> Any:
+    """`keys` has the config key behind each option. What is `offered` is passed if it is named."""
     try:
         factory = hydra.utils.get_object(target)
     except (ImportError, ValueError) as error:
@@ -98,7 +105,8 @@ def _create(kind: str, target: str, options: Mapping[str, Any], keys: Mapping[st
         signature.bind(**options)
     except TypeError as error:
         raise InputError(f"the {kind} {target} needs more keys: {error}") from None
-    return factory(**options)
+    wanted = {name: find() for name, find in offered.items() if name in signature.parameters}
+    return factory(**(wanted | dict(options)))
 
 
 def find_interpreter(config: Config) -> Interpreter:

@@ -10,6 +10,7 @@ from ...conf.keys import Role
 from ...conf.schema import KEYS, Config
 from ...graph.case_file import RUN_CASES
 from ...graph.errors import InputError
+from ...graph.model import Case
 from ..store.run_folder import STATE, read_state
 from .assembly import create_compiler
 from .composing import choosing, compose_config, flatten
@@ -40,6 +41,14 @@ def config_for(paths: Sequence[Path], overrides: Sequence[str]) -> Config:
     config = compose_config([*inherited, *overrides])
     check_recorded(config, values.keys() - given.keys(), run)
     return config if "disabled_passes" in given else without_absent_passes(config)
+
+
+def with_frontend_of(cases: Sequence[Case], config: Config) -> Config:
+    """`auto` takes the format of model files, so that the importer is loaded only once."""
+    formats = {case.model and case.model.frontend for case in cases}
+    if config.frontend == "auto" and len(formats) == 1 and (frontend := formats.pop()):
+        return replace(config, frontend=frontend)
+    return config
 
 
 def without_absent_passes(config: Config) -> Config:

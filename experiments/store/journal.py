@@ -15,6 +15,7 @@ import numpy as np
 
 from ...graph.case_file import RUN_CASES
 from ...graph.case_json import case_from_json, case_to_json
+from ...graph.contents import store
 from ...graph.errors import InputError, InvalidGraphError
 from ...graph.model import Case
 
@@ -80,6 +81,7 @@ class Journal:
             "tvm_cpu_seconds": entry.tvm_cpu_seconds,
             "case": entry.case and case_to_json(entry.case),
         }
+        store(entry.case.contents if entry.case else (), self._cases.parent)
         self._add_point(point, entry.units)
         with self._cases.open("a", encoding="utf-8") as file:
             file.write(json.dumps(record, separators=(",", ":")) + "\n")
@@ -126,7 +128,8 @@ class Journal:
                     raise ValueError(f"case {record['index']} is out of order")
                 plain = ("index", "verdict", "vertices", "stages", "tvm_cpu_seconds")
                 entry = Entry(
-                    case=record["case"] and case_from_json(record["case"], recorded=True),
+                    case=record["case"]
+                    and case_from_json(record["case"], recorded=True, folder=self._cases.parent),
                     units=units,
                     not_applied=record.get("not_applied", ()),
                     checked=record.get("checked"),

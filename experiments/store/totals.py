@@ -85,8 +85,9 @@ class Totals:
         if entry.verdict in FAILURES:
             self.failed.append(entry.index)
         if entry.case and entry.vertices:
-            self.diversity.add(entry.case.graph)
-            self.operators.update(node.op for node in entry.case.graph.nodes)
+            self.operators.update(entry.case.operators)
+            if not entry.case.model:
+                self.diversity.add(entry.case.graph)
 
     def spend(self, seconds: Mapping[str, float]) -> None:
         for stage, amount in seconds.items():

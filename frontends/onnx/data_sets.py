@@ -4,15 +4,18 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
 
-from ...graph.errors import InputError
+from ...graph.errors import InputError, InvalidGraphError, require
 from .loading import load_external_data
 
 __all__ = []  # internal
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -53,17 +56,25 @@ def read_data_set(folder: Path, model: onnx.ModelProto) -> DataSet:
 def _read_tensors(
     folder: Path, kind: str, numbered: Sequence[str], named: Sequence[str]
 ) -> dict[str, np.ndarray]:
-    """Tensors go by their names if those tell them apart, and else by their files' numbers."""
-    files = {
-        number: (path, *_read_tensor(path))
-        for number, path in _numbered(folder, rf"{kind}_(\d+)\.pb")
-    }
-    by_name = {name: array for _, name, array in files.values() if name in named}
+    paths = _numbered(folder, rf"{kind}_(\d+)\.pb")
+    try:
+        return paired({number: _read_tensor(path) for number, path in paths}, kind, numbered, named)
+    except InvalidGraphError as error:
+        raise InputError(f"{folder}/{error}") from None
+
+
+def paired(
+    files: Mapping[int, tuple[str, Value]], kind: str, numbered: Sequence[str], named: Sequence[str]
+) -> dict[str, Value]:
+    """Values go by their names if those tell them apart, and else by their files' numbers."""
+    by_name = {name: value for name, value in files.values() if name in named}
     if len(by_name) == len(files):
         return by_name
-    if (last := max(files)) >= len(numbered):
-        raise InputError(f"{files[last][0]} is for no {kind}: the model has {len(numbered)}")
-    return {numbered[number]: array for number, (_, _, array) in files.items()}
+    last = max(files)
+    require(
+        last < len(numbered), f"{kind}_{last}.pb is for no {kind}: the model has {len(numbered)}"
+    )
+    return {numbered[number]: value for number, (_, value) in files.items()}
 
 
 def _read_tensor(path: Path) -> tuple[str, np.ndarray]:

@@ -16,7 +16,7 @@ def load_model(path: Path) -> onnx.ModelProto:
         model = onnx.load(path, format="protobuf", load_external_data=False)
         if not model.graph.node:
             raise ValueError("it holds no graph")
-        for tensor in _tensors_in(model):
+        for tensor in tensors_in(model):
             load_external_data(tensor, path.parent)
     except (DecodeError, checker.ValidationError, OSError, RuntimeError, ValueError) as error:
         raise InputError(
@@ -25,17 +25,17 @@ def load_model(path: Path) -> onnx.ModelProto:
     return model
 
 
-def _nodes_in(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
+def nodes_in(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
     for node in nodes:
         yield node
         for attribute in node.attribute:
-            yield from _nodes_in(attribute.g.node)
+            yield from nodes_in(attribute.g.node)
 
 
-def _tensors_in(model: onnx.ModelProto) -> Iterator[onnx.TensorProto]:
+def tensors_in(model: onnx.ModelProto) -> Iterator[onnx.TensorProto]:
     yield from model.graph.initializer
     for owner in (model.graph, *model.functions):
-        for node in _nodes_in(owner.node):
+        for node in nodes_in(owner.node):
             for attribute in node.attribute:
                 yield from (attribute.t, *attribute.g.initializer)
 

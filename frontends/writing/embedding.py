@@ -41,6 +41,8 @@ def _definitions(files: tuple[Path, ...]) -> dict[str, Definition]:
     for path in files:
         text = path.read_text(encoding="utf-8")
         for node in ast.parse(text).body:
+            if isinstance(node, ast.ImportFrom) and node.level:
+                continue  # from another of the files
             if isinstance(node, ast.Import | ast.ImportFrom):
                 start = (
                     f"from {node.module} import" if isinstance(node, ast.ImportFrom) else "import"

@@ -3,7 +3,7 @@
 import sys
 import textwrap
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 
 from ...graph.bounded import Bounded
 from ...graph.checked import checked_share
+from ...graph.contents import Content
 from ...graph.values import Evaluated
 from .embedding import support_for
 from .source import Code, array_source, leaf_source, literal
@@ -32,6 +33,8 @@ $support
 INPUTS = {
 $inputs
 }
+$ending""")
+CHECKING = Template("""\
 EXPECTED = [
 $expected
 ]
@@ -45,6 +48,12 @@ def main(monitor=Monitor()):
     monitor.stage("check")
     check(results, EXPECTED, TOLERANCES)
 """)
+ONLY_RUNNING = """
+
+def main(monitor=Monitor()):
+    for pipeline in PIPELINES:
+        run(pipeline, monitor)
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,13 +62,16 @@ class Script:
 
     The sandbox calls `main` itself. A reproducer may add `setup`, which comes before the body's
     imports, and change `launch`, the statements that run when the script is started as a program.
-    `checked` is the share of output values that `main` holds to a bound which a wrong value misses.
+    `checked` is the share of output values that `main` holds to a bound which a wrong value misses,
+    and `remark` may say why that is low. It reads the `stored` files from a `models` folder.
     """
 
     body: str
     setup: str = ""
     launch: str = "main()\n"
     checked: float = 0.0
+    remark: str = ""
+    stored: tuple[Content, ...] = ()
 
     @property
     def source(self) -> str:
@@ -106,25 +118,57 @@ def checked_script(
     graph = evaluated.case.graph
     references = [*evaluated.outputs, *further_outputs]
     expectations = list(map(expectation, references))
-    inputs = leaf_sources(evaluated, graph.inputs)
-    data = {
-        "inputs": indented(["'{}': {},".format(*each) for each in inputs.values()]),
-        "expected": indented([f"{array_source(values)}," for values, _ in expectations]),
-        "tolerances": indented([f"{_tolerance_source(bound)}," for _, bound in expectations]),
-    }
-    text = "".join(data.values()) + program
-    needed, support = support_for(f"{text} check( Monitor(", helpers)
-    needed += ["from base64 import b64decode"] * ("b64decode(" in text)
-    needed += ["import ml_dtypes  # gives NumPy its bfloat16"] * ("'bfloat16'" in text)
-    assigned = {"PIPELINES": pipelines, **(constants or {})}
+    script = framed_script(
+        program,
+        pipelines,
+        inputs=dict(leaf_sources(evaluated, graph.inputs).values()),
+        expected=[array_source(values) for values, _ in expectations],
+        tolerances=[tolerance_source(bound) for _, bound in expectations],
+        imports=imports,
+        constants=constants or {},
+        helpers=helpers,
+    )
+    return replace(script, checked=checked_share(references))
+
+
+def framed_script(
+    program: str,
+    pipelines: Sequence[str],
+    *,
+    inputs: Mapping[Any, Code],
+    expected: Sequence[Code] | None,
+    tolerances: Sequence[Code],
+    imports: Sequence[str],
+    constants: Mapping[str, Any],
+    helpers: Sequence[Path],
+) -> Script:
+    """Like `checked_script`, from source. With nothing `expected`, the program only has to run."""
+    ending = ONLY_RUNNING
+    if expected is not None:
+        ending = CHECKING.substitute(
+            expected=indented([f"{each}," for each in expected]),
+            tolerances=indented([f"{each}," for each in tolerances]),
+        )
+    listed = indented([f"{str(name)!a}: {source}," for name, source in inputs.items()])
+    import_block, support = with_support(listed + ending + program, imports, helpers)
+    assigned = {"PIPELINES": pipelines, **constants}
     body = BODY.substitute(
-        imports=_import_block([*needed, *imports]),
+        imports=import_block,
         constants="\n".join(f"{name} = {literal(value)}" for name, value in assigned.items()),
         program=program,
-        support="\n\n\n".join(support),
-        **data,
+        support=support,
+        inputs=listed,
+        ending=ending,
     )
-    return Script(body=body, checked=checked_share(references))
+    return Script(body=body)
+
+
+def with_support(code: str, imports: Sequence[str], helpers: Sequence[Path]) -> tuple[str, str]:
+    """The import statements and the definitions that the code needs."""
+    needed, support = support_for(code, helpers)
+    needed += ["from base64 import b64decode"] * ("b64decode(" in code)
+    needed += ["import ml_dtypes  # gives NumPy its bfloat16"] * ("'bfloat16'" in code)
+    return _import_block([*needed, *imports]), "\n\n\n".join(support)
 
 
 def _import_block(lines: Sequence[str]) -> str:
@@ -143,7 +187,7 @@ def expectation(reference: Bounded) -> tuple[np.ndarray, np.ndarray]:
         return values, np.asarray(reference.margin + stored)
 
 
-def _tolerance_source(tolerance: np.ndarray) -> Code:
+def tolerance_source(tolerance: np.ndarray) -> Code:
     if not tolerance.any():
         return Code("0")
     # Exponents are short to write, and rounding up never makes the check stricter.

@@ -98,7 +98,7 @@ def _limit(kind: int, amount: int) -> None:
 def run_script(path: str, report: Report, *, check_leaks: bool) -> None:
     """Calls the script's `main`, with a monitor if it takes one, and reads what it left behind."""
     monitor = ReportingMonitor(report)
-    namespace: dict[str, Any] = {"__name__": "case"}
+    namespace: dict[str, Any] = {"__name__": "case", "__file__": path}
     try:
         exec(compile(Path(path).read_bytes(), "case.py", "exec"), namespace)
         main = namespace["main"]

@@ -139,7 +139,9 @@ def _check_fit(kind: str, declared: onnx.ValueInfoProto, value: Value) -> None:
     axes = tensor.shape.dim if kind == "input" and tensor.HasField("shape") else None
     fits = axes is None or (
         len(axes) == value.ndim
-        and all(a.dim_value <= 0 or a.dim_value == n for a, n in zip(axes, value.shape, strict=True))
+        and all(
+            a.dim_value <= 0 or a.dim_value == n for a, n in zip(axes, value.shape, strict=True)
+        )
     )
     require(
         fits and tensor.elem_type == real,

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ...writing.check import compare
-from ...writing.script import expectation
-from ...writing.aside import Aside
 from ....graph.contents import Content
 from ....graph.errors import InvalidGraphError, require
 from ....graph.model import Case
+from ...writing.aside import Aside
+from ...writing.check import compare
+from ...writing.script import expectation
 from ..convert import convert_model
 from ..embedded.files import flattened, unpacked
 from .layout import Specimen, Value

@@ -35,7 +35,9 @@ Step = Callable[[Shrinkable], Iterator[Specimen]]
 def reads(node: onnx.NodeProto) -> list[str]:
     """With all that its subgraphs read."""
     inner = (each.name for attribute in node.attribute for each in attribute.g.output)
-    return [name for name in (*(x for each in nodes_in([node]) for x in each.input), *inner) if name]
+    return [
+        name for name in (*(x for each in nodes_in([node]) for x in each.input), *inner) if name
+    ]
 
 
 def with_outputs(specimen: Specimen, names: Sequence[str]) -> Specimen:

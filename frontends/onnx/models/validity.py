@@ -6,7 +6,7 @@ import onnx
 from onnx import checker, defs, helper, numpy_helper, shape_inference
 
 from ....graph.errors import InvalidGraphError, require
-from ..loading import nodes_in, refuse_recursion
+from ..loading import nodes_in
 
 __all__ = []  # internal
 
@@ -19,7 +19,6 @@ def check_model(model: onnx.ModelProto) -> None:
     """Raises `InvalidGraphError` with what ONNX's checker or its type inference says."""
     require(bool(model.graph.output), "it holds no graph")
     try:
-        refuse_recursion(model)
         skeleton = _skeleton(model)
         graph = skeleton.graph
         # The checker wants a rank for each, though no runtime does.
@@ -31,7 +30,12 @@ def check_model(model: onnx.ModelProto) -> None:
         for each in (*shapeless, *_tensor_types([*graph.output, *graph.value_info])):
             each.ClearField("shape")
         shape_inference.infer_shapes(skeleton, check_type=True, strict_mode=True)
-    except (checker.ValidationError, shape_inference.InferenceError, ValueError, TypeError) as error:
+    except (
+        checker.ValidationError,
+        shape_inference.InferenceError,
+        ValueError,
+        TypeError,
+    ) as error:
         raise InvalidGraphError(" ".join(str(error).split())[:500]) from None
 
 

@@ -47,11 +47,11 @@ class Witnesses:
                 return dict(zip(names, opinion.outputs, strict=True))
         return None
 
-    def completed(self, specimen: Specimen) -> Specimen:
+    def completed(self, specimen: Specimen, parent: Specimen) -> Specimen:
         """With its outputs. Raises `InvalidGraphError` unless it is valid, and they all agree."""
-        require(bool(self.names), "no evaluator knows its results")
+        if not self.names:
+            return _with_outputs_of(parent, specimen)
         graph = specimen.proto.graph
-        declared = {each.name: each.type for each in graph.output}
         for each in graph.output:
             if each.type.HasField("tensor_type"):
                 each.ClearField("type")
@@ -64,7 +64,7 @@ class Witnesses:
             tolerances = [np.array(np.inf)] * len(tolerances)
         for other in opinions[1:]:
             require(not differences(other, first.tensors, tolerances), "the evaluators disagree")
-        outputs = dict(zip(declared, first.outputs, strict=True))
+        outputs = dict(zip(specimen.output_names, first.outputs, strict=True))
         _declare_outputs(specimen, outputs)
         check_model(specimen.proto)
         owners = [name for name, value in outputs.items() for _ in flattened(value)]
@@ -79,6 +79,18 @@ class Witnesses:
         files = {MODEL: Content.of(specimen.proto.SerializeToString())}
         opinions = ask(names, specimen, files, self.aside)
         return {name: opinions[name] for name in names}
+
+
+def _with_outputs_of(parent: Specimen, specimen: Specimen) -> Specimen:
+    """Stored outputs stay right as long as only other outputs go."""
+    names = specimen.output_names
+    require(parent.outputs.keys() >= set(names), "no evaluator knows its results")
+    same = with_outputs(parent, names)
+    is_same = same.proto == specimen.proto and all(
+        value is same.inputs[name] for name, value in specimen.inputs.items()
+    )
+    require(is_same, "no evaluator knows its results")
+    return replace(specimen, outputs=parent.outputs, tolerances=parent.tolerances)
 
 
 def _declare_outputs(specimen: Specimen, outputs: Mapping[str, Value]) -> None:

@@ -1,0 +1,107 @@
+"""Shrinks a failing ONNX model while it keeps failing in the same way."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+
+from ..frontends.onnx.models import shrinking
+from ..frontends.onnx.models.judging import program_of_model
+from ..frontends.onnx.models.layout import Specimen, Value, as_model, open_model
+from ..frontends.onnx.models.source import Program
+from ..frontends.onnx.models.witnesses import Witnesses
+from ..graph.errors import InvalidGraphError
+from ..graph.model import Case
+from .blame import find_culprit_pass
+from .candidates import with_fewer_passes
+from .search import Search, fingerprint
+from .signature import Signature, culprit_of, needs_culprit, symptom_of
+
+__all__ = []  # internal
+
+# Of a model up to this size, all tensors are worked out at once.
+MOST_PREFETCHED = 60
+
+
+class ModelReducer(Search):
+    """Each smaller model gets stored outputs, from the evaluators that were right on the first."""
+
+    @property
+    def case(self) -> Case:
+        return self._case
+
+    def _accept(self, case: Case) -> None:
+        self._case, self._tensors = case, dict[str, Value]()
+
+    def identify(self) -> Signature:
+        has_suspects = bool(self._runner.compiler.removable_passes())
+        self._blame()
+        if not (needs_culprit(self.outcome) or self.culprit_pass):
+            return symptom_of(self.outcome)
+        is_complete = self._shrink(shrinking.STRUCTURE)
+        if has_suspects and self.runs:
+            self._blame()  # it may have had two faults
+        symptom = symptom_of(self.outcome)
+        if self.culprit_pass:
+            # The operators that one optimiser rewrites wrongly can be written in many ways.
+            return replace(symptom, compiler_pass=self.culprit_pass)
+        culprit = culprit_of(self.case) if is_complete else f"unreduced, ends in {self._last()}"
+        return replace(symptom, culprit=culprit) if needs_culprit(self.outcome) else symptom
+
+    def minimise(self) -> None:
+        has_finished = self._shrink(shrinking.STRUCTURE + shrinking.DETAILS)
+        self.is_minimal = has_finished and bool(self._witnesses.names)
+
+    def _blame(self) -> None:
+        if self._is_enabled and self.outcome.verdict != "timeout":
+            self.culprit_pass = find_culprit_pass(self._runner, self.case, self._pipeline)
+
+    def _last(self) -> str:
+        return "".join(self.case.operators[-1:]) or "a constant"
+
+    @cached_property
+    def _first(self) -> tuple[Case, Program]:
+        """The case as it was when reduction began, with its inputs."""
+        assert self.case.model
+        runner = self._runner
+        program = program_of_model(
+            self.case.model, self.case.seed, runner.aside, runner.compiler.name
+        )
+        return self.case, program
+
+    @cached_property
+    def _witnesses(self) -> Witnesses:
+        return Witnesses.of(self._first[1], self._runner.aside)
+
+    def _shrink(self, steps: Sequence[shrinking.Step]) -> bool:
+        if not self._is_enabled:
+            return False
+        shrinking_steps = (partial(self._candidates, step) for step in steps)
+        return self._exhaust([lambda: with_fewer_passes(self.case), *shrinking_steps])
+
+    def _candidates(self, step: shrinking.Step) -> Iterator[Case | None]:
+        assert self.case.model
+        first, program = self._first
+        current = (
+            program.specimen if self.case.model is first.model else open_model(self.case.model)
+        )
+        for candidate in step(shrinking.Shrinkable(current, partial(self._values, current))):
+            mark = fingerprint(self._case_of(candidate))
+            if mark in self._tried or not candidate.proto.graph.node:
+                continue
+            self._tried.add(mark)
+            try:
+                yield self._case_of(self._witnesses.completed(candidate, current))
+            except InvalidGraphError:
+                yield None
+
+    def _case_of(self, specimen: Specimen) -> Case:
+        return replace(self.case, model=as_model(specimen), origin="")
+
+    def _values(self, specimen: Specimen, names: Sequence[str]) -> Mapping[str, Value] | None:
+        nodes = specimen.proto.graph.node
+        read = {name for node in nodes for name in shrinking.reads(node)}
+        everything = [name for node in nodes for name in node.output if name in read]
+        for wanted in (everything, names) if len(nodes) <= MOST_PREFETCHED else (names,):
+            if not self._tensors.keys() >= set(names):
+                self._tensors |= self._witnesses.values(specimen, wanted) or {}
+        return self._tensors if self._tensors.keys() >= set(names) else None

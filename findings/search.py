@@ -1,0 +1,94 @@
+"""The search for a smaller case that fails in the same way, whatever kind of case it is."""
+
+import contextlib
+import hashlib
+import json
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from ..graph.case_json import case_to_json
+from ..graph.model import Case
+from ..runner.cases import Runner
+from ..runner.outcome import Outcome
+from .signature import Signature, symptom_of
+
+__all__ = []  # internal
+
+
+class Search(ABC):
+    """`case` and `outcome` are always the smallest failure seen so far."""
+
+    def __init__(self, runner: Runner, case: Case, outcome: Outcome, seconds: float) -> None:
+        self._runner, self._deadline = runner, time.monotonic() + seconds
+        self._accept(case)
+        self.outcome = outcome
+        # The time limit is for all pipelines together.
+        self._pipeline = "" if outcome.verdict == "timeout" else outcome.pipeline
+        self._tried = {fingerprint(self.case)}
+        self._is_enabled = seconds > 0
+        self.runs = 0
+        self.is_minimal = False
+        self.culprit_pass = ""
+
+    @property
+    @abstractmethod
+    def case(self) -> Case: ...
+
+    @abstractmethod
+    def identify(self) -> Signature:
+        """Reduces as far as the signature needs: for a mismatch, to the culprit."""
+
+    @abstractmethod
+    def minimise(self) -> None: ...
+
+    @abstractmethod
+    def _accept(self, case: Case) -> None: ...
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """Time spent in here does not count against the budget."""
+        started = time.monotonic()
+        yield
+        self._deadline += time.monotonic() - started
+
+    @property
+    def _is_late(self) -> bool:
+        return time.monotonic() >= self._deadline
+
+    def _exhaust(self, steps: Sequence[Callable[[], Iterable[Case | None]]]) -> bool:
+        """Returns whether it reached a case that no step can shrink.
+
+        A step yields `None` for a candidate that took time and proved useless.
+        """
+        position = unchanged = 0
+        while unchanged < len(steps):
+            for candidate in steps[position]():
+                if candidate and fingerprint(candidate) in self._tried:
+                    continue
+                if self._is_late:
+                    return False
+                if candidate and self._try(candidate):
+                    unchanged = 0
+                    break
+            else:
+                position, unchanged = (position + 1) % len(steps), unchanged + 1
+        return True
+
+    def _try(self, candidate: Case, *, any_difference: bool = False) -> bool:
+        self._tried.add(fingerprint(candidate))
+        outcome = self._run(candidate)
+        is_alike = outcome.failed and symptom_of(outcome) == symptom_of(self.outcome)
+        if not (is_alike or (any_difference and outcome.verdict == "mismatch")):
+            return False
+        self._accept(candidate)
+        self.outcome = outcome
+        return True
+
+    def _run(self, candidate: Case) -> Outcome:
+        self.runs += 1
+        return self._runner.run(candidate, pipeline=self._pipeline)
+
+
+def fingerprint(case: Case) -> bytes:
+    return hashlib.sha256(json.dumps(case_to_json(case), sort_keys=True).encode()).digest()
