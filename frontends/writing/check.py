@@ -55,9 +55,9 @@ def compare(
     )
 
 
-def check(results: dict[str, list], expected: list, tolerances: list) -> None:
+def check(results: dict[str, list], expected: list, tolerances: list, by: str = "NumPy") -> None:
     """Holds each pipeline's outputs against the reference, then against the first pipeline's."""
-    for source, wanted in [("NumPy", expected), next(iter(results.items()))]:
+    for source, wanted in [(by, expected), next(iter(results.items()))]:
         found = []
         for pipeline, outputs in results.items():
             if len(outputs) != len(wanted):

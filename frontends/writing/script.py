@@ -46,7 +46,7 @@ $tolerances
 def main(monitor=Monitor()):
     results = {pipeline: run(pipeline, monitor) for pipeline in PIPELINES}
     monitor.stage("check")
-    check(results, EXPECTED, TOLERANCES)
+    check(results, EXPECTED, TOLERANCES$source)
 """)
 ONLY_RUNNING = """
 
@@ -141,15 +141,20 @@ def framed_script(
     imports: Sequence[str],
     constants: Mapping[str, Any],
     helpers: Sequence[Path],
+    source: str = "",
 ) -> Script:
-    """Like `checked_script`, from source. With nothing `expected`, the program only has to run."""
+    """Like `checked_script`. With nothing `expected`, the program only has to run.
+
+    `source` says where the expected values are from, if not from the reference.
+    """
     ending = ONLY_RUNNING
     if expected is not None:
         ending = CHECKING.substitute(
             expected=indented([f"{each}," for each in expected]),
             tolerances=indented([f"{each}," for each in tolerances]),
+            source=source and f", {literal(source)}",
         )
-    listed = indented([f"{str(name)!a}: {source}," for name, source in inputs.items()])
+    listed = indented([f"{str(name)!a}: {value}," for name, value in inputs.items()])
     import_block, support = with_support(listed + ending + program, imports, helpers)
     assigned = {"PIPELINES": pipelines, **constants}
     body = BODY.substitute(

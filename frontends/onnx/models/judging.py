@@ -31,7 +31,7 @@ def program_of_model(model: Model, seed: int, aside: Aside, compiler: str) -> Pr
     """
     specimen, files = open_model(model), own_files(model)
     if specimen.outputs.keys() >= set(specimen.output_names):
-        program = Program(specimen, files, *stored_expectations(specimen))
+        program = Program(specimen, files, *stored_expectations(specimen), "the stored outputs")
     else:
         specimen, opinions = _consult(specimen, model, seed, aside)
         program = _by_agreement(Program(specimen, files), opinions, model, compiler)
@@ -154,7 +154,13 @@ def _by_agreement(
         return _without_agreement(program, own, remark)
     for position, _, _ in disputes:
         tolerances[position] = np.array(np.inf)
-    return replace(program, expected=opinion.tensors, tolerances=tolerances, remark=remark)
+    return replace(
+        program,
+        expected=opinion.tensors,
+        tolerances=tolerances,
+        source=" and ".join(voters),
+        remark=remark,
+    )
 
 
 def _without_agreement(program: Program, own: Opinion | None, remark: str) -> Program:
@@ -163,7 +169,12 @@ def _without_agreement(program: Program, own: Opinion | None, remark: str) -> Pr
         return replace(program, remark=remark)
     tolerances = tolerances_for(own, program.specimen)
     return replace(
-        program, expected=own.tensors, tolerances=tolerances, remark=remark, is_own_baseline=True
+        program,
+        expected=own.tensors,
+        tolerances=tolerances,
+        source="its results without optimisation",
+        remark=remark,
+        is_own_baseline=True,
     )
 
 

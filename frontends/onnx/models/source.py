@@ -43,6 +43,7 @@ class Program:
     files: Mapping[str, Content]
     expected: Sequence[np.ndarray] | None = None
     tolerances: Sequence[np.ndarray] = ()
+    source: str = ""  # of the expected values, if they are not a graph's reference
     remark: str = ""
     is_own_baseline: bool = False
 
@@ -103,6 +104,7 @@ def model_script(
         imports=imports,
         constants=constants,
         helpers=(*HELPERS, *helpers),
+        source=program.source,
     )
     stored = tuple(writer.stored)
     return replace(script, stored=stored, checked=program.checked, remark=program.remark)
