@@ -1,0 +1,1 @@
+"""Small ONNX models that set off rewrites, or nearly do, and operators beyond the standard."""
