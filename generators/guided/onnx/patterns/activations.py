@@ -33,7 +33,7 @@ def activation(g: Builder, x: Tensor) -> Tensor:
 def _halved(g: Builder, x: Tensor, gate: Tensor) -> Tensor:
     half, other = g.near(0.5, x), g.input(x.shape, x.dtype) if g.chance(g.miss / 3) else x
     return g.pick(
-        *[lambda: g.Mul(g.Mul(other, half), gate)] * 2,
+        *[lambda: g.Mul(g.Mul(other, half), gate)] * 4,
         lambda: g.Mul(g.Mul(other, gate), half),
         lambda: g.Mul(other, g.Mul(gate, half)),
     )()

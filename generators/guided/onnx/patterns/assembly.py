@@ -49,6 +49,7 @@ class Assembly:
         self.nodes: list[onnx.NodeProto] = []
         self.outputs: list[Tensor] = []
         self.expected: dict[str, np.ndarray] = {}
+        self.tolerances: dict[str, np.ndarray] = {}
         self.declared_inputs: list[onnx.ValueInfoProto] = []
         self.initializers: list[onnx.TensorProto] = []
         self.inputs: dict[str, np.ndarray] = {}
@@ -132,7 +133,7 @@ class Assembly:
         version = max(7, helper.find_min_ir_version_for(imports, ignore_unknown=True))
         graph = self.graph(has_sizes=has_sizes)
         model = helper.make_model(graph, opset_imports=imports, ir_version=version)
-        return Specimen(model, self.inputs, self.expected)
+        return Specimen(model, self.inputs, self.expected, self.tolerances)
 
 
 REFUSALS = (onnx.checker.ValidationError, shape_inference.InferenceError)

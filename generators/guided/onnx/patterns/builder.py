@@ -65,10 +65,11 @@ class Builder(Assembly):
         return self.pick(kept, tail, tail, list(shape), [1, *kept], [2, *kept])
 
     def values(self, shape: Shape, dtype: Any = None, low: float = -2, high: float = 2) -> Any:
-        """Floats are sixteenths, so that sums and products are exact."""
+        """Floats are sixteenths or quarters, so that sums and products are exact."""
         dtype = np.dtype(dtype or self.dtype)
         if "float" in dtype.name:
-            drawn = self.random.integers(int(low * 16), int(high * 16) + 1, shape) / 16
+            parts = 4 if dtype.itemsize < 4 else 16
+            drawn = self.random.integers(int(low * parts), int(high * parts) + 1, shape) / parts
         elif dtype.kind == "b":
             drawn = self.random.integers(0, 2, shape)
         else:
@@ -143,14 +144,20 @@ class Builder(Assembly):
         return self.Cast(x, to=code_of(dtype))
 
     def contrib(self, kind: str, *operands: Any, to: Any = None, **attributes: Any) -> list[Tensor]:
-        """A node that ONNX cannot type. `to` lists its results' dtypes: by default, the model's."""
+        """A node that ONNX cannot type. `to` lists its results' dtypes: by default, the model's.
+
+        A result whose dtype is None is omitted.
+        """
         dtypes, domain = to or [self.dtype], attributes.setdefault("domain", MICROSOFT)
         self.domains.setdefault(domain, 3 if domain == CLASSICAL else 1)
         node = self.append(kind, self._operands(operands), len(dtypes), **attributes)
-        return [
-            Tensor(name, np.dtype(dtype), has_rank=False)
-            for name, dtype in zip(node.output, dtypes, strict=True)
-        ]
+        results = []
+        for position, dtype in enumerate(dtypes):
+            if dtype is None:
+                node.output[position] = ""
+            else:
+                results.append(Tensor(node.output[position], np.dtype(dtype), has_rank=False))
+        return results
 
     def _operands(self, operands: Sequence[Any]) -> list[Tensor | None]:
         dtypes = [x.dtype for x in operands if isinstance(x, Tensor) and x.dtype.kind != "b"]

@@ -70,4 +70,4 @@ def motif(
 
 def operator(dtypes: Sequence[str] = SINGLE, *, is_shared: bool = False) -> Callable[[Body], Motif]:
     """One beyond the standard. If TVM's importer takes it too, it comes with its right values."""
-    return partial(Motif, dtypes=dtypes, since=17, needs_runtime=not is_shared, is_exact=True)
+    return partial(Motif, dtypes=dtypes, since=21, needs_runtime=not is_shared, is_exact=True)

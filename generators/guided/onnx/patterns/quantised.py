@@ -6,6 +6,7 @@ the documented saturation of 16-bit sums on AVX2 is no bug.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from onnx import TensorProto, helper
 from .assembly import Tensor
 from .builder import Builder, Shape
 from .convolutions import window
-from .motif import HALVES, SINGLE, motif
+from .motif import HALVES, SINGLE, Motif, motif
 from .products import matrix_sizes
 from .transposes import moved
 
@@ -45,11 +46,12 @@ def _grid(g: Builder, dtype: str, scale: float = STEP) -> Grid:
     return Grid(np.array(scale, "float32"), np.array(zero, dtype))
 
 
-def _operand(g: Builder, shape: Shape, grid: Grid) -> Tensor:
+def _operand(g: Builder, shape: Shape, grid: Grid, most: int = 12) -> Tensor:
+    steps = g.values(shape, "int32", -most, most)
     if g.chance():
-        return grid.rounded(g, g.given(g.values(shape, "int32", -12, 12) * STEP, "float32"))
-    zero = int(grid.zero)
-    return grid.read(g, g.input(shape, grid.zero.dtype, max(zero - 12, -128), zero + 12))
+        return grid.rounded(g, g.given(steps * STEP, "float32"))
+    lowest = np.iinfo(grid.zero.dtype).min
+    return grid.read(g, g.given(np.maximum(steps + int(grid.zero), lowest), grid.zero.dtype))
 
 
 def _result(g: Builder, x: Tensor, dtype: str, scale: float) -> Tensor:
@@ -93,7 +95,8 @@ def quantised_convolution(g: Builder) -> Tensor:
 @motif(SINGLE)
 def quantised_product(g: Builder) -> Tensor:
     (rows, inner, columns), dtype, is_gemm = matrix_sizes(g), _integers(g), g.chance()
-    x = _operand(g, [*([] if is_gemm else g.pick([], [2])), rows, inner], _grid(g, dtype))
+    # If only the weights are fused, the kernel rounds these anew, which keeps -1, 0 and 1 exact.
+    x = _operand(g, [*([] if is_gemm else g.pick([], [2])), rows, inner], _grid(g, dtype), most=1)
     flip = int(is_gemm and g.chance())
     axis = g.usually(1 - flip, flip)
     weights, scale = _weights(g, [inner, columns][:: 1 - 2 * flip], axis)
@@ -131,6 +134,20 @@ def quantised_unary(g: Builder) -> Tensor:
         lambda: (g.AveragePool(x, **window(g, x.shape[2:]), count_include_pad=g.maybe(1)), STEP),
     )()
     return _result(g, y, dtype, scale)
+
+
+@partial(Motif, dtypes=SINGLE, since=13, is_exact=True)
+def quantised_softmax(g: Builder) -> Tensor:
+    """The fused kernel takes powers from a table, so it may be a step off."""
+    dtype, axis = g.pick("uint8", "int8"), g.pick(-1, 0, 1)
+    x, grid = g.input(g.sizes(2, 3), dtype, 0, 24), _grid(g, dtype)
+    scale, zero = np.float32(1 / g.usually(256, 100)), np.array(np.iinfo(dtype).min, dtype)
+    y = g.QuantizeLinear(g.Softmax(grid.read(g, x), axis=axis), scale, zero)
+    powers = np.exp(x.value * STEP)
+    steps = np.rint(powers / powers.sum(axis, keepdims=True) / scale)
+    g.expected[y.name] = (np.minimum(steps, 255) + zero).astype(dtype)
+    g.tolerances[y.name] = np.ones(x.shape)
+    return y
 
 
 @motif(SINGLE, since=12)

@@ -7,20 +7,39 @@ import numpy as np
 from .....frontends.onnx.models.layout import Specimen
 from . import (
     activations,
+    attention,
+    classical,
+    convolutions,
+    decoding,
+    fused,
+    integer,
+    norms,
+    products,
+    quantised,
+    rules,
+    sequences,
+    shapes,
+    shared,
+    transformers,
+    transposes,
+    utilities,
+)
+from .motif import Motif
+
+__all__ = []  # internal
+
+REWRITES = (
+    activations,
     convolutions,
     norms,
     products,
     quantised,
     rules,
     shapes,
+    transformers,
     transposes,
 )
-from .motif import Motif
-
-__all__ = []  # internal
-
-REWRITES = (activations, convolutions, norms, products, quantised, rules, shapes, transposes)
-OPERATORS = ()
+OPERATORS = (attention, classical, decoding, fused, integer, sequences, shared, utilities)
 MOTIFS: dict[str, Callable[[np.random.Generator], Specimen]] = {
     each.name: each
     for module in (*REWRITES, *OPERATORS)
