@@ -30,12 +30,18 @@ class Build:
     libraries: tuple[Path, ...] = ()  # `coverage=blocks` measures the first
     tree: SourceTree = field(default_factory=SourceTree)
     modules: tuple[str, ...] = ()  # a fork server imports these once; they load the libraries
+    importer: str = ""  # a folder of `package`, whose lines are counted beside the blocks
     # The rest is only shown to people, or recorded.
     frontend: str = ""
     target: Any = None
     backend: str = ""  # the code generator, with its version
     runtime: str = ""  # the Python and the NumPy that it runs with
     versions: Mapping[str, str] = field(default_factory=dict)
+
+
+def version_key(name: str) -> str:
+    """Under which run.json has the version of the compiler of this name."""
+    return name.lower().replace(" ", "")
 
 
 def frontend_title(frontend: str) -> str:
@@ -117,12 +123,17 @@ class Compiler(ABC):
     @property
     def versions(self) -> dict[str, str]:
         """As run.json and finding.json record them."""
-        return {self.name.lower().replace(" ", ""): self.build.version, **self.build.versions}
+        return {version_key(self.name): self.build.version, **self.build.versions}
 
     @property
     def subject(self) -> Subject:
         """What the meters measure."""
         build, interpreter = self.build, self.interpreter
         return Subject(
-            interpreter.python, build.package, build.libraries, interpreter.root, build.tree
+            interpreter.python,
+            build.package,
+            build.libraries,
+            interpreter.root,
+            build.tree,
+            build.importer,
         )

@@ -40,6 +40,7 @@ class CoverageConfig:
     exclude: list[str] = key([], Role.TEXTS)
     gcov: str | None = key(None, Role.PATH | Role.PROGRAM | Role.ADJUSTABLE)
     html: bool = False
+    python_lines: str = key("auto", choices=("auto", "all", "none"))
 
 
 @dataclass

@@ -28,6 +28,7 @@ class Subject:
     libraries: tuple[Path, ...]  # its loaded shared libraries, the main one first
     root: Path | None = None  # the source tree, for a user's own build
     tree: SourceTree = field(default_factory=implied_tree)
+    importer: str = ""  # the folder of `package` whose Python code reads the cases, if any does
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,10 @@ class Snapshot:
     covered: int
     total: int
     files: Mapping[str, tuple[int, int]]  # path in the source tree -> (covered, total)
+    python_lines: "Snapshot | None" = None  # if they are counted beside these units
 
 
-class _Tally(Protocol):
+class UnitTally(Protocol):
     covered: np.ndarray  # a flag for each unit
 
     def within(self, sources: Any) -> np.ndarray:
@@ -85,7 +87,7 @@ class Meter(Protocol):
         ...
 
     @property
-    def tally(self) -> _Tally | None:
+    def tally(self) -> UnitTally | None:
         """`None`, or one of no units, if the meter cannot say which case covered what."""
         ...
 

@@ -1,6 +1,7 @@
 """Chooses and creates the meter for a compiler."""
 
 import platform
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from .filters import SourceFilter
 from .gcov.build import InstrumentedBuild, is_instrumented, locate
 from .gcov.meter import GcovMeter
 from .native import find_compiler
+from .paired.meter import PairedMeter
 from .protocol import Meter, MeterError, Subject
 from .python.meter import create_python_meter
 from .tally import Tally
@@ -46,6 +48,7 @@ def create_meter(
     exclude: Sequence[str] = (),
     gcov: str | None = None,
     html: bool = False,
+    python_lines: str = "auto",
 ) -> Meter:
     """`work_folder` is private to the run, and must be readable by the fork servers."""
     chosen = choose_kind(kind, subject, build)
@@ -85,7 +88,17 @@ def create_meter(
         ),
         "none": lambda: BitmapMeter("none", "units", None, Tally([], np.arange(0))),
     }
-    return factories[chosen]()
+    meter = factories[chosen]()
+    folder = subject.importer if python_lines == "auto" else ""
+    if python_lines == "none" or (python_lines == "auto" and not folder):
+        return meter
+    if chosen in ("python", "none") or meter.tally is None:
+        if python_lines == "auto":
+            return meter
+        raise MeterError("coverage.python_lines=all goes beside blocks or gcov's default engine.")
+    within = SourceFilter((re.escape(f"python/{subject.package.name}/{folder}"),))
+    lines = create_python_meter(subject, sources=within, work_folder=work_folder, notify=notify)
+    return PairedMeter(meter, lines)
 
 
 def _find_obstacle_to_blocks(subject: Subject) -> str | None:

@@ -25,6 +25,7 @@ class Feedback:
     symptom: str = ""
     new_in_focus: int | None = None
     not_applied: tuple[str, ...] = ()
+    new_python_lines: int = 0  # if they are counted beside `new_coverage`
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,9 @@ def read_records(path: Path, *, indices: Collection[int] | None = None) -> Itera
                 )
                 verdict = data.get("verdict", "ok")
                 is_good = verdict == "ok" or (verdict == "unsupported" and "not_applied" in data)
-                has_paid = is_good and bool(data.get("new_coverage", 1))
+                has_paid = is_good and bool(
+                    data.get("new_coverage", 1) or data.get("new_python_lines")
+                )
                 yield Record(index, case, has_paid)
         except UnicodeError:
             raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None

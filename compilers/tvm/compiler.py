@@ -92,6 +92,7 @@ class Tvm(Compiler):
             libraries=tvm.libraries,
             tree=SOURCES,
             modules=compilation.modules,
+            importer="relax/frontend/onnx/" if self.model_format else "",
             frontend=compilation.frontend,
             target=compilation.target,
             backend=f"LLVM {tvm.llvm}",

@@ -75,6 +75,11 @@ def summarise(state: Mapping[str, Any], folder: Path) -> str:
             state["meter"] != "none"
             and f"{state['covered']:,} of {state['total']:,} {state['unit']}",
         ),
+        (
+            "Python",
+            "python_lines" in state
+            and "{covered:,} of {total:,} lines".format(**state["python_lines"]),
+        ),
         ("Verdicts", _listed(f"{name} {count}" for name, count in state["verdicts"].items())),
         ("Checked", _checked(state)),
         ("Metrics", state["cases"] and _metrics(state)),

@@ -22,9 +22,9 @@ class Execution:
     focus: np.ndarray | None = None  # whether each unit lies within the run's focus
 
     @property
-    def floor(self) -> np.ndarray:
-        """The units that loading the compiler covers."""
-        return self.runner.floor
+    def floor(self) -> list[np.ndarray]:
+        """The units that loading the compiler covers, and the Python lines beside them."""
+        return self._split(self.runner.floor)
 
     @property
     def units_by_case(self) -> int:
@@ -37,8 +37,12 @@ class Execution:
     def run(self, case: Case, *, check_leaks: bool) -> Outcome:
         return self.runner.run(case, check_leaks=check_leaks)
 
-    def commit(self, outcome: Outcome) -> np.ndarray:
-        return self.runner.commit(outcome)
+    def commit(self, outcome: Outcome) -> list[np.ndarray]:
+        """The new units, and the new Python lines beside them."""
+        return self._split(self.runner.commit(outcome))
+
+    def _split(self, units: np.ndarray) -> list[np.ndarray]:
+        return np.split(units, [np.count_nonzero(units < self.units_by_case)])
 
     def count_in_focus(self, units: np.ndarray) -> int | None:
         return None if self.focus is None else int(self.focus[units].sum())

@@ -34,6 +34,7 @@ class Ledger:
         self.totals = Totals(Diversity(operator_pool(config)))
         self.state: dict[str, Any] = {}
         self.reason = ""
+        self._python_lines: Snapshot | None = None
 
     @property
     def is_snapshot_due(self) -> bool:
@@ -42,16 +43,17 @@ class Ledger:
 
     def begin(self) -> None:
         self.write_state("running")  # first, since it makes the folder one that can be resumed
-        floor = self._execution.floor if self._execution else np.arange(0)
-        self._journal.begin(floor)
-        self.totals.units = len(floor)
+        floor, lines = self._execution.floor if self._execution else [np.arange(0)] * 2
+        self._journal.begin(floor, lines)
+        self.totals.units, self.totals.python_lines = len(floor), len(lines)
 
     def restore(self, recorded: Mapping[str, Any]) -> Iterator[Entry]:
         """Counts the journal's cases as if they ran now, and yields each."""
         totals = self.totals
         # gcovr cannot say what a single case covered, so its snapshots cannot be worked out again.
         snapshots = self._folder.recorded_coverage()
-        point = next(self._journal.points())[0]
+        point, _, lines = next(self._journal.points_with_lines())
+        totals.python_lines = len(lines)
         totals.covered = point.covered or snapshots.get(0, 0)
         self._folder.add_row(totals, 0.0)
         for entry, point in self._journal.entries():
@@ -79,6 +81,7 @@ class Ledger:
         snapshot = self._execution.snapshot() if self._execution else Snapshot(0, 0, {})
         with deferred_interrupts():
             totals.covered, self._total_units = snapshot.covered, snapshot.total
+            self._python_lines = snapshot.python_lines
             if has_row is not False:
                 self._folder.add_row(totals, totals.elapsed if totals.cases else 0.0)
             self._folder.write_tables(snapshot)
@@ -96,4 +99,6 @@ class Ledger:
             "findings": triage.summaries() if triage else [],
             "known": dict(triage.known) if triage else {},
         }
+        if lines := self._python_lines:
+            fields["python_lines"] = {"covered": lines.covered, "total": lines.total}
         self.state = self._folder.write_state(status, fields)

@@ -158,12 +158,14 @@ class Campaign:
     def _enter(self, attempt: Attempt, outcome: Outcome) -> Entry:
         is_skipped = outcome.verdict == "timeout" and not self._config.count_timeouts
         stages = {"generate": attempt.seconds, **outcome.seconds}
+        units, lines = self._execution.commit(outcome) if self._execution else [np.arange(0)] * 2
         return Entry(
             index=attempt.index,
             case=attempt.case,
             verdict=outcome.verdict,
             vertices=0 if is_skipped or outcome.verdict == "invalid" else self._weigh(attempt.case),
-            units=self._execution.commit(outcome) if self._execution else np.arange(0),
+            units=units,
+            python_lines=lines,
             stages={stage: round(seconds, 4) for stage, seconds in stages.items()},
             tvm_cpu_seconds=round(outcome.tvm_cpu_seconds, 4),
             message=outcome.headline,

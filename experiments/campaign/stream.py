@@ -57,7 +57,8 @@ class CaseStream:
         is_same = attempt.case is entry.case or _json(attempt.case) == _json(entry.case)
         case = attempt.original if is_same else entry.case
         result = entry.verdict, len(entry.units), entry.seconds, entry.symptom, new_in_focus
-        self._feedback.append(case and Feedback(case, *result, tuple(entry.not_applied)))
+        further = tuple(entry.not_applied), len(entry.python_lines)
+        self._feedback.append(case and Feedback(case, *result, *further))
 
     def deliver(self, *, before: int) -> None:
         observe = self.source.hooks.observe

@@ -201,7 +201,9 @@ def _reopen(
     journal = Journal(path)
     committed = journal.mend()
     if execution and committed:
-        execution.restore(np.concatenate([units for _, units in journal.points()]))
+        execution.restore(
+            np.concatenate([x for _, *both in journal.points_with_lines() for x in both])
+        )
     return committed
 
 

@@ -7,7 +7,7 @@ import os
 import shutil
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,7 +36,10 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """A committed case. `units` are those that no earlier case reached."""
+    """A committed case. `units` are those that no earlier case reached.
+
+    `python_lines` are the same for those that are counted beside them, with higher numbers.
+    """
 
     index: int
     case: Case | None
@@ -48,6 +51,7 @@ class Entry:
     message: str = ""
     symptom: str = ""
     not_applied: Sequence[str] = ()
+    python_lines: np.ndarray = field(default_factory=lambda: np.arange(0))
     checked: float | None = None  # the first release did not record it
 
     @property
@@ -61,11 +65,14 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self._cases, self._progress = folder / RUN_CASES, folder / PROGRESS
 
-    def begin(self, floor: np.ndarray) -> None:
+    def begin(self, floor: np.ndarray, python_lines: np.ndarray | None = None) -> None:
         """`floor` is what loading the compiler covers."""
         self._cases.touch()
         self._progress.write_text(",".join([*Point._fields, "units"]) + "\n")
-        self._add_point(Point(0, 0, 0.0, 0.0, len(floor)), floor)
+        self._add_point(
+            Point(0, 0, 0.0, 0.0, len(floor)),
+            np.append(floor, [] if python_lines is None else python_lines),
+        )
 
     def add(self, entry: Entry, point: Point) -> None:
         record = {
@@ -76,13 +83,14 @@ class Journal:
             **({"not_applied": entry.not_applied} if entry.not_applied else {}),
             "checked": entry.checked,
             "new_coverage": len(entry.units),
+            **({"new_python_lines": len(entry.python_lines)} if len(entry.python_lines) else {}),
             "seconds": entry.seconds,
             "stages": entry.stages,
             "tvm_cpu_seconds": entry.tvm_cpu_seconds,
             "case": entry.case and case_to_json(entry.case),
         }
         store(entry.case.contents if entry.case else (), self._cases.parent)
-        self._add_point(point, entry.units)
+        self._add_point(point, np.append(entry.units, entry.python_lines))
         with self._cases.open("a", encoding="utf-8") as file:
             file.write(json.dumps(record, separators=(",", ":")) + "\n")
 
@@ -109,17 +117,24 @@ class Journal:
 
     def points(self) -> Iterator[tuple[Point, np.ndarray]]:
         """The floor, then a point for each case, each with its new units."""
+        return ((point, units) for point, units, _ in self.points_with_lines())
+
+    def points_with_lines(self) -> Iterator[tuple[Point, np.ndarray, np.ndarray]]:
+        """Also with the Python lines, which follow the units that `covered` counts."""
+        covered = 0
         for number, line, _ in itertools.islice(_whole_lines(self._progress), 1, None):
             try:
                 cases, vertices, seconds, cpu, covered, units = line.decode().strip().split(",")
                 point = Point(int(cases), int(vertices), float(seconds), float(cpu), int(covered))
-                yield point, _unpack(units)
+                own, lines = np.split(_unpack(units), [point.covered - covered])
+                covered = point.covered
+                yield point, own, lines
             except (ValueError, zlib.error) as error:
                 raise _damaged(self._progress, number, error) from None
 
     def entries(self) -> Iterator[tuple[Entry, Point]]:
-        points = itertools.islice(self.points(), 1, None)
-        for (number, line, _), (point, units) in zip(
+        points = itertools.islice(self.points_with_lines(), 1, None)
+        for (number, line, _), (point, units, lines) in zip(
             _whole_lines(self._cases), points, strict=False
         ):
             try:
@@ -131,6 +146,7 @@ class Journal:
                     case=record["case"]
                     and case_from_json(record["case"], recorded=True, folder=self._cases.parent),
                     units=units,
+                    python_lines=lines,
                     not_applied=record.get("not_applied", ()),
                     checked=record.get("checked"),
                     **{key: record[key] for key in plain},

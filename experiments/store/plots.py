@@ -1,11 +1,13 @@
 """The pictures of one run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ...compilers.protocol import frontend_title
 from ...graph.text_files import replacing
 from .palette import colours_of
 from .run_folder import RunFolder, compiler_of
@@ -17,13 +19,30 @@ def draw_run(folder: RunFolder, state: Mapping[str, Any]) -> None:
     title = " ".join(filter(None, [state["generator"], state["model"]]))
     if compiler := compiler_of(state):
         title += f" on {compiler}" + (
-            f" ({state['frontend'].title()})" if state["frontend"] else ""
+            f" ({frontend_title(state['frontend'])})" if state["frontend"] else ""
         )
 
     (colour,) = colours_of([state["generator"]]).values()
 
-    figure, axes = _figure(title, f"Covered {state['unit']}")
-    vertices, _, _, covered = zip(*folder.curve, strict=True)
+    _draw_curve(folder.curve, title, state["unit"], colour, folder.path / "coverage.png")
+    if "python_lines" in state:
+        path = folder.path / "python_coverage.png"
+        _draw_curve(folder.python_curve, title, "Python lines", colour, path)
+
+    figure, axes = _figure(title, "Share")
+    vertices, *series = zip(*folder.metrics, strict=True)
+    labels = ("Validity", "Vertex diversity", "Edge diversity")
+    for values, label, dashes in zip(series, labels, ("-", "--", ":"), strict=True):
+        axes.plot(vertices, values, color=colour, linestyle=dashes, label=label)
+    axes.set(xlim=(0, None), ylim=(0, 1.03))
+    axes.legend(frameon=False)
+    with replacing(folder.path / "metrics.png") as file:
+        figure.savefig(file, format="png")
+
+
+def _draw_curve(curve: Sequence[Any], title: str, unit: str, colour: Any, path: Path) -> None:
+    figure, axes = _figure(title, f"Covered {unit}")
+    vertices, _, _, covered = zip(*curve, strict=True)
     axes.plot(vertices, covered, color=colour, marker="o", markersize=3, clip_on=False)
     axes.annotate(
         f"{covered[-1]:,}",
@@ -34,17 +53,7 @@ def draw_run(folder: RunFolder, state: Mapping[str, Any]) -> None:
     )
     axes.yaxis.set_major_formatter("{x:,.0f}")
     axes.set(xlim=(0, None), ylim=(0, max(*covered, 1) * 1.12))
-    with replacing(folder.path / "coverage.png") as file:
-        figure.savefig(file, format="png")
-
-    figure, axes = _figure(title, "Share")
-    vertices, *series = zip(*folder.metrics, strict=True)
-    labels = ("Validity", "Vertex diversity", "Edge diversity")
-    for values, label, dashes in zip(series, labels, ("-", "--", ":"), strict=True):
-        axes.plot(vertices, values, color=colour, linestyle=dashes, label=label)
-    axes.set(xlim=(0, None), ylim=(0, 1.03))
-    axes.legend(frameon=False)
-    with replacing(folder.path / "metrics.png") as file:
+    with replacing(path) as file:
         figure.savefig(file, format="png")
 
 

@@ -15,6 +15,7 @@ from typing import Any
 from filelock import Timeout
 
 from ...compatibility.defaults import IMPLIED_COMPILER
+from ...compilers.protocol import version_key
 from ...coverage.locks import locked
 from ...coverage.protocol import Snapshot
 from ...graph.errors import InputError
@@ -99,7 +100,7 @@ def read_state(path: Path) -> dict[str, Any]:
 def compiler_of(state: Mapping[str, Any]) -> str:
     """The name and the version of the compiler in a run.json, or "" if the run had none."""
     name = state.get("compiler", IMPLIED_COMPILER)
-    version = name and state["versions"].get(name.lower())
+    version = name and state["versions"].get(version_key(name))
     return f"{name} {version}" if version else ""
 
 
@@ -113,6 +114,7 @@ class RunFolder:
         """`header` holds the fields of run.json that stay the same while this process runs."""
         self.path, self._header = path, header
         self.curve: list[tuple[int, int, float, int]] = []
+        self.python_curve: list[tuple[int, int, float, int]] = []
         self.metrics: list[tuple[int, float | None, float, float]] = []
 
     def recorded_coverage(self) -> dict[int, int]:
@@ -127,20 +129,28 @@ class RunFolder:
     def add_row(self, totals: Totals, seconds: float) -> None:
         diversity = totals.diversity
         self.curve.append((totals.vertices, totals.cases, round(seconds, 3), totals.covered))
+        self.python_curve.append((*self.curve[-1][:3], totals.python_lines))
         self.metrics.append((totals.vertices, totals.validity, diversity.vertex, diversity.edge))
 
     def write_tables(self, snapshot: Snapshot) -> None:
         self._write_table("coverage.csv", COVERAGE_COLUMNS, self.curve)
         self._write_table("metrics.csv", METRIC_COLUMNS, self.metrics)
         write_text(self.path / "data.txt", "".join(f"{row[0]} {row[3]}\n" for row in self.curve))
-        files = sorted((name, *counts) for name, counts in snapshot.files.items())
-        self._write_table("files.csv", ("file", "covered", "total"), files)
+        files = self._write_files("files.csv", snapshot)
+        if snapshot.python_lines:
+            self._write_table("python_coverage.csv", COVERAGE_COLUMNS, self.python_curve)
+            self._write_files("python_files.csv", snapshot.python_lines)
         components: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0])
         for name, covered, total in files:
             counts = components[component_of(name)]
             counts[:] = counts[0] + covered, counts[1] + total
         rows = sorted((name, *counts) for name, counts in components.items())
         self._write_table("components.csv", ("component", "covered", "total"), rows)
+
+    def _write_files(self, name: str, snapshot: Snapshot) -> list[tuple[str, int, int]]:
+        files = sorted((path, *counts) for path, counts in snapshot.files.items())
+        self._write_table(name, ("file", "covered", "total"), files)
+        return files
 
     def write_state(self, status: str, fields: Mapping[str, Any]) -> dict[str, Any]:
         state = {"format": FORMAT, "status": status, **self._header, **fields}

@@ -33,6 +33,7 @@ class Totals:
     vertices: int = 0
     covered: int = 0
     units: int = 0
+    python_lines: int = 0
     cpu_seconds: float = 0.0
     tvm_cpu_seconds: float = 0.0
     leak_checks: int = 0
@@ -73,6 +74,7 @@ class Totals:
         self.vertices += entry.vertices
         self.covered += len(entry.units)
         self.units += len(entry.units)
+        self.python_lines += len(entry.python_lines)
         self.verdicts[entry.verdict] += 1
         self.spend(entry.stages)
         self.tvm_cpu_seconds += entry.tvm_cpu_seconds

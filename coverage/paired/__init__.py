@@ -1,0 +1,1 @@
+"""Python lines beside another meter, in one run."""
