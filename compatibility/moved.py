@@ -51,7 +51,7 @@ MOVED = {
     "frontends.embedded.rewrites": "compilers.tvm.embedded.rewrites",
     "frontends.embedding": "frontends.writing.embedding",
     "frontends.embedding:support_for": "compatibility.scripts:support_for",
-    "frontends.outlining": "frontends.relax.outlining",
+    "frontends.outlining": "graph.outlining",
     "frontends.pass_rules": "compilers.tvm.passes",
     "frontends.relax_functions": "frontends.relax.functions",
     "frontends.relax_rules": "frontends.relax.rules",

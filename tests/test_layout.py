@@ -22,7 +22,7 @@ MAY_IMPORT = {
     "frontends": set(),
     "frontends.writing": {"graph"},
     "frontends.keras": {"graph"},
-    "frontends.onnx": {"graph"},
+    "frontends.onnx": {"graph", "frontends.writing"},
     "frontends.cudnn": {"graph"},
     "frontends.relax": {"graph", "frontends.writing"},
     "frontends.relay": {"graph", "frontends.writing"},

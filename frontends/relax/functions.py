@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ...graph.model import Graph
+from ...graph.outlining import Function, outline
 from ..writing.source import Calls, Code, Site, bind_results, literal, site_of
-from .outlining import Function, outline
 from .rules import RULES, static_type
 
 __all__ = []  # internal

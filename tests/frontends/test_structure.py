@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from graphcov.frontends.relax.outlining import outline
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.case_json import case_from_json, case_to_json
 from graphcov.graph.errors import InvalidGraphError
 from graphcov.graph.limits import check_limits
 from graphcov.graph.model import Case
+from graphcov.graph.outlining import outline
 from graphcov.graph.tensors import Leaf, TensorType
 
 RELAXES = ["quick_relax_runner", "quick_oldest_relax_runner"]

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ...graph.model import Graph
-from ...graph.symbols import Stretching
+from .model import Graph
+from .symbols import Stretching
 
 __all__ = []  # internal
 

@@ -1,0 +1,1 @@
+"""Graphs to ONNX models, in a spelling that the seed picks."""
