@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from ....graph.bounded import Bounded
 from ....graph.operators import OPERATORS, windows
 from ....graph.operators.convolution import standard_layouts
 from ....graph.tensors import FLOATS
-from ...writing.source import UnsupportedError
 from .matrix import BYTES
 from .shapes import filled, pad, transpose
 from .site import Rule, Site
@@ -38,19 +38,23 @@ def _totals(w: Writer, s: Site) -> list[int] | None:
         return None
     if not is_transposed:
         return same_totals(s, window)
-    extents = windows.extents(s.attributes, window)
-    axes = zip(extents, s["output_padding"], s["strides"], strict=True)
-    return [extent + extra - stride for extent, extra, stride in axes]
+    if any(s["output_padding"]):  # the specification and its shape inference disagree on it
+        return None
+    axes = zip(windows.extents(s.attributes, window), s["strides"], strict=True)
+    return [extent - stride for extent, stride in axes]
 
 
 def _exact_float(s: Site) -> str:
-    """A float that holds every partial sum, with unsigned operands read as signed ones."""
+    """A float for the sums, with unsigned operands read as signed. What none holds is open."""
     signed = s.dtype.removeprefix("u")
     x, kernel = (np.abs(each.value.astype(signed).astype(float)) for each in s.known)
-    for dtype in ("float32", "float64"):
-        if x.max(initial=0) * kernel.sum() < PARTIAL_CARRIERS[dtype]:
-            return dtype
-    raise UnsupportedError(f"ONNX has no convolution of {s.dtype}, and no float holds these sums")
+    highest = x.max(initial=0) * kernel.sum()
+    if highest >= PARTIAL_CARRIERS["float64"]:
+        attributes = {**s.attributes, "out_dtype": None}
+        sums = OPERATORS[s.op].reference(attributes, Bounded.exact(x), Bounded.exact(kernel))
+        assert isinstance(sums, Bounded)
+        s.leave_open(sums.value >= PARTIAL_CARRIERS["float64"])
+    return "float32" if highest < PARTIAL_CARRIERS["float32"] else "float64"
 
 
 def convolve(w: Writer, s: Site, bias: Value | None = None) -> Value:

@@ -143,8 +143,10 @@ def _one_hot(w: Writer, s: Site) -> Value:
     depth = w.operand([s["depth"]] if w.odd() else s["depth"], w.pick("int64", "int64", "float32"))
     values = w.constant([s["off_value"], s["on_value"]], "int64")
     indices = w.cast(s.x, "int64") if s.x.dtype != "uint64" and w.coin(0.7) else s.x
-    axis = w.axis(s["axis"], len(s.shape))
-    return w.add("OneHot", indices, depth, values, shape=s.shape, result="int64", axis=axis)
+    shape = s.shape if indices.rank else (1, s["depth"])  # OneHot takes no scalar
+    axis = w.axis(s["axis"] if indices.rank else 1, len(shape))
+    operands = reshape(w, indices, indices.shape or [1]), depth, values
+    return reshape(w, w.add("OneHot", *operands, shape=shape, result="int64", axis=axis), s.shape)
 
 
 def _shape(w: Writer, s: Site) -> Value:

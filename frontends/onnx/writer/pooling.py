@@ -19,7 +19,7 @@ from .windows import (
     same_totals,
     window_attributes,
 )
-from .writer import Writer
+from .writer import PARTIAL_CARRIERS, Writer
 
 __all__ = []  # internal
 
@@ -58,6 +58,11 @@ def _indices(s: Site, shape: Shape) -> Bounded:
     )
 
 
+def _is_beyond_floats(s: Site) -> bool:
+    """MaxPool takes wide integers only as floats."""
+    return s.dtype not in FLOATS and s.magnitude() >= PARTIAL_CARRIERS["float64"]
+
+
 def _padded_first(w: Writer, s: Site, x: Value, shape: Shape) -> Value:
     """Pads or crops so that whole windows fit, and pools with no padding."""
     is_max, sizes, none = "max" in s.op, x.shape[2:], [(0, 0)] * (x.rank - 2)
@@ -65,6 +70,11 @@ def _padded_first(w: Writer, s: Site, x: Value, shape: Shape) -> Value:
     pairs = _reach(s, sizes, shape[2:])
     padded = pad(w, x, [(0, 0), (0, 0), *((a, max(b, 0)) for a, b in pairs)], is_max and lowest)
     kept = {at: range(padded.shape[at] + b) for at, (_, b) in enumerate(pairs, 2) if b < 0}
+    if _is_beyond_floats(s):
+        padded = sliced(w, padded, kept)
+        taps = (seen[1:] for _, seen in windows.taps(s.attributes, s["pool_size"], shape[2:]))
+        ranges = ({at: range(padded.shape[at])[cut] for at, cut in enumerate(x, 2)} for x in taps)
+        return w.add("Max", *(sliced(w, padded, each) for each in ranges))
     attributes = window_attributes(w, s, none, None, has_dilations=False)
     operator = "MaxPool" if is_max else "AveragePool"
     x = w.add(
@@ -94,7 +104,7 @@ def _pool(w: Writer, s: Site) -> Value:
     is_unsaid = rounds_up and (w.opset < 10 or (shape[2:] != ceiling and w.opset < 22))
     # ONNX does not define a window of padding alone, and runtimes refuse what could make one.
     is_wide = any(max(pair) >= size for pair, size in zip(pairs, window, strict=True))
-    if is_unsaid or is_wide or w.odd(0.3):
+    if is_unsaid or is_wide or _is_beyond_floats(s) or w.odd(0.3):
         return transpose(w, _padded_first(w, s, x, shape), result_order(s))
     totals = None if rounds_up else same_totals(s, window)
     has_dilations = w.opset >= (10 if is_max else 19)
@@ -104,7 +114,7 @@ def _pool(w: Writer, s: Site) -> Value:
     if not is_max:
         includes = +s["count_include_pad"]
         result = w.add("AveragePool", x, shape=shape, count_include_pad=includes, **attributes)
-    elif w.opset >= 8 and w.wants_extra() and s.magnitude() < 2**24:
+    elif w.opset >= 8 and w.wants_extra():
         result, indices = w.add_all(
             "MaxPool", [x], [(shape, x.dtype), (shape, "int64")], **attributes
         )

@@ -127,7 +127,14 @@ def _resize(w: Writer, s: Site) -> Value:
     transformation = settings["coordinate_transformation_mode"]
     if is_nearest:
         _leave_edges_open(s, settings, x, shape)
-    if transformation in ("half_pixel", "asymmetric") and w.opset >= 11 and w.wants_extra():
+    elif not s.is_finite:  # ONNX does not say which neighbours of weight 0 are read
+        s.leave_open(np.True_)
+    if (
+        transformation in ("half_pixel", "asymmetric")
+        and w.opset >= 11
+        and s.is_finite
+        and w.wants_extra()
+    ):
         _add_fractional_twin(w, s, settings, x, shape)
     if transformation == "align_corners":  # its formula divides by zero for a size of 1
         x = sliced(w, x, {at: range(1) for at in range(2, x.rank) if shape[at] == 1 < x.shape[at]})

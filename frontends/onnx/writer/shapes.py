@@ -28,7 +28,10 @@ def sizes_like(w: Writer, shape: Sequence[int], x: Value) -> Value:
             parts.append(w.stored(np.array([size], "int64")))
             continue
         at = w.stored(np.array(x.shape.index(size), "int64"))
-        parts.append(unsqueeze(w, w.add("Gather", whole, at, shape=()), [0]))
+        part = w.add("Gather", whole, at, shape=())
+        # ONNX's shape inference goes wrong on these sizes if the axes are computed.
+        inputs, axes = ([], [0]) if w.opset < 13 else ([w.stored(np.zeros(1, "int64"))], None)
+        parts.append(w.add("Unsqueeze", part, *inputs, shape=[1], axes=axes))
     return concat(w, parts, 0)
 
 
@@ -153,7 +156,7 @@ def _bounds(w: Writer, kept: range, size: int) -> tuple[int, int, int]:
     if not kept:
         start = w.pick(*range(size + 1))
         if size and w.opset >= 10 and w.coin():
-            return min(start, size - 1), w.pick(size - 1, size, *FAR), -1
+            return min(start, size - 1), w.pick(*FAR) if w.odd(0.5) else w.pick(size - 1, size), -1
         return start, w.pick(0, start), 1
     start, step = kept[0], kept.step
     end = kept[-1] + (1 if step > 0 else -1)

@@ -56,7 +56,8 @@ class Site:
         return all((np.abs(each.value.astype(float)) < TAME).all() for each in self.known)
 
     def magnitude(self) -> float:
-        return max(magnitude_of(x.value).max(initial=0) for x in (*self.known, *self.results))
+        tensors = *self.known, *self.results
+        return max(magnitude_of(x.value).max(initial=0, where=~x.undefined) for x in tensors)
 
     def leave_open(self, mask: np.ndarray | np.bool_) -> None:
         """Marks the elements of the first result that ONNX does not define."""
