@@ -3,9 +3,8 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from random import Random
 from typing import TypeVar
-
-import numpy as np
 
 __all__ = []  # internal
 
@@ -14,9 +13,13 @@ OLDEST_OPSET = 7
 USUAL_OPSET = 13  # most real models have this one or a later one
 
 
-def random_for(seed: int, name: str) -> np.random.Generator:
-    """A stream for one name, so that a node keeps its spelling when other nodes go."""
-    return np.random.default_rng(zlib.crc32(f"{seed} {name!a}".encode()))
+def random_for(seed: int, name: str) -> Random:
+    """A stream for one name, so that a node keeps its spelling when other nodes go.
+
+    NumPy's generators take longer to seed than a node takes to write. Only `random()` may be
+    called: it is the one method whose stream Python keeps the same in every version.
+    """
+    return Random(zlib.crc32(f"{seed} {name!a}".encode()))
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,8 @@ class Style:
 
     @classmethod
     def draw(cls, seed: int, newest_opset: int) -> "Style":
-        age, opset, oddity, run_time, nodes, *flags = random_for(seed, "").random(8).tolist()
+        random = random_for(seed, "")
+        age, opset, oddity, run_time, nodes, *flags = (random.random() for _ in range(8))
         is_old = age < 0.2 or newest_opset < USUAL_OPSET
         usual = range(USUAL_OPSET, newest_opset + 1)
         old = range(OLDEST_OPSET, min(USUAL_OPSET, newest_opset + 1))
@@ -57,7 +61,7 @@ def _at(options: Sequence[Option], fraction: float) -> Option:
 
 
 class Chooser:
-    def __init__(self, style: Style, random: np.random.Generator) -> None:
+    def __init__(self, style: Style, random: Random) -> None:
         self.style, self.random = style, random
 
     def coin(self, probability: float = 0.5) -> bool:

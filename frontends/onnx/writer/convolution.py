@@ -79,7 +79,9 @@ def convolve(w: Writer, s: Site, bias: Value | None = None) -> Value:
         extra = s["output_padding"]
         attributes["output_padding"] = w.optional(extra, is_default=not any(extra))
         implied = halved([sum(pair) for pair in pairs], "SAME_LOWER")
-        if "pads" in attributes and w.opset >= 11 and implied == pairs and w.coin():
+        # ONNX's shape inference gives up on an output_shape below the input's.
+        grows = all(new >= old for new, old in zip(shape[2:], x.shape[2:], strict=True))
+        if "pads" in attributes and w.opset >= 11 and implied == pairs and grows and w.coin():
             attributes |= {"pads": None, "output_shape": shape[2:]}
     attributes |= {"group": s["groups"], "kernel_shape": kernel.shape[2:] if w.coin(0.7) else None}
     result = w.add(operator, x, kernel, bias, shape=shape, result=dtype, **attributes)

@@ -104,9 +104,10 @@ def _fill_graph(graph: onnx.GraphProto, main: Body, w: Writer, *, is_symbolic: b
     fill_nodes(graph.node, main.steps, w.opset)
     for value in main.outputs:
         declare(graph.output, value, sizes(value, hidden=is_symbolic or w.style.hides_output_sizes))
+    outputs = set(main.outputs)
     for step in main.steps if w.style.has_value_info else ():
         for value in step.outputs:
-            if value.name and value not in main.outputs:
+            if value.name and value not in outputs:
                 declare(graph.value_info, value, sizes(value, hidden=is_symbolic))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ....graph import arithmetic
 from ....graph.bounded import Bounded
+from ....graph.operators.activations import along as known_along
 from ....graph.operators.attributes import axes_in
 from ....graph.operators.unary import cast
 from .elementwise import reciprocal, square
@@ -62,6 +63,10 @@ def _batch(w: Writer, s: Site) -> list[Value]:
         gamma, beta, mean, variance = (along(w, each, axis, x.rank) for each in s.operands[1:])
         result = _affine(w, s, _divided(w, s, w.add("Sub", x, mean), variance), gamma, beta)
         return [result, *s.operands[3:]]
+    # Kernels compute x * factor + shift, which rounds even where x - mean is exact.
+    gamma, _, mean, variance = (known_along(each, axis, x.rank).value for each in s.known[1:])
+    factor = (gamma if s["scale"] else 1) / np.sqrt(variance + s["epsilon"])
+    s.allow((np.abs(s.known[0].value) + np.abs(mean)) * factor, s.dtype)
     if axis == 0:
         x, axis = unsqueeze(w, x, [0]), 1
     order = [0, axis, *(at for at in range(1, x.rank) if at != axis)]
@@ -104,7 +109,8 @@ def _layer(w: Writer, s: Site) -> Value:
     undone = None
     if w.odd():  # a scale of any shape that broadcasts, in powers of two that are taken out again
         sizes = [w.pick(1, size) for size in x.shape[w.pick(*range(x.rank)) :]]
-        undone = w.constant(2.0 ** w.random.integers(0, 3, sizes), s.dtype)
+        factors = [w.pick(1, 2, 4) for _ in range(min(math.prod(sizes), 31))]
+        undone = w.constant(np.resize(factors, sizes), s.dtype)
     kept = (*x.shape[: len(others)], *[1] * len(axes)), "float32"
     wanted = w.pick([kept], [kept, kept], [None, kept]) if w.wants_extra(1.5) else []
     result, *statistics = w.add_all(

@@ -129,12 +129,8 @@ def _resize(w: Writer, s: Site) -> Value:
         _leave_edges_open(s, settings, x, shape)
     elif not s.is_finite:  # ONNX does not say which neighbours of weight 0 are read
         s.leave_open(np.True_)
-    if (
-        transformation in ("half_pixel", "asymmetric")
-        and w.opset >= 11
-        and s.is_finite
-        and w.wants_extra()
-    ):
+    has_twin = transformation in ("half_pixel", "asymmetric") and w.opset >= 11 and s.is_finite
+    if has_twin and w.wants_extra(1 if shape != x.shape else 0.3):
         _add_fractional_twin(w, s, settings, x, shape)
     if transformation == "align_corners":  # its formula divides by zero for a size of 1
         x = sliced(w, x, {at: range(1) for at in range(2, x.rank) if shape[at] == 1 < x.shape[at]})

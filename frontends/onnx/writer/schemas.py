@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+import numpy as np
 import onnx
 
 from ....graph.tensors import DTYPES
@@ -15,6 +16,9 @@ _SPELLED = {"float32": "float", "float64": "double"}
 ELEMENT_TYPES: dict[str, int] = {
     dtype: onnx.TensorProto.DataType.Value(_SPELLED.get(dtype, dtype).upper()) for dtype in DTYPES
 }
+
+
+DTYPE_NAMES = {np.dtype(name): name for name in DTYPES}  # `dtype.name` is slow
 
 
 @dataclass(frozen=True)

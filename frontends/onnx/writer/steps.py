@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 
 from ....graph.tensors import Shape
-from .schemas import ELEMENT_TYPES, schema_of
+from .schemas import DTYPE_NAMES, ELEMENT_TYPES, schema_of
 
 __all__ = []  # internal
 
@@ -69,7 +69,7 @@ def body_of(steps: Sequence[Step], outputs: Sequence[Value]) -> Body:
 
 
 def fill_tensor(tensor: onnx.TensorProto, values: np.ndarray) -> None:
-    tensor.data_type = ELEMENT_TYPES[values.dtype.name]
+    tensor.data_type = ELEMENT_TYPES[DTYPE_NAMES[values.dtype]]
     tensor.dims.extend(values.shape)
     tensor.raw_data = values.tobytes()
 

@@ -10,7 +10,7 @@ from ....graph.bounded import Bounded
 from ....graph.tensors import FLOATS, IEEE_FLOATS, Shape
 from ...writing.source import UnsupportedError
 from .choices import Chooser, Style, random_for
-from .schemas import ELEMENT_TYPES, Schema, schema_of
+from .schemas import DTYPE_NAMES, ELEMENT_TYPES, Schema, schema_of
 from .steps import Body, Step, Value
 
 __all__ = []  # internal
@@ -96,8 +96,8 @@ class Writer(Chooser):
     ) -> Value:
         """One result. By default it has the inputs' broadcast shape and the first one's dtype."""
         if shape is None:
-            shapes = {each.shape for each in inputs if each}
-            shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
+            shapes = {each.shape for each in inputs if each and each.shape}
+            shape = np.broadcast_shapes(*shapes) if len(shapes) > 1 else max(shapes, default=())
         dtype = result or next(each.dtype for each in inputs if each)
         return self.add_all(operator, inputs, [(tuple(shape), dtype)], **attributes)[0]
 
@@ -184,7 +184,7 @@ class Writer(Chooser):
 
     def stored(self, values: np.ndarray) -> Value:
         """An initialiser or a `Constant` node."""
-        dtype = values.dtype.name
+        dtype = DTYPE_NAMES[values.dtype]
         if dtype == "bfloat16":
             self.need(13, dtype)
         value = self.fresh("constant", values.shape, dtype)
