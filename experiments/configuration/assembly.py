@@ -86,11 +86,11 @@ def _create(kind: str, target: str, options: Mapping[str, Any], keys: Mapping[st
             f"cannot load {kind}._target_={target} ({cause}). "
             "Install its package, or add its folder to PYTHONPATH."
         ) from None
-    if not callable(factory):
-        raise InputError(f"{target} is no {kind}: name a class, as in package.Class")
     if inspect.isabstract(factory):
         lacking = " and ".join(sorted(factory.__abstractmethods__))
         raise InputError(f"{target} is no {kind}: it lacks {lacking}")
+    if not callable(factory):
+        raise InputError(f"{target} is no {kind}: name a class, as in package.Class")
     signature = inspect.signature(factory)
     for name in options:
         try:

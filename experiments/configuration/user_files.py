@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar, cast
 
 import yaml
 from hydra._internal.core_plugins import file_config_source
@@ -58,9 +58,9 @@ class FileConfigSource(file_config_source.FileConfigSource):
 
     def is_config(self, config_path: str) -> bool:
         is_found = super().is_config(config_path)
-        other = Path(self.path, f"{config_path}.yml")
-        if not is_found and other.is_file() and not _own_file(config_path).is_file():
-            raise InputError(f"{other} is not read, since Hydra takes only .yaml; rename it")
+        for suffix in () if is_found or _own_file(config_path).is_file() else (".yml", ".YAML"):
+            if (other := Path(self.path, config_path + suffix)).is_file():
+                raise InputError(f"{other} is not read, since Hydra takes only .yaml; rename it")
         return is_found
 
     def load_config(self, config_path: str) -> ConfigResult:
@@ -93,10 +93,12 @@ class FileConfigSource(file_config_source.FileConfigSource):
 
     def _visit(self, node: yaml.Node, prefix: str, path: Path, *, is_placed: bool) -> None:
         """Refuses unknown keys, and keeps the values of text keys as they were typed."""
+        if not isinstance(node, yaml.MappingNode):
+            return
         known = {
             key.removeprefix(prefix).partition(".")[0] for key in KEYS if key.startswith(prefix)
         }
-        for at, (key, value) in enumerate(node.value if isinstance(node, yaml.MappingNode) else ()):
+        for at, (key, value) in enumerate(node.value):
             name, place = f"{prefix}{key.value}", f"{path}, line {key.start_mark.line + 1}"
             if key.tag == MERGE:
                 self._visit(value, prefix, path, is_placed=is_placed)
@@ -160,11 +162,12 @@ def _is_default(entry: object) -> bool:
 
 
 def _check_types(config: DictConfig, prefix: str, path: Path) -> None:
-    own = OmegaConf.masked_copy(config, [k for k in config if k not in ("defaults", "hydra")])
-    for name in reversed(prefix.split(".") if prefix else []):
-        own = {name: own}
     if prefix.partition(".")[0] == "hydra":
         return
+    data = cast(dict[str, Any], OmegaConf.to_container(config))
+    own = {key: value for key, value in data.items() if key not in ("defaults", "hydra")}
+    for name in reversed(prefix.split(".") if prefix else []):
+        own = {name: own}
     try:
         with plain_config_errors():
             OmegaConf.merge(OmegaConf.structured(Config), own)

@@ -46,9 +46,9 @@ def _find_problem(name: str, value: Any) -> str:
         if isinstance(choices, range):
             return f"{name}={value} is out of range; choose from {choices[0]} to {choices[-1]}"
         return describe_unknown(name, value, choices)
-    if Role.POSITIVE in roles and not 0 < value < math.inf:
+    if Role.POSITIVE in roles and not 0 < items[0] < math.inf:
         return f"{name}={value} is out of range; give a number above 0"
-    if Role.NOT_NEGATIVE in roles and not 0 <= value < math.inf:
+    if Role.NOT_NEGATIVE in roles and not 0 <= items[0] < math.inf:
         return f"{name}={value} is out of range; give a number of 0 or more"
     if Role.TEXT in roles and not isinstance(value, str):
         return f"{name}={value} is no text; give one name or path"
