@@ -121,13 +121,13 @@ class Journal:
 
     def points_with_lines(self) -> Iterator[tuple[Point, np.ndarray, np.ndarray]]:
         """Also with the Python lines, which follow the units that `covered` counts."""
-        covered = 0
+        earlier = 0
         for number, line, _ in itertools.islice(_whole_lines(self._progress), 1, None):
             try:
                 cases, vertices, seconds, cpu, covered, units = line.decode().strip().split(",")
                 point = Point(int(cases), int(vertices), float(seconds), float(cpu), int(covered))
-                own, lines = np.split(_unpack(units), [point.covered - covered])
-                covered = point.covered
+                own, lines = np.split(_unpack(units), [point.covered - earlier])
+                earlier = point.covered
                 yield point, own, lines
             except (ValueError, zlib.error) as error:
                 raise _damaged(self._progress, number, error) from None
