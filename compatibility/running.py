@@ -9,7 +9,6 @@ from ..compilers.tvm.script import Compilation
 from ..coverage.protocol import Meter
 from ..findings.signature import without_specifics
 from ..runner import cases, verdicts
-from ..runner.aside import AsidePools
 from ..runner.fork_server import Sandbox
 from ..runner.outcome import Outcome
 from ..runner.servers import ServerPool
@@ -51,7 +50,7 @@ class Runner(cases.Runner):
         self.pool = Pool(
             tvm.interpreter, compilation.modules, self.sandbox, workers=workers, meter=meter
         )
-        self._aside_pools = AsidePools(self.sandbox, self._reference_seconds, workers)
+        self._set_up(workers)
 
     @property
     def compiler(self) -> Tvm:  # pyright: ignore[reportIncompatibleVariableOverride]

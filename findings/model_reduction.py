@@ -33,27 +33,33 @@ class ModelReducer(Search):
         self._case, self._tensors = case, dict[str, Value]()
 
     def identify(self) -> Signature:
-        has_suspects = bool(self._runner.compiler.removable_passes())
-        self._blame()
-        if not (needs_culprit(self.outcome) or self.culprit_pass):
-            return symptom_of(self.outcome)
-        is_complete = self._shrink(shrinking.STRUCTURE)
-        if has_suspects and self.runs:
-            self._blame()  # it may have had two faults
-        symptom = symptom_of(self.outcome)
+        if self._is_enabled and self.outcome.verdict != "timeout":
+            self.culprit_pass = find_culprit_pass(self._runner, self.case, self._pipeline)
         if self.culprit_pass:
             # The operators that one optimiser rewrites wrongly can be written in many ways.
-            return replace(symptom, compiler_pass=self.culprit_pass)
+            return replace(symptom_of(self.outcome), compiler_pass=self.culprit_pass)
+        if not needs_culprit(self.outcome):
+            return symptom_of(self.outcome)
+        is_complete = self._shrink(shrinking.STRUCTURE)
+        if is_complete and self.runs:  # it may have had two faults
+            self.culprit_pass = find_culprit_pass(self._runner, self.case, self._pipeline)
+        if self.culprit_pass:
+            return replace(symptom_of(self.outcome), compiler_pass=self.culprit_pass)
         culprit = culprit_of(self.case) if is_complete else f"unreduced, ends in {self._last()}"
-        return replace(symptom, culprit=culprit) if needs_culprit(self.outcome) else symptom
+        return replace(symptom_of(self.outcome), culprit=culprit)
 
     def minimise(self) -> None:
         has_finished = self._shrink(shrinking.STRUCTURE + shrinking.DETAILS)
         self.is_minimal = has_finished and bool(self._witnesses.names)
 
-    def _blame(self) -> None:
-        if self._is_enabled and self.outcome.verdict != "timeout":
-            self.culprit_pass = find_culprit_pass(self._runner, self.case, self._pipeline)
+    def _is_sound(self, candidate: Case) -> bool:
+        assert candidate.model
+        if self.culprit_pass:
+            without = self._runner.without_passes([self.culprit_pass])
+            if without.run(candidate, pipeline=self._pipeline).verdict != "ok":
+                return False
+        is_same_model = candidate.model is self.case.model
+        return is_same_model or self._witnesses.confirm(open_model(candidate.model))
 
     def _last(self) -> str:
         return "".join(self.case.operators[-1:]) or "a constant"

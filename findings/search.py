@@ -45,6 +45,10 @@ class Search(ABC):
     @abstractmethod
     def _accept(self, case: Case) -> None: ...
 
+    def _is_sound(self, candidate: Case) -> bool:
+        """A last check of a candidate that failed alike."""
+        return True
+
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
         """Time spent in here does not count against the budget."""
@@ -80,6 +84,8 @@ class Search(ABC):
         outcome = self._run(candidate)
         is_alike = outcome.failed and symptom_of(outcome) == symptom_of(self.outcome)
         if not (is_alike or (any_difference and outcome.verdict == "mismatch")):
+            return False
+        if not self._is_sound(candidate):
             return False
         self._accept(candidate)
         self.outcome = outcome

@@ -116,7 +116,10 @@ SPECIAL = np.array([np.inf, -np.inf, np.nan, -0.0, 1.5, -2.5], "float32")
     [
         *((op, NEGATIVES) for op in ("divide", "floor_divide", "mod", "floor_mod")),
         ("right_shift", (NEGATIVES[0], np.abs(NEGATIVES[1]))),
-        *((op, (SPECIAL, SPECIAL[[0, 0, 4, 4, 1, 5]])) for op in ("atan2", "less_equal", "maximum")),
+        *(
+            (op, (SPECIAL, SPECIAL[[0, 0, 4, 4, 1, 5]]))
+            for op in ("atan2", "less_equal", "maximum")
+        ),
         *((op, (SPECIAL,)) for op in ("trunc", "sqrt", "rsqrt", "nn.relu", "nn.relu6", "isfinite")),
     ],
 )
@@ -143,7 +146,9 @@ def chain(*steps):
     builder = GraphBuilder()
     x = value = builder.input([2, 3])
     for op, *others in steps:
-        operands = (x if isinstance(each, str) else builder.constant(each, "float32") for each in others)
+        operands = (
+            x if isinstance(each, str) else builder.constant(each, "float32") for each in others
+        )
         value = builder.apply(op, value, *operands)
     return builder.build()
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ....graph.contents import Content
-from ....graph.errors import InvalidGraphError, require
+from ....graph.errors import require
 from ....graph.model import Case
 from ...writing.aside import Aside
 from ...writing.check import compare
@@ -53,8 +53,8 @@ def _own(specimen: Specimen, aside: Aside) -> Opinion:
         inputs: Any = specimen.inputs
         require(all(isinstance(x, np.ndarray) for x in inputs.values()), "it takes no sequence")
         evaluated = aside.evaluate(Case(convert_model(specimen.proto, inputs=inputs)))
-    except InvalidGraphError as error:
-        return Opinion(failure=str(error))
+    except Exception as error:  # as with the others, any failure only leaves it out
+        return Opinion(failure=str(error) or type(error).__name__)
     outputs, bounds = zip(*map(expectation, evaluated.outputs), strict=True)
     return Opinion([np.asarray(each) for each in outputs], bounds)
 

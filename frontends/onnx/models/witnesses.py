@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 
 from ....graph.contents import Content
-from ....graph.errors import InvalidGraphError, require
+from ....graph.errors import require
 from ...writing.aside import Aside
 from ..embedded.files import flattened
-from .judging import is_random
+from .judging import is_random, stored_expectations
 from .layout import MODEL, Specimen, Value
 from .panel import EVALUATORS, Opinion, ask, differences, tolerances_for
 from .shrinking import declaration, with_outputs
@@ -33,9 +33,10 @@ class Witnesses:
         def is_right(opinion: Opinion) -> bool:
             if opinion.failure or expected is None:
                 return not opinion.failure
-            own = tolerances_for(opinion, program.specimen)
-            wider = [np.maximum(*pair) for pair in zip(tolerances, own, strict=False)]
-            return len(own) == len(expected) and not differences(opinion, expected, wider)
+            if [each.shape for each in opinion.tensors] != [each.shape for each in expected]:
+                return False
+            wider = list(map(np.maximum, tolerances, tolerances_for(opinion, program.specimen)))
+            return not differences(opinion, expected, wider)
 
         return cls(aside, [name for name in EVALUATORS if is_right(opinions[name])])
 
@@ -48,22 +49,17 @@ class Witnesses:
         return None
 
     def completed(self, specimen: Specimen, parent: Specimen) -> Specimen:
-        """With its outputs. Raises `InvalidGraphError` unless it is valid, and they all agree."""
+        """With the outputs that the first of them gives. Raises `InvalidGraphError`."""
         if not self.names:
             return _with_outputs_of(parent, specimen)
-        graph = specimen.proto.graph
-        for each in graph.output:
+        for each in specimen.proto.graph.output:
             if each.type.HasField("tensor_type"):
                 each.ClearField("type")
-        opinions = list(self._ask(self.names, specimen).values())
-        if failure := next((each.failure for each in opinions if each.failure), ""):
-            raise InvalidGraphError(failure)
-        first, is_chance = opinions[0], is_random(specimen)
+        (first,) = self._ask(self.names[:1], specimen).values()
+        require(not first.failure, first.failure)
         tolerances = tolerances_for(first, specimen)
-        if is_chance:
+        if is_random(specimen):
             tolerances = [np.array(np.inf)] * len(tolerances)
-        for other in opinions[1:]:
-            require(not differences(other, first.tensors, tolerances), "the evaluators disagree")
         outputs = dict(zip(specimen.output_names, first.outputs, strict=True))
         _declare_outputs(specimen, outputs)
         check_model(specimen.proto)
@@ -74,6 +70,13 @@ class Witnesses:
             if isinstance(outputs[name], np.ndarray)
         }
         return replace(specimen, outputs=outputs, tolerances=bounds)
+
+    def confirm(self, specimen: Specimen) -> bool:
+        """Whether the others agree with a completed specimen. Few get this far, so it comes last."""
+        others = self._ask(self.names[1:], specimen).values()
+        return not any(
+            each.failure or differences(each, *stored_expectations(specimen)) for each in others
+        )
 
     def _ask(self, names: Sequence[str], specimen: Specimen) -> dict[str, Opinion]:
         files = {MODEL: Content.of(specimen.proto.SerializeToString())}
