@@ -7,6 +7,7 @@ import pytest
 from command import Command
 from hypothesis import settings
 
+from graphcov.compilers.onnxruntime import OnnxRuntime
 from graphcov.compilers.tvm import Tvm
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.model import Case
@@ -130,3 +131,15 @@ def failures_among():
         return found or {" with ".join(names): outcome}
 
     return find
+
+
+@pytest.fixture(scope="session")
+def runtime_runner():
+    with Runner(OnnxRuntime(), Sandbox(timeout=300)) as runner:
+        yield runner
+
+
+@pytest.fixture(scope="session")
+def importer_runner():
+    with Runner(Tvm(frontend="onnx"), Sandbox(timeout=300)) as runner:
+        yield runner

@@ -29,11 +29,12 @@ MAY_IMPORT = {
     "generators": {"graph", "frontends", "frontends.keras", "frontends.onnx", "frontends.cudnn"},
     "compilers": BASE,
     "runner": BASE,
-    "compilers.tvm": {*BASE, "runner", "frontends.relax", "frontends.relay"},
-    "findings": {*BASE, "runner", "frontends.cudnn"},
+    "compilers.tvm": {*BASE, "runner", "frontends.relax", "frontends.relay", "frontends.onnx"},
+    "compilers.onnxruntime": {*BASE, "runner", "frontends.onnx"},
+    "findings": {*BASE, "runner", "frontends.cudnn", "frontends.onnx"},
     "experiments": set(),
 }
-_below = {*BASE, "conf", "generators", "runner", "findings", "frontends.cudnn"}
+_below = {*BASE, "conf", "generators", "runner", "findings", "frontends.cudnn", "frontends.onnx"}
 for _folder, _siblings in {
     "store": [],
     "configuration": ["store"],
@@ -102,6 +103,7 @@ def test_imports_point_downwards(folder):
                 assert folder_of(name[1:]) in allowed, f"{path} imports {'.'.join(name)}"
             if name[0] == "tvm":
                 assert folder == "compilers.tvm" and path in WORKER_FILES, f"{path} imports TVM"
+            assert name[0] != "onnxruntime" or path in WORKER_FILES, f"{path} imports ONNX Runtime"
 
 
 def test_the_folders_behind_the_protocol_name_no_compiler():
@@ -114,7 +116,7 @@ def test_the_folders_behind_the_protocol_name_no_compiler():
             "frontends.writing",
         ):
             text = re.sub(kept, "", path.read_text())
-            assert not re.findall(r"tvm|relax|relay|llvm", text, re.IGNORECASE), path
+            assert not re.findall(r"tvm|relax|relay|llvm|onnx ?runtime", text, re.IGNORECASE), path
 
 
 def test_a_new_module_says_what_it_offers():
@@ -144,13 +146,17 @@ def test_a_notebook_uses_only_the_api(path):
 
 def test_worker_files_need_only_python_38_numpy_and_their_compiler():
     assert len(WORKER_FILES) > 5
+    allowed = {*sys.stdlib_module_names, "numpy", "tvm", "onnx", "onnxruntime"}
     for path in WORKER_FILES:
         ast.parse(path.read_text(), feature_version=(3, 8))
         for name in imports_of(path):
-            is_sibling = name[:3] == ("graphcov", "runner", "worker")
-            assert is_sibling or name[0] in {*sys.stdlib_module_names, "numpy", "tvm"}, (path, name)
+            is_sibling = name[:-2] == ("graphcov", *parts_of(path)[:-1])
+            is_sibling |= name[:3] == ("graphcov", "runner", "worker")
+            assert is_sibling or name[0] in allowed, (path, name)
 
 
 def test_the_host_loads_neither_tvm_nor_tensorflow():
-    code = "import sys, graphcov.api; print({'tvm', 'tensorflow'} & set(sys.modules))"
+    code = (
+        "import sys, graphcov.api; print({'tvm', 'onnxruntime', 'tensorflow'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -30,7 +30,7 @@ $program
 $support
 
 
-INPUTS = {
+${data}INPUTS = {
 $inputs
 }
 $ending""")
@@ -142,10 +142,12 @@ def framed_script(
     constants: Mapping[str, Any],
     helpers: Sequence[Path],
     source: str = "",
+    data: str = "",
 ) -> Script:
     """Like `checked_script`. With nothing `expected`, the program only has to run.
 
-    `source` says where the expected values are from, if not from the reference.
+    `source` says where the expected values are from, if not from the reference. `data` are
+    statements that may call the helpers.
     """
     ending = ONLY_RUNNING
     if expected is not None:
@@ -155,13 +157,14 @@ def framed_script(
             source=source and f", {literal(source)}",
         )
     listed = indented([f"{str(name)!a}: {value}," for name, value in inputs.items()])
-    import_block, support = with_support(listed + ending + program, imports, helpers)
+    import_block, support = with_support(data + listed + ending + program, imports, helpers)
     assigned = {"PIPELINES": pipelines, **constants}
     body = BODY.substitute(
         imports=import_block,
         constants="\n".join(f"{name} = {literal(value)}" for name, value in assigned.items()),
         program=program,
         support=support,
+        data=data,
         inputs=listed,
         ending=ending,
     )

@@ -13,7 +13,7 @@ from ...writing.aside import Aside
 from ..embedded.files import flattened
 from ..loading import nodes_in
 from .layout import Specimen, Value, open_model, own_files
-from .panel import EVALUATORS, Opinion, ask, differences, tolerances_for
+from .panel import EVALUATORS, RUNTIME, Opinion, ask, differences, tolerances_for
 from .source import Program
 from .tolerance import precision_of, usual_tolerance
 
@@ -94,10 +94,11 @@ def _consult(
             break
     (count, _), drawn, opinions = max(attempts, key=lambda attempt: attempt[0])
     # Integers may be indices or sizes, and then a failure would be the fault of their values.
+    # onnx.reference alone lets too much through.
     has_integers = any("int" in x.dtype.name for x in flattened(list(drawn.inputs.values())))
     require(
-        count > 0 or not has_integers,
-        f"no evaluator runs the model on random inputs; store some in test_data_set_0 "
+        count > 1 or not opinions[RUNTIME].failure or not has_integers,
+        f"random inputs do not suit the model; store some in test_data_set_0 "
         f"({_failures(opinions)})",
     )
     return drawn, opinions

@@ -96,7 +96,7 @@ def model_script(
     inputs = {name: program.specimen.inputs[name] for name in [*needed, *program.specimen.inputs]}
     expected = program.expected
     script = framed_script(
-        f"{code}\n\nFILES = {writer.files(program.files)}\n",
+        code,
         pipelines,
         inputs=writer.inputs(inputs),
         expected=None if expected is None else list(map(writer.value, expected)),
@@ -105,6 +105,7 @@ def model_script(
         constants=constants,
         helpers=(*HELPERS, *helpers),
         source=program.source,
+        data=f"FILES = {writer.files(program.files)}\n",
     )
     stored = tuple(writer.stored)
     return replace(script, stored=stored, checked=program.checked, remark=program.remark)

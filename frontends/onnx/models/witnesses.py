@@ -72,7 +72,7 @@ class Witnesses:
         return replace(specimen, outputs=outputs, tolerances=bounds)
 
     def confirm(self, specimen: Specimen) -> bool:
-        """Whether the others agree with a completed specimen. Few get this far, so it comes last."""
+        """Whether the others agree with a completed specimen. Few get this far."""
         others = self._ask(self.names[1:], specimen).values()
         return not any(
             each.failure or differences(each, *stored_expectations(specimen)) for each in others
