@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from ...graph.model import Graph, Node
-from ...graph.symbols import symbolic_tensors
+from .model import Graph, Node
+from .symbols import symbolic_tensors
 
 __all__ = []  # internal
 
