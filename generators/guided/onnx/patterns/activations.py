@@ -69,7 +69,8 @@ def gelu(g: Builder) -> Tensor:
 
 @motif(since=7)
 def fast_gelu(g: Builder) -> Tensor:
-    return tanh_gelu(g, g.data(g.sizes()))
+    y = tanh_gelu(g, g.data(g.sizes()))
+    return y if g.rarely() else g.Abs(y)  # It is not fused at a graph's output.
 
 
 @motif()
@@ -79,7 +80,7 @@ def bias_gelu(g: Builder) -> Tensor:
         x = g.Add(g.input(x.shape[-1:]), g.input(g.usually(x.shape, [*x.shape[:-1], 1])))
     if g.opset >= 20 and g.chance():
         return g.Gelu(x, approximate=g.pick(None, "none", "tanh"))
-    return g.pick(erf_gelu, erf_gelu, tanh_gelu)(g, x)
+    return g.Neg(g.usually(erf_gelu, tanh_gelu)(g, x))
 
 
 @motif(since=7)

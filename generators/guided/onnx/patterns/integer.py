@@ -109,7 +109,10 @@ def low_bit_product(g: Builder) -> list[Tensor]:
         g.positive([columns, blocks]) if bits == 4 and g.rarely() else g.maybe(packed),
         None,
         g.maybe(g.values([columns])),
-        K=inner, N=columns, bits=bits, block_size=block,
+        K=inner,
+        N=columns,
+        bits=bits,
+        block_size=block,
         accuracy_level=g.pick(0, 1, 4, 4),
     )
 

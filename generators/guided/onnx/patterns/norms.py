@@ -83,7 +83,7 @@ def rms_norm(g: Builder) -> Tensor:
     return spelled_rms_norm(g, g.data(g.sizes()))
 
 
-@motif(since=15)
+@motif(since=16)
 def skip_norm(g: Builder) -> list[Tensor]:
     shape = g.usually(g.sizes(3, 3), g.sizes(2, 4))
     x, skip = g.data(shape), g.input(g.usually(shape, shape[1:], g.broadcast(shape)))

@@ -1,5 +1,7 @@
 """Small rewrites: nodes that do nothing, casts, constants and common subexpressions."""
 
+from functools import partial
+
 import numpy as np
 
 from .activations import activation, clip, erf_gelu, sigmoid_gelu
@@ -17,11 +19,11 @@ CASTS = (
 )
 
 
-def _neutral(g: Builder, x: Tensor) -> Tensor:
+def _neutral(g: Builder, x: Tensor, folded: float = 0.3) -> Tensor:
     kind, number = g.pick(("Add", 0), ("Sub", 0), ("Mul", 1), ("Div", 1))
     constant = g.constant(g.near(number, x))
-    if g.chance(0.3):
-        constant = g.apply(kind, constant, constant)
+    if g.chance(folded):
+        constant = g.apply(g.pick("Mul", "Div" if number else "Sub"), constant, constant)
     return (
         g.apply(kind, constant, x)
         if kind != "Div" and g.chance(0.3)
@@ -79,6 +81,16 @@ def idle_nodes(g: Builder) -> Tensor:
     x = g.data(g.sizes(0, 3))
     for _ in range(g.between(1, 3)):
         x = g.pick(*IDLE)(g, x)
+    return x
+
+
+@motif(NUMBERS)
+def idle_after_folding(g: Builder) -> Tensor:
+    """A rule applies only in a later round, beside what an earlier one has left."""
+    steps = [g.pick(_same_cast, *IDLE), partial(_neutral, folded=1)]
+    x = g.input(g.sizes(0, 2))
+    for step in steps[:: g.pick(1, 1, -1)]:
+        x = step(g, x)
     return x
 
 

@@ -34,7 +34,7 @@ def computed_reshape(g: Builder) -> Tensor:
 @motif(ANY, since=13)
 def reshape_chain(g: Builder) -> Tensor:
     shape = g.sizes(2, 4)
-    if g.rarely():
+    if g.opset >= 14 and g.rarely():
         shape[g.between(0, len(shape) - 1)] = 0
     x = g.data(shape)
     literal = {"allowzero": 1} if g.opset >= 14 and (0 in shape or g.chance(0.2)) else {}
@@ -46,8 +46,6 @@ def reshape_chain(g: Builder) -> Tensor:
             lambda x: g.Squeeze(g.Unsqueeze(x, axes=[0, -1]), axes=[0]),
             lambda x: g.Flatten(x, axis=g.between(0, x.rank)),
         )(x)
-        if math.prod(x.shape) != math.prod(shape):
-            return g.input(shape)
     return x
 
 
