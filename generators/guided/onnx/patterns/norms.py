@@ -83,14 +83,14 @@ def rms_norm(g: Builder) -> Tensor:
     return spelled_rms_norm(g, g.data(g.sizes()))
 
 
-@motif(since=16)
+@motif(since=17)
 def skip_norm(g: Builder) -> list[Tensor]:
     shape = g.usually(g.sizes(3, 3), g.sizes(2, 4))
     x, skip = g.data(shape), g.input(g.usually(shape, shape[1:], g.broadcast(shape)))
-    if g.chance(0.3):
+    if g.chance(0.2):
         x = g.MatMul(x, g.values([shape[-1]] * 2))
     if g.chance():
         x = g.Add(x, _weight(g, x))
     total = g.Add(*g.pick((x, skip), (skip, x)))
-    y = g.usually(any_layer_norm, spelled_rms_norm)(g, total)
+    y = g.usually(any_layer_norm, spelled_layer_norm, spelled_rms_norm)(g, total)
     return [y, g.Abs(total)] if g.rarely() else [y]
