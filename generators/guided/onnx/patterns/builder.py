@@ -29,6 +29,7 @@ class Builder(Assembly):
         # The chance, for each node or constant, of a near miss that the motif knows nothing of.
         self.noise = miss * self.pick(0, 0.3, 0.6)
         self.is_symbolic = self.chance(0.2)
+        self._spellings: dict[int, int | str | None] = {}
 
     def chance(self, probability: float = 0.5) -> bool:
         return self.random.random() < probability
@@ -82,11 +83,12 @@ class Builder(Assembly):
 
     def given(self, value: Any, dtype: Any = None) -> Tensor:
         value = np.asarray(value, dtype)
-        sizes = [
-            self.pick(size, size, f"size_{size}", None) if self.is_symbolic else size
-            for size in value.shape
-        ]
-        return self.feed(value, sizes)
+        if not self.is_symbolic:
+            return self.feed(value)
+        for size in value.shape:
+            spelling = self.usually(self.pick(size, f"size_{size}"), None)
+            self._spellings.setdefault(size, spelling)
+        return self.feed(value, [self._spellings[size] for size in value.shape])
 
     def input(self, shape: Shape, dtype: Any = None, low: float = -2, high: float = 2) -> Tensor:
         return self.given(self.values(shape, dtype, low, high))

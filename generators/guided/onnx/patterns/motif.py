@@ -46,7 +46,7 @@ class Motif:
 
     def attempt(self, random: np.random.Generator) -> Specimen:
         opset = int(random.integers(self.since, self.until + 1))
-        dtype = self.dtypes[random.integers(len(self.dtypes)) if random.random() < 0.5 else 0]
+        dtype = self.dtypes[int(random.integers(len(self.dtypes))) if random.random() < 0.5 else 0]
         g = Builder(random, opset, dtype, miss=(0, 0.1, 0.2, 0.3)[random.integers(4)])
         if self.is_exact:
             g.noise = 0

@@ -40,7 +40,7 @@ def _transposed(g: Builder, shape: list[int]) -> Tensor:
     return g.Transpose(x, perm=order)
 
 
-@motif(NUMBERS, since=7)
+@motif(NUMBERS, since=9)
 def matmul_add(g: Builder) -> Tensor:
     rows, inner, columns = matrix_sizes(g)
     left = g.usually([*g.pick([], [], [2], [2, 3]), rows, inner], [inner])

@@ -88,6 +88,12 @@ def _gathered(g: Builder, x: Tensor) -> Tensor:
     return g.Gather(x, g.values(g.pick([], [2], [1, 2]), "int64", -1, x.shape[axis] - 1), axis=axis)
 
 
+def _unsqueezed(g: Builder, x: Tensor) -> Tensor:
+    rank = x.rank + g.between(1, 2)
+    axes = g.random.permutation(rank)[x.rank :]
+    return g.Unsqueeze(x, axes=[g.axis(int(axis), rank) for axis in axes])
+
+
 def _softmax(g: Builder, x: Tensor) -> Tensor:
     kind = g.pick("Softmax", "LogSoftmax", "Hardmax")
     return g.apply(kind, x, axis=g.usually(_axis(g, x), None))
@@ -101,9 +107,8 @@ def _reshaped(g: Builder, x: Tensor) -> Tensor:
 
 
 MOVES = (
-    *(_sliced, _split, _padded, _resized, _gathered, _reshaped),
+    *(_sliced, _split, _padded, _resized, _gathered, _reshaped, _unsqueezed),
     lambda g, x: g.Tile(x, [g.between(1, 2) for _ in x.shape]),
-    lambda g, x: g.Unsqueeze(x, axes=_axes(g, x.rank + 1)[:2]),
     lambda g, x: g.Concat(x, _partner(g, list(x.shape), x.dtype), axis=_axis(g, x)),
 )
 SUMS = (_binary, _binary, _reduced, _reduced, activation)
