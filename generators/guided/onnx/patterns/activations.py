@@ -46,7 +46,7 @@ def erf_gelu(g: Builder, x: Tensor) -> Tensor:
 def tanh_gelu(g: Builder, x: Tensor) -> Tensor:
     cubic, root = g.near(0.044715, x), g.near(math.sqrt(2 / math.pi), x)
     if g.chance():
-        inner = g.Mul(g.Add(x, g.Mul(g.Pow(x, g.near(3, x)), cubic)), root)
+        inner = g.Mul(g.Add(x, g.Mul(g.Pow(x, g.usually(3, 3, 2)), cubic)), root)
     else:
         inner = g.Mul(g.Mul(x, root), g.Add(g.Mul(g.Mul(x, cubic), x), g.near(1, x)))
     return _halved(g, x, g.Add(g.Tanh(inner), g.near(1, x)))

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from onnx.shape_inference import InferenceError
 
 from .assembly import Tensor
 from .builder import Builder
@@ -22,6 +23,8 @@ def _open_ended(g: Builder, value: np.ndarray) -> Tensor:
 def _attend(g: Builder, x: Tensor, shape: tuple[int, int, int]) -> Tensor:
     batch, length, hidden = shape
     x, heads = any_layer_norm(g, Tensor(x.name, x.dtype, shape)), g.pick(1, 2)
+    if x.shape != shape:  # ONNX does not count the elements that a Reshape gets.
+        raise InferenceError("a near miss of the norm has broadcast its result")
     size = hidden // heads
 
     def dense(x: Tensor) -> Tensor:
