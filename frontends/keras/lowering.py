@@ -41,6 +41,8 @@ class Lowering(GraphBuilder):
             return self.call_directly(layer, *args, **kwargs)
 
         def autocast(x: Any) -> Any:
+            if hasattr(x, "__array__"):
+                x = self._constant_tensor(x)
             is_cast = layer.autocast and isinstance(x, Value) and x.dtype in FLOATS
             return self.cast(x, layer.compute_dtype) if is_cast else x
 
@@ -54,7 +56,7 @@ class Lowering(GraphBuilder):
         keras = import_keras()
         if isinstance(layer, keras.Model):
             tracer = Tracer(self.call, lambda x: x.type, self.inside)
-            return keras.tree.flatten(tracer.call(layer, *args, **kwargs))
+            return keras.tree.flatten(tracer.run(layer, *args))
         rules = self._layers if isinstance(layer, keras.Layer) else self._operations
         rule = rules.get(type(layer).__name__)
         if rule is None or not is_built_in(type(layer)):
@@ -66,6 +68,10 @@ class Lowering(GraphBuilder):
                 require(is_known, f"the argument {name} is unsupported")
             results = rule(self, layer, *args, **kwargs)
         return results if isinstance(results, list) else [results]
+
+    def _constant_tensor(self, array: Any) -> Value:
+        values = np.asarray(array)
+        return self.constant(values, require_dtype(values.dtype.name))
 
     @contextmanager
     def inside(self, layer: Any) -> Iterator[None]:
@@ -188,3 +194,7 @@ def _naming(layer: Any) -> Iterator[None]:
         yield
     except InvalidGraphError as error:
         raise InvalidGraphError(f"{_title(layer)}: {error}") from None
+    except (AttributeError, TypeError):
+        # A Sequential model that takes several tensors makes its weights only when it first runs.
+        require(getattr(layer, "built", True), f"the {_title(layer)} is unbuilt; run the model once")
+        raise

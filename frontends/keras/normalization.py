@@ -81,9 +81,9 @@ def _group(graph: Lowering, layer: Any, x: Value) -> Value:
     return graph.move_axis(y, 1, axis)
 
 
-def _float_group(graph: Lowering, layer: Any, x: Value) -> Value:
-    # Keras casts the result back to the input's dtype, which leaves little of it for integers.
-    return _widening(_group)(graph, layer, require_float(x))
+def _for_floats(rule: Rule) -> Rule:
+    """Keras casts the result back to the input's dtype, which leaves little of it for integers."""
+    return lambda graph, layer, x: rule(graph, layer, require_float(x))
 
 
 def _rescaling(graph: Lowering, layer: Any, x: Value) -> Value:
@@ -102,8 +102,8 @@ def _normalization(graph: Lowering, layer: Any, x: Value) -> Value:
 
 LAYERS: dict[str, Rule] = {
     "BatchNormalization": _widening(_batch),
-    "LayerNormalization": _widening(_layer),
-    "GroupNormalization": _float_group,
+    "LayerNormalization": _for_floats(_widening(_layer)),
+    "GroupNormalization": _for_floats(_widening(_group)),
     "UnitNormalization": promoting(_unit),
     "Rescaling": _rescaling,
     "Normalization": _normalization,
