@@ -28,11 +28,11 @@ def gencog(vertices: int, count: int, *, model: str) -> float:
 
 
 def nested_branches(vertices: int, count: int, *, size: int) -> float:
-    """Each `if` is on one side of the next. A `size` above `vertices` nests them all the way."""
+    """Each `if` is on one side of the next. A large `size` nests them as deep as they go."""
     builder = GraphBuilder()
-    test, x = builder.input([], "bool"), builder.input([2])
-    y = x
+    y = x = builder.input([2])
     for _ in range(vertices // 2):
+        test = builder.input([], "bool")
         y = builder.apply("if", test, builder.apply("negative", y), x, size=size)
     evaluated = evaluate_case(Case(builder.build()))
     started = time.process_time()
@@ -45,7 +45,7 @@ WORK: dict[str, Callable[[int, int], float]] = {
     "GenCoG, directed": partial(gencog, model="directed"),
     "GenCoG, uniform": partial(gencog, model="uniform"),
     "script of a chain of ifs": partial(nested_branches, size=3),
-    "script of fully nested ifs": partial(nested_branches, size=10_000),
+    "script of deeply nested ifs": partial(nested_branches, size=10_000),
 }
 
 

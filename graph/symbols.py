@@ -54,8 +54,8 @@ class Stretching:
                 stretching.add(node, graph.types)
             except InvalidGraphError as error:
                 raise InvalidGraphError(
-                    f"node {position} ({node.op}) fits only some sizes of a symbol (at others, {error}); "
-                    "put a match_cast before it"
+                    f"node {position} ({node.op}) fits only some sizes of a symbol "
+                    f"(at others, {error}); put a match_cast before it"
                 ) from None
         return stretching
 

@@ -31,7 +31,9 @@ def _embedding(graph: Lowering, layer: Any, x: Value) -> Value:
     source = x.name
     for node in reversed(graph.nodes):
         source = node.inputs[0] if node.op == "astype" and source in node.outputs else source
-    graph.index_bounds[source] = min(layer.input_dim, graph.index_bounds.get(source, layer.input_dim))
+    graph.index_bounds[source] = min(
+        layer.input_dim, graph.index_bounds.get(source, layer.input_dim)
+    )
     if any(x.name in node.outputs for node in graph.nodes):
         # Inputs are drawn within the table. A computed index outside it would be undefined.
         x = x if x.dtype in ("float32", "float64", "int64") else graph.cast(x, "int32")

@@ -56,7 +56,7 @@ class Lowering(GraphBuilder):
         keras = import_keras()
         if isinstance(layer, keras.Model):
             tracer = Tracer(self.call, lambda x: x.type, self.inside)
-            return keras.tree.flatten(tracer.run(layer, *args))
+            return keras.tree.flatten(tracer.call(layer, *args, **kwargs))
         rules = self._layers if isinstance(layer, keras.Layer) else self._operations
         rule = rules.get(type(layer).__name__)
         if rule is None or not is_built_in(type(layer)):
@@ -196,5 +196,7 @@ def _naming(layer: Any) -> Iterator[None]:
         raise InvalidGraphError(f"{_title(layer)}: {error}") from None
     except (AttributeError, TypeError):
         # A Sequential model that takes several tensors makes its weights only when it first runs.
-        require(getattr(layer, "built", True), f"the {_title(layer)} is unbuilt; run the model once")
+        require(
+            getattr(layer, "built", True), f"the {_title(layer)} is unbuilt; run the model once"
+        )
         raise

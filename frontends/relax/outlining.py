@@ -14,6 +14,10 @@ from ...graph.symbols import symbolic_tensors
 
 __all__ = []  # internal
 
+# A function passes on whatever its callees need, so unbounded nesting would make the script's
+# length quadratic. A node that would lie deeper stays in `main`, and nesting starts again there.
+MAXIMUM_DEPTH = 32
+
 
 @dataclass
 class Function:
@@ -31,6 +35,7 @@ class _Scope:
 
     function: Function
     caller: int = 0
+    depth: int = 0
     room: int = 0  # for more nodes, its callees' included
     # The nearest scope, from this one outwards, that can fill up before all around it. 0 is `main`.
     limit: int = 0
@@ -58,7 +63,7 @@ def outline(graph: Graph) -> Function:
                 limit = len(scopes)
             for slot in slots:
                 places[slot] = len(scopes)
-            scopes.append(_Scope(callee, home, room, limit))
+            scopes.append(_Scope(callee, home, scopes[home].depth + 1, room, limit))
         for slot, name in reversed(list(enumerate(node.inputs))):
             users[name].add(places[slot])
             scopes[places[slot]].uses[name] = position, slot
@@ -91,6 +96,8 @@ def _take_room(scopes: list[_Scope], wanted: int) -> int:
     for scope in _limits(scopes, wanted):
         if not scope.room:
             wanted = scope.caller
+    if scopes[wanted].depth > MAXIMUM_DEPTH:
+        return 0
     for scope in _limits(scopes, wanted):
         scope.room -= 1
     return wanted

@@ -116,7 +116,9 @@ class GenCoG(Generator):
         return novel
 
 
-def _pick_operands(op: str, first: Value, values: Operands, random: np.random.Generator) -> list[Value]:
+def _pick_operands(
+    op: str, first: Value, values: Operands, random: np.random.Generator
+) -> list[Value]:
     """The data operands, or none if those drawn do not fit together."""
     data = [first]
     if op in BINARY:

@@ -1,3 +1,4 @@
+import hashlib
 import json
 from collections import Counter
 
@@ -109,3 +110,12 @@ def test_a_restored_generator_continues_alike():
     expected = graphs_of(original, 3, seed=1)
     assert graphs_of(restored, 3, seed=1) == expected
     assert graphs_of(GenCoG(ops=pool), 3, seed=1) != expected
+
+
+@pytest.mark.parametrize(
+    ("model", "digest"), [("directed", "748143afbb330279"), ("uniform", "e94a8cfefa0b67fe")]
+)
+def test_a_seed_wires_the_graphs_that_the_first_release_did(model, digest):
+    graphs = graphs_of(GenCoG(model=model, vertices=150), 3)
+    wiring = [(node.op, node.inputs) for graph in graphs for node in graph.nodes]
+    assert hashlib.sha256(str(wiring).encode()).hexdigest().startswith(digest)
