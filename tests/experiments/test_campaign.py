@@ -102,7 +102,9 @@ def test_a_guided_run_has_passes_and_seeds_the_next(graphcov):
     guided = ("run", "generator=guided", "generator.vertices=3", "findings.reduce_seconds=0")
     graphcov(*guided, "coverage=python", "focus=python/tvm/topi", "limit=12", "out=first")
     first = graphcov.records("first")
-    kept = [each["case"] for each in first if each["verdict"] == "ok" and each["new_coverage"]]
+    idle = [each for each in first if each["verdict"] == "unsupported" and "not_applied" in each]
+    good = [each for each in first if each["verdict"] == "ok" or each in idle]
+    kept = [each["case"] for each in good if each["new_coverage"]]
     assert all(each["case"]["passes"] for each in first)
     assert graphcov.state("first")["notes"]["corpus"] == len(kept) > 0
     graphcov(*guided, "protocol=none", "generator.corpus=first", "limit=30", "out=second")
