@@ -28,7 +28,7 @@ K = Keras()
 
 def model_of(function, *dtypes, shape=(2, 3)):
     inputs = [K.Input(shape, dtype=dtype) for dtype in dtypes]
-    return K.Model(inputs, function(*inputs))
+    return K.Model(inputs if len(inputs) > 1 else inputs[0], function(*inputs))
 
 
 def assert_like_keras(model, tolerance=1e-5):
