@@ -87,7 +87,7 @@ class Lowering(GraphBuilder):
 
     def dtype_of(self, variable: Any) -> str:
         """The dtype in which Keras reads this weight here."""
-        return (self._scopes and self._scopes[-1]) or variable.dtype
+        return (self._scopes[-1] if self._scopes else None) or variable.dtype
 
     def require_like(self, x: Value, variable: Any) -> None:
         """For the layers that do not promote."""
