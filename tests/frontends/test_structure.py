@@ -115,10 +115,11 @@ def test_a_symbol_has_one_size():
     ("op", "second", "attributes"),
     [("nn.prelu", (2,), {"axis": 1}), ("nn.conv2d_transpose", (2, 1, 1, 1), {"groups": 2})],
 )
-def test_an_operator_that_needs_static_channels_is_unsupported(
+def test_symbolic_channels_that_pass_the_type_rule_and_then_fail_are_a_finding(
     relax_runner, op, second, attributes
 ):
     builder = GraphBuilder()
     x = symbolic(builder, (1, 2, 3, 3), None, "n", None, None)
     builder.apply(op, x, symbolic(builder, second, "n", *[None] * len(second[1:])), **attributes)
-    assert relax_runner.run(Case(builder.build())).verdict == "unsupported"
+    outcome = relax_runner.run(Case(builder.build()))
+    assert (outcome.verdict, outcome.compiler_pass) == ("error", "LegalizeOps")
