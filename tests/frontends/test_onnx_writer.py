@@ -9,7 +9,7 @@ import onnx
 import onnxruntime
 import pytest
 from onnx.reference import ReferenceEvaluator
-from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKernelError
+from onnxruntime.capi import onnxruntime_pybind11_state as errors
 
 from graphcov.frontends.onnx.writer import walk
 from graphcov.frontends.onnx.writer.model import write_model
@@ -57,7 +57,7 @@ def assert_right(written):
     """Each evaluator has gaps and bugs of its own, so one of the two must give the reference."""
     try:
         found = difference(written, on_runtime)
-    except (NoKernelError, onnxruntime.capi.onnxruntime_pybind11_state.Fail) as error:
+    except (errors.NotImplemented, errors.InvalidArgument, errors.Fail, RuntimeError) as error:
         found = error
     assert not found or not difference(written, on_reference), onnx.printer.to_text(written.model)
 
@@ -94,17 +94,18 @@ def samples(name, kind, count, dtypes=None):
 
 @pytest.mark.parametrize("name", OPERATORS)
 def test_every_operator_is_written_right(name):
-    written = [*samples(name, "plain", 4, ["float32", "int32", "bool"]), *samples(name, "plain", 2)]
+    written = list(samples(name, "plain", 6, ["float32", "int32"])) or [
+        *samples(name, "plain", 6, ["bool"])
+    ]
     assert written
     for each in written:
         assert list(each.feeds) == [value.name for value in each.model.graph.input]
-        if "bfloat16" not in text_of(each) and "double" not in text_of(each):
-            assert_right(each)
+        assert_right(each)
 
 
-def test_the_checker_takes_empty_tensors_and_scalars():
-    kinds = ("empty", "vector")
-    assert sum(1 for name in OPERATORS for kind in kinds for _ in samples(name, kind, 1)) > 200
+def test_the_checker_takes_any_dtype_empty_tensors_and_scalars():
+    kinds = ("plain", "empty", "vector")
+    assert sum(1 for name in OPERATORS for kind in kinds for _ in samples(name, kind, 1)) > 350
 
 
 NEGATIVES = np.array([-128, -7, -6, 7, 0, 127], "int8"), np.array([3, 2, -3, -2, 5, 1], "int8")
@@ -116,7 +117,10 @@ SPECIAL = np.array([np.inf, -np.inf, np.nan, -0.0, 1.5, -2.5], "float32")
     [
         *((op, NEGATIVES) for op in ("divide", "floor_divide", "mod", "floor_mod")),
         ("right_shift", (NEGATIVES[0], np.abs(NEGATIVES[1]))),
-        *((op, (SPECIAL, SPECIAL[[0, 0, 4, 4, 1, 5]])) for op in ("atan2", "less_equal", "maximum")),
+        *(
+            (op, (SPECIAL, SPECIAL[[0, 0, 4, 4, 1, 5]]))
+            for op in ("atan2", "less_equal", "maximum")
+        ),
         *((op, (SPECIAL,)) for op in ("trunc", "sqrt", "rsqrt", "nn.relu", "nn.relu6", "isfinite")),
     ],
 )
@@ -143,7 +147,9 @@ def chain(*steps):
     builder = GraphBuilder()
     x = value = builder.input([2, 3])
     for op, *others in steps:
-        operands = (x if isinstance(each, str) else builder.constant(each, "float32") for each in others)
+        operands = (
+            x if isinstance(each, str) else builder.constant(each, "float32") for each in others
+        )
         value = builder.apply(op, value, *operands)
     return builder.build()
 

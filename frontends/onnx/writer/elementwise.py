@@ -1,6 +1,7 @@
 """Rules for elementwise operators."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -13,7 +14,7 @@ from .writer import CARRIERS, Writer
 
 __all__ = []  # internal
 
-DIRECT = "exp log sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh erf sign"
+DIRECT = "abs exp log sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh erf sign"
 SWAPPED = {"Less": "Greater", "Greater": "Less"}
 
 
@@ -211,6 +212,13 @@ def _mod(w: Writer, s: Site) -> Value:
     return _remainder_after(w, s, w.add("Div", *s.operands))
 
 
+def _dividing(rule: Rule, w: Writer, s: Site) -> Value | Sequence[Value]:
+    """An integer divisor may hold a zero only if the result is empty; ONNX may still refuse it."""
+    if s.dtype not in FLOATS and not s.known[1].value.all():
+        return w.add("Mul", *s.operands)
+    return rule(w, s)
+
+
 def _not_equal(w: Writer, s: Site) -> Value:
     if s.x.dtype == "bool" and w.coin():
         return w.add("Xor", *s.operands)
@@ -262,7 +270,6 @@ RULES: dict[str, Rule] = {
     **{name: partial(_rounding, name.title()) for name in ("round", "ceil", "floor")},
     **{f"logical_{x.lower()}": partial(_logical, x) for x in ("Not", "And", "Or", "Xor")},
     **{f"bitwise_{x.lower()}": partial(_bitwise, x) for x in ("And", "Or", "Xor")},
-    "abs": partial(_direct, "Abs"),
     "trunc": _truncate,
     "negative": _negative,
     "square": lambda w, s: square(w, s.x),
@@ -277,15 +284,15 @@ RULES: dict[str, Rule] = {
     "add": _add,
     "subtract": _subtract,
     "multiply": lambda w, s: multiply(w, *s.operands),
-    "divide": partial(_direct, "Div"),
+    "divide": partial(_dividing, partial(_direct, "Div")),
     "power": partial(_direct, "Pow"),
     "maximum": partial(_extreme, "Max"),
     "minimum": partial(_extreme, "Min"),
     "atan2": _angle,
     "log_add_exp": _log_add_exp,
-    "floor_divide": _floor_divide,
-    "floor_mod": _floor_mod,
-    "mod": _mod,
+    "floor_divide": partial(_dividing, _floor_divide),
+    "floor_mod": partial(_dividing, _floor_mod),
+    "mod": partial(_dividing, _mod),
     "equal": lambda w, s: w.test("Equal", *s.operands),
     "not_equal": _not_equal,
     "less": partial(_compare, "Less", False),

@@ -102,6 +102,8 @@ def _pool(w: Writer, s: Site) -> Value:
     rounds_up = shape[2:] != floor
     # Only from opset 22 on does ceil_mode drop a window that starts in the padding.
     is_unsaid = rounds_up and (w.opset < 10 or (shape[2:] != ceiling and w.opset < 22))
+    # Nor does it say whether what a window reaches beyond the padding counts as padding.
+    is_unsaid = is_unsaid or (rounds_up and not is_max and s["count_include_pad"])
     # ONNX does not define a window of padding alone, and runtimes refuse what could make one.
     is_wide = any(max(pair) >= size for pair, size in zip(pairs, window, strict=True))
     if is_unsaid or is_wide or _is_beyond_floats(s) or w.odd(0.3):
