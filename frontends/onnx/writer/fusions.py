@@ -23,7 +23,7 @@ Fusion = Callable[[Writer, Site], Value | None]
 
 
 def _made_by(s: Site, *ops: str) -> Iterator[tuple[Site, int]]:
-    """The nodes of these kinds that make an operand, each with the position of the other operand."""
+    """The nodes of these kinds that make an operand, each with the other operand's position."""
     for at, source in enumerate(s.sources):
         if source and source.op in ops:
             yield source, 1 - at

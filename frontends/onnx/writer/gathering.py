@@ -1,6 +1,7 @@
 """Rules for operators that read or write at positions which a tensor gives."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -115,7 +116,7 @@ def _reverse_sequence(w: Writer, s: Site) -> Value:
     time, batch = s["seq_axis"] % s.x.rank, s["batch_axis"] % s.x.rank
     order = [*sorted((time, batch)), *(at for at in range(s.x.rank) if at not in (time, batch))]
     x = transpose(w, s.x, order)
-    axes = {"time_axis": order.index(time), "batch_axis": order.index(batch)}
+    axes: dict[str, Any] = {"time_axis": order.index(time), "batch_axis": order.index(batch)}
     return transpose_back(
         w, w.add("ReverseSequence", x, s.operands[1], shape=x.shape, **axes), order
     )

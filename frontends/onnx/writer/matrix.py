@@ -103,7 +103,12 @@ def _fused_attention(w: Writer, s: Site) -> Value:
         operands = [transpose(w, each, HEADS_FIRST) for each in s.operands[:3]]
         shape = (batch, heads, queries, s.shape[3])
         return transpose(w, w.add("Attention", *operands, mask, shape=shape, **attend), HEADS_FIRST)
-    operands = [reshape(w, x, (*x.shape[:2], heads * x.shape[3])) for x in s.operands[:3]]
+    # Attention's shape inference takes a size that it does not know for 0, so these are stored.
+    shapes = [(*x.shape[:2], heads * x.shape[3]) for x in s.operands[:3]]
+    operands = [
+        w.add("Reshape", x, w.stored(np.array(shape, "int64")), shape=shape)
+        for x, shape in zip(s.operands, shapes, strict=False)
+    ]
     attend |= {"q_num_heads": heads, "kv_num_heads": heads}
     shape = (batch, queries, heads * s.shape[3])
     return reshape(w, w.add("Attention", *operands, mask, shape=shape, **attend), s.shape)

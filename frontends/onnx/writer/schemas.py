@@ -55,7 +55,7 @@ def schema_of(operator: str, opset: int) -> Schema | None:
             )
             for each in (*schema.inputs, *schema.outputs)
         },
-        attributes={name: int(each.type.value) for name, each in schema.attributes.items()},
+        attributes={name: int(each.type) for name, each in schema.attributes.items()},
         defaults={k: v.decode() if isinstance(v, bytes) else v for k, v in defaults.items()},
         required_inputs=schema.min_input,
         is_variadic=schema.max_input > len(schema.inputs),

@@ -68,7 +68,8 @@ def window_attributes(
     if totals is not None:
         modes = [mode for mode in SAME if halved(totals, mode) == pairs]
         modes += [] if any(amounts) else ["VALID"]
-        if modes and w.coin(0.7 if any(amounts) else 0.3):
+        # Runtimes often fail on a dilated window under auto_pad, which hides the rest of a model.
+        if modes and w.coin(0.7 if any(amounts) and is_dense else 0.2):
             return {**attributes, "auto_pad": w.pick(*modes)}
     return {**attributes, "pads": w.optional(amounts, is_default=not any(amounts))}
 
