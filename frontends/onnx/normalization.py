@@ -61,8 +61,8 @@ def _over_last_axes(call: Call, data: Value, axes: list[int], op: str, count: in
     is_inside = all(size == 1 for each in given for size in each.shape[: -len(shape)])
     inside = [call.reshape(x, x.shape[-len(shape) :]) for x in given if is_inside]
     parameters = [call.broadcast(each, shape) for each in inside or [call.scalar(1)]]
-    attrs = {"center": len(parameters) == 2} if count == 2 else {}
-    result = _normalise(call, op, [data, *(parameters * 2)[:count]], axes=axes, **attrs)
+    parameters += [call.broadcast(call.scalar(0), shape)] * (count - len(parameters))
+    result = _normalise(call, op, [data, *parameters], axes=axes)
     result = call.cast(result, given[0].dtype)
     for step, parameter in zip(("multiply", "add"), [] if is_inside else given, strict=False):
         result = call.apply(step, result, parameter)

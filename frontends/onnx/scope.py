@@ -187,5 +187,6 @@ def located(place: str) -> Iterator[None]:
         RuntimeError,
         TypeError,
         ValueError,
+        onnx.shape_inference.InferenceError,
     ) as error:
         raise InvalidGraphError(f"{place} is malformed: {type(error).__name__}: {error}") from None

@@ -2,7 +2,6 @@
 
 import math
 from itertools import accumulate
-from typing import Any
 
 import numpy as np
 
@@ -24,6 +23,7 @@ def _reshape(call: Call) -> Value:
         data.shape[axis] if size == 0 and copies else size
         for axis, size in enumerate(call.setting("shape", 1))
     ]
+    require(-1 not in shape or all(shape), "-1 stands for no one size beside a 0")
     shape = [data.type.size // -math.prod(shape) if size == -1 else size for size in shape]
     return call.apply("reshape", data, shape=shape)
 
@@ -94,7 +94,7 @@ def _pad_with_value(call: Call, widths: list[tuple[int, int]]) -> Value:
     return call.apply("where", call.cast(inside, "bool"), padded, call.reshape(call.operand(2), ()))
 
 
-def _pad_from_data(call: Call, widths: list[tuple[int, int]], mode: Any) -> Value:
+def _pad_from_data(call: Call, widths: list[tuple[int, int]], mode: str) -> Value:
     """What is cropped is gone before the rest is repeated."""
     data = call.carried("nn.pad", call.data, "uint8")
     crops = [(min(before, 0), min(after, 0)) for before, after in widths]

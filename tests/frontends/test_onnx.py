@@ -1,72 +1,23 @@
 import numpy as np
 import onnx
+import onnx.parser
 import pytest
-from onnx import helper, numpy_helper
+from onnx import helper
 from onnx.reference import ReferenceEvaluator
+from onnx_models import (
+    Input,
+    assert_agrees,
+    assert_computes,
+    floats,
+    ints,
+    model_of,
+    single,
+    weight,
+)
 
 from graphcov.frontends.onnx.convert import RULES, convert_model
 from graphcov.frontends.onnx.loading import load_model
 from graphcov.graph.errors import InputError, InvalidGraphError
-from graphcov.graph.evaluate import evaluate
-
-RANDOM = np.random.default_rng(0)
-
-
-class Input:
-    """A run-time operand. A plain array is an initializer, and None an omitted operand."""
-
-    def __init__(self, *shape, low=-2.0, high=2.0, dtype="float32"):
-        values = RANDOM.uniform(low, high, shape)
-        self.values = np.asarray(values > 0 if dtype == "bool" else values).astype(dtype)
-
-
-def weight(*shape, low=-1.0):
-    return RANDOM.uniform(low, 1, shape).astype("float32")
-
-
-def ints(*values):
-    return np.array(values, "int64")
-
-
-def floats(*values):
-    return np.array(values, "float32")
-
-
-def single(op, *operands, opset=21, outputs=1, **attrs):
-    names = ["" if operand is None else f"in{at}" for at, operand in enumerate(operands)]
-    node = helper.make_node(op, names, [f"out{at}" for at in range(outputs)], **attrs)
-    return model_of([node], dict(zip(names, operands, strict=True)), node.output, opset)
-
-
-def model_of(nodes, operands, outputs, opset=21):
-    feeds = {name: each.values for name, each in operands.items() if isinstance(each, Input)}
-    inputs = [
-        helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
-        for name, x in feeds.items()
-    ]
-    initializers = [
-        numpy_helper.from_array(np.asarray(each), name)
-        for name, each in operands.items()
-        if name and name not in feeds
-    ]
-    results = [helper.make_empty_tensor_value_info(name) for name in outputs]
-    graph = helper.make_graph(nodes, "test", inputs, results, initializers)
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)]), feeds
-
-
-def assert_computes(graph, feeds, expected):
-    values = {name: leaf.values for name, leaf in graph.constants.items()}
-    tensors = evaluate(graph, values | dict(zip(graph.inputs, feeds.values(), strict=True)))
-    for name, want in zip(graph.outputs, map(np.asarray, expected), strict=True):
-        assert (graph.types[name].shape, graph.types[name].dtype) == (want.shape, want.dtype.name)
-        np.testing.assert_allclose(tensors[name].value, want, rtol=1e-4, atol=1e-5)
-
-
-def assert_agrees(model, feeds):
-    graph = convert_model(model)
-    assert_computes(graph, feeds, ReferenceEvaluator(model).run(None, feeds))
-    return graph
-
 
 X, UNIT, IMAGE = Input(2, 3, 4), Input(2, 3, low=0.1, high=0.9), Input(2, 4, 5, 6)
 LINE, VOLUME = Input(2, 2, 5), Input(1, 2, 3, 4, 3)
@@ -177,17 +128,6 @@ def test_an_operator_agrees_with_onnxs_reference(model, feeds):
     assert_agrees(model, feeds)
 
 
-def test_every_rule_is_compared():
-    assert RULES.keys() - {m.graph.node[0].op_type for m, _ in MODELS} == {"Dropout", "Identity"}
-
-
-def test_early_softmax_normalises_over_all_later_axes():
-    # The reference evaluator has only the later meaning.
-    model, feeds = single("Softmax", X, opset=11)
-    powers = np.exp(X.values)
-    assert_computes(convert_model(model), feeds, [powers / powers.sum((1, 2), keepdims=True)])
-
-
 def test_negative_padding_crops():
     model, feeds = single("Pad", X, ints(0, -1, 1, 0, 0, -2))
     expected = np.pad(X.values[:, 1:, :-2], [(0, 0), (0, 0), (1, 0)])
@@ -215,12 +155,6 @@ def test_shape_arithmetic_and_copies_leave_no_vertices():
     assert [node.op for node in graph.nodes] == ["reshape", "sin", "add"]
 
 
-def test_open_dimensions_are_filled():
-    model, _ = single("Relu", X)
-    model.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "batch"
-    assert convert_model(model, unknown_size=5).types["x0"].shape == (5, 3, 4)
-
-
 def test_large_weights_become_draws_of_the_same_spread():
     values = weight(400, low=0.2)
     (leaf,) = convert_model(single("Add", Input(400), values)[0], max_stored=99).constants.values()
@@ -240,8 +174,14 @@ def test_large_weights_become_draws_of_the_same_spread():
         (single("Identity", X), "computes nothing"),
         (single("Cast", X, to=onnx.TensorProto.STRING), "STRING is not supported"),
         (single("Pad", X, ints(0, 0, 1, 0, 0, 1), mode="mirror"), "mode='mirror'"),
-        (single("MaxPool", IMAGE, kernel_shape=[2, 2], outputs=2), "optional result"),
-        (single("Resize", IMAGE, None, floats(1, 1, 1.5, 1)), "fractional"),
+        (single("BatchNormalization", X, *[weight(3)] * 4, opset=9, outputs=5), "optional result"),
+        (single("ReduceSum", X, axes=[0], opset=13), "no attribute 'axes' in opset 13"),
+        (single("Clip", X, np.float32(0), opset=10), "does not take these 2 inputs"),
+        (single("Gelu", X, opset=19), "no such operator in opset 19"),
+        (single("Split", LINE, axis=2, outputs=2, opset=13), "2 parts do not divide 5"),
+        (single("Gather", X, ints(2)), "out of range"),
+        (single("Dropout", X, np.float32(0.5), np.True_), "training mode"),
+        (single("LayerNormalization", X, weight(2, 2, 3, 4)), "must broadcast"),
         (single("ConstantOfShape", ints(2**13, 2**13)), "too large"),
     ],
 )
@@ -268,11 +208,39 @@ def test_external_data_loads_only_from_the_models_folder(tmp_path):
             load_model(inner / "model.onnx")
 
 
-def test_local_functions_are_inlined(tmp_path):
-    model, feeds = single("Double", X, domain="local")
-    body = [helper.make_node("Add", ["a", "a"], ["b"])]
-    function = helper.make_function("local", "Double", ["a"], ["b"], body, model.opset_import)
-    model.functions.append(function)
-    model.opset_import.append(helper.make_opsetid("local", 1))
-    onnx.save(model, tmp_path / "model.onnx")
-    assert_computes(convert_model(load_model(tmp_path / "model.onnx")), feeds, [2 * X.values])
+def with_functions(call, functions):
+    return onnx.parser.parse_model(
+        f"""<ir_version: 9, opset_import: ["" : 18, "local" : 1]>
+        model (float[2, 3, 4] x) => (float[2, 3, 4] y) {{ {call} }} {functions}"""
+    )
+
+
+LEAKY = """<domain: "local", opset_import: ["" : 18]>
+    Leaky <slope: float = 0.5> (data, floor) => (result) {
+        clipped = Clip(data, floor)
+        result = LeakyRelu <alpha: float = @slope> (clipped)
+    }"""
+
+
+@pytest.mark.parametrize(
+    ("call", "slope", "floor"),
+    [
+        ("y = local.Leaky(x)", 0.5, -np.inf),
+        (
+            "low = Constant <value_float = -1.0> () y = local.Leaky <slope = 0.25> (x, low)",
+            0.25,
+            -1,
+        ),
+    ],
+)
+def test_a_local_function_gets_its_defaults_and_omitted_inputs(tmp_path, call, slope, floor):
+    onnx.save(with_functions(call, LEAKY), tmp_path / "model.onnx")
+    clipped = np.maximum(X.values, floor)
+    graph = convert_model(load_model(tmp_path / "model.onnx"))
+    assert_computes(graph, {"x": X.values}, [np.where(clipped < 0, slope * clipped, clipped)])
+
+
+def test_a_function_that_calls_itself_is_refused():
+    again = '<domain: "local", opset_import: ["local" : 1]> Again (a) => (b) { b = local.Again(a) }'
+    with pytest.raises(InvalidGraphError, match=r"\(local.Again\): node 'b' \(local.Again\)"):
+        convert_model(with_functions("y = local.Again(x)", again))

@@ -55,7 +55,7 @@ def folder(tmp_path):
     (tmp_path / "c.jsonl").write_text(f"{line_of('sin')}\n\n[1\n{line_of('cos')}\n")
     (tmp_path / "d").mkdir()
     save_onnx("Tanh", tmp_path / "d" / "good.onnx")
-    save_onnx("Hardmax", tmp_path / "d" / "unknown.onnx")
+    save_onnx("NonZero", tmp_path / "d" / "unknown.onnx")
     (tmp_path / "e.onnx").write_text("not a model")
     write_case(case_of("abs", (2**14, 2**14)), tmp_path / "f.json")
     (tmp_path / "g.jsonl").write_bytes(b"\x80\x81")
@@ -68,7 +68,7 @@ def test_a_folder_is_read_in_order_and_failures_are_named(folder):
     corpus = Corpus(path=str(folder))
     expected = [
         *("a.json: ", "exp", "sin", "c.jsonl, line 3: not JSON", "cos", "tanh"),
-        "d/unknown.onnx: node 'y' (Hardmax): graphcov has no such operator",
+        "d/unknown.onnx: node 'y' (NonZero): graphcov has no such operator",
         *("e.onnx: cannot read", "f.json: ", "g.jsonl: unreadable"),
     ]
     seen = drain(corpus)
@@ -76,6 +76,24 @@ def test_a_folder_is_read_in_order_and_failures_are_named(folder):
     failures = [text for text in seen if ": " in text]
     assert [f"{each['file']}: {each['reason']}" for each in corpus.notes()["skipped"]] == failures
     assert drain(corpus) == []
+
+
+def test_no_exception_of_a_reader_stops_the_corpus(tmp_path, monkeypatch):
+    def fail(*_, **__):
+        raise AttributeError("a reader's own bug")
+
+    for reader in ("frontends.onnx.agreement.load_model", "frontends.keras.load_model"):
+        monkeypatch.setattr(f"graphcov.{reader}", fail)
+    monkeypatch.setattr("graphcov.generators.corpus.read_log", fail)
+    names = ["a.onnx", "b.keras", "c.log", "e.onnx", "f.keras", "g.log"]
+    for name in names:
+        (tmp_path / name).touch()
+    for name in ("d.json", "h.json"):
+        write_case(case_of("exp"), tmp_path / name)
+    corpus = Corpus(path=tmp_path)
+    reason = "the reader failed on it with AttributeError: a reader's own bug"
+    assert [each for each in drain(corpus) if reason not in each] == ["exp", "exp"]
+    assert corpus.notes()["skipped"] == [{"file": name, "reason": reason} for name in names]
 
 
 def test_a_case_file_comes_back_unchanged(folder):
