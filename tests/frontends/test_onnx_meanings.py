@@ -154,3 +154,42 @@ def test_a_loop_ends_by_its_count_or_its_condition(opset):
         )
         sums = np.arange(2, turns + 2, dtype="float32")[:, None]
         assert_gives((model, {"x": floats(1)}), sums[-1], sums)
+
+
+def test_depth_to_space_is_depth_major_before_it_had_a_mode():
+    built = single("DepthToSpace", given(np.arange(8).reshape(1, 8, 1, 1)), blocksize=2, opset=7)
+    assert_gives(built, floats([[[0, 2], [4, 6]], [[1, 3], [5, 7]]]))
+
+
+def test_resize_in_opset_11_takes_empty_operands():
+    attrs = {"coordinate_transformation_mode": "tf_half_pixel_for_nn", "nearest_mode": "floor"}
+    operands = given([[[0, 1, 2, 3]]]), floats(), floats(), ints(1, 1, 2)
+    assert_gives(single("Resize", *operands, opset=11, **attrs), floats([[1, 3]]))
+
+
+@pytest.mark.parametrize(("opset", "mask"), [(7, "float32"), (10, "bool"), (12, "bool")])
+def test_dropout_keeps_all_at_inference(opset, mask):
+    built = single("Dropout", given([1, 2]), opset=opset, outputs=2)
+    assert_gives(built, floats(1, 2), np.ones(2, mask))
+
+
+@pytest.mark.parametrize(
+    ("opset", "body", "expected"),
+    [
+        (7, "c = Shape(x)", [2, 1]),
+        (15, "c = Shape <start = -2, end = -1> (x)", [2]),
+        (7, "c = Size(x)", [2]),
+        (12, "c = Constant <value_ints = [3, 4]> ()", [3, 4]),
+        (9, "c = ConstantOfShape <value = int64[1] {7}> (sizes)", [7, 7, 7]),
+        (11, "c = Range(five, zero, step)", [5, 3, 1]),
+        (7, "c = Identity(five)", [5]),
+    ],
+)
+def test_operators_that_are_worked_out_on_loading(opset, body, expected):
+    model = onnx.parser.parse_model(
+        f"""<ir_version: 9, opset_import: ["" : {opset}]>
+        model (int64[2, 1] x) => (y)
+        <int64[1] sizes = {{3}}, int64 five = {{5}}, int64 zero = {{0}}, int64 step = {{-2}}>
+        {{ {body} y = Add(x, c) }}"""
+    )
+    assert_gives((model, {"x": ints([0], [0])}), ints(expected, expected))
