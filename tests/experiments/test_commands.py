@@ -30,7 +30,7 @@ def test_run_py_is_the_same_app():
 
 def test_doctor_reports_what_it_found(graphcov, relax_runner):
     output, _ = graphcov("doctor")
-    for text in (relax_runner.compiler.title, "Relax", "LLVM", "meter", "sandbox", "make relay"):
+    for text in (relax_runner.compiler.build.version, "Relax", "LLVM", "meter", "sandbox", "make relay"):
         assert text in output
     assert "not a Python interpreter" in graphcov.refuses("doctor", "tvm.python=absent")
 
@@ -61,6 +61,8 @@ def test_suites_have_their_own_limits_and_verdicts(graphcov):
         ("- a", "must map each suite"),
         ("a: {cases: [absent.json]}", "nothing matches"),
         ("a: {cases: ., timeout: soon}", "timeout must be"),
+        ("a: {cases: ., timeout: 1e10}", "at most 1,000,000,000"),
+        ("a: {cases: ., expect: [[ok]]}", "unknown verdict"),
         ("a: {cases: ., expect: fine}", "unknown verdict 'fine'"),
         ("a: {cases: .}\na: {cases: .}", "line 2: the key 'a' appears twice"),
     ],
