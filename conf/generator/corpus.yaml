@@ -1,6 +1,6 @@
 # Cases from files: case files, an earlier run, Keras models or ONNX models.
 _target_: graphcov.generators.corpus.Corpus
 path: null  # a file, a run folder, or a folder to search; required
-unknown_size: 1  # fills the dimensions that a model's inputs leave open, such as the batch
+unknown_size: 1  # the size of the dimensions that a model's inputs leave open, such as the batch
 max_stored: 65536  # a model's weight with more elements becomes seeded values; null: keep all
 max_batch: 2  # a logged convolution's batch is cut to this; null: keep it

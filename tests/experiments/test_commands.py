@@ -30,7 +30,14 @@ def test_run_py_is_the_same_app():
 
 def test_doctor_reports_what_it_found(graphcov, relax_runner):
     output, _ = graphcov("doctor")
-    for text in (relax_runner.compiler.build.version, "Relax", "LLVM", "meter", "sandbox", "make relay"):
+    for text in (
+        relax_runner.compiler.build.version,
+        "Relax",
+        "LLVM",
+        "meter",
+        "sandbox",
+        "make relay",
+    ):
         assert text in output
     assert "not a Python interpreter" in graphcov.refuses("doctor", "tvm.python=absent")
 

@@ -15,12 +15,20 @@ from graphcov.frontends.onnx.data_sets import DataSet
 from graphcov.frontends.onnx.schemas import NEWEST_CHECKED_OPSET, OLDEST_OPSET
 from graphcov.graph.errors import InvalidGraphError
 
-# The stored output counts places past the padding, which ONNX Runtime and PyTorch do not.
-DISPUTED = {"test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"}
+IS_1_23 = onnx.__version__.startswith("1.23.")
+# ONNX Runtime, and the other of onnx 1.23 and 1.24, contradict these stored outputs.
+DISPUTED = (
+    {f"test_resize_downsample_scales_{mode}_align_corners" for mode in ("linear", "cubic")}
+    if IS_1_23
+    else {"test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"}
+)
 # Before these opsets the operator meant something else. test_onnx_meanings.py holds that.
 CHANGED_IN = {
     **dict.fromkeys(("Hardmax", "LogSoftmax", "Softmax"), 13),
-    "GroupNormalization": 21, "OneHot": 11, "Resize": 11, "Scan": 9,
+    "GroupNormalization": 21,
+    "OneHot": 11,
+    "Resize": 11,
+    "Scan": 9,
 }
 # Their node tests leave no vertex, or fit only some opsets. test_onnx_meanings.py has others.
 ELSEWHERE = {
@@ -61,7 +69,7 @@ def test_what_converts_gives_the_stored_outputs(converted):
         except InvalidGraphError as error:
             wrong[name] = str(error)
     assert wrong.keys() == DISPUTED, wrong
-    assert sum(count == 0 for count in excused.values()) >= 1800
+    assert sum(count == 0 for count in excused.values()) >= (1300 if IS_1_23 else 1800)
 
 
 def restamped(model, data, schema):
@@ -94,7 +102,12 @@ def test_each_rule_gives_them_in_every_opset(converted):
     singles = defaultdict(list)
     for name, (model, data, _) in converted.items():
         is_small = all(each.size < 5000 for each in data.inputs.values())
-        if len(model.graph.node) == 1 and is_small and "expanded" not in name:
+        if (
+            len(model.graph.node) == 1
+            and is_small
+            and "expanded" not in name
+            and name not in DISPUTED
+        ):
             singles[model.graph.node[0].op_type].append((model, data))
     untried, wrong = set(), []
     for op in RULES:
