@@ -63,8 +63,8 @@ def _axes(call: Call) -> list[_Axis]:
         # The product is a float32, so 10 times the float32 next to 0.7 is 7.
         news = [int(np.float32(old * scale)) for old, scale in zip(olds, scales, strict=True)]
     axes = [_Axis(size, size, 1) for size in shape]
-    for at, *fields in zip(chosen, olds, news, scales, regions, strict=True):
-        axes[at] = _Axis(*fields)
+    for at, new, scale, region in zip(chosen, news, scales, regions, strict=True):
+        axes[at] = _Axis(shape[at], new, scale, region)
     return axes
 
 

@@ -1,6 +1,7 @@
 """What the installed onnx package knows of an operator: its signature, and any function body."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import onnx
@@ -42,7 +43,7 @@ def checked_schema(node: onnx.NodeProto, opset: int) -> OpSchema:
     known, given = schema.attributes, {each.name: each for each in node.attribute}
     for name, attribute in given.items():
         require(name in known, f"it has no attribute {name!r} in opset {opset}")
-        require(attribute.type == known[name].type.value, f"{name!r} has the wrong type")
+        require(attribute.type == int(known[name].type), f"{name!r} has the wrong type")
     for name, declared in known.items():
         require(name in given or not declared.required, f"it is malformed: {name!r} is missing")
     count = len(node.input)
@@ -56,7 +57,7 @@ def checked_schema(node: onnx.NodeProto, opset: int) -> OpSchema:
 def function_body(
     node: onnx.NodeProto, opset: int, operands: Sequence[Value | None]
 ) -> onnx.FunctionProto:
-    schema = checked_schema(node, opset)
+    schema: Any = checked_schema(node, opset)  # onnx's type stubs lack its functions
     versions = _function_versions(schema)
     require(versions, f"graphcov has no such operator in opset {opset}")
     # A body is written for one opset, which may be later than the operator's own.
@@ -73,7 +74,7 @@ def function_body(
     return function
 
 
-def _function_versions(schema: OpSchema) -> list[int]:
+def _function_versions(schema: Any) -> list[int]:
     return [*schema.function_opset_versions, *schema.context_dependent_function_opset_versions]
 
 

@@ -31,7 +31,7 @@ class Scope:
     functions: Mapping[tuple[str, str, str], onnx.FunctionProto]
     steps: Iterator[int] = field(default_factory=lambda: iter(range(MAXIMUM_CONVERTED_NODES)))
     # An initializer waits until it is needed.
-    names: ChainMap[str, Value | onnx.TensorProto] = field(default_factory=ChainMap)
+    names: ChainMap[str, Value | onnx.TensorProto] = field(default_factory=lambda: ChainMap({}))
     # Inside a function's body: what its caller gave, and the inputs that it left out.
     attributes: Mapping[str, onnx.AttributeProto] = field(default_factory=dict)
     omitted: frozenset[str] = frozenset()

@@ -2,6 +2,7 @@
 
 import math
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
@@ -94,7 +95,7 @@ def _pad_with_value(call: Call, widths: list[tuple[int, int]]) -> Value:
     return call.apply("where", call.cast(inside, "bool"), padded, call.reshape(call.operand(2), ()))
 
 
-def _pad_from_data(call: Call, widths: list[tuple[int, int]], mode: str) -> Value:
+def _pad_from_data(call: Call, widths: list[tuple[int, int]], mode: Any) -> Value:
     """What is cropped is gone before the rest is repeated."""
     data = call.carried("nn.pad", call.data, "uint8")
     crops = [(min(before, 0), min(after, 0)) for before, after in widths]
