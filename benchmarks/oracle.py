@@ -23,6 +23,7 @@ from targets import judge
 from graphcov.compilers.tvm import Tvm
 from graphcov.generators.gencog.generator import GenCoG
 from graphcov.generators.guided.generator import GuidedGenerator
+from graphcov.generators.hooks import Hooks
 from graphcov.generators.protocol import Conditions
 from graphcov.graph.case_json import case_to_json
 from graphcov.graph.checked import BARELY_CHECKED
@@ -37,7 +38,7 @@ GENERATORS = {"guided": lambda: GuidedGenerator(feedback=False), "gencog": GenCo
 
 def generated(name: str, conditions: Conditions, seed: int) -> Iterator[Case]:
     generator = GENERATORS[name]()
-    generator.prepare(conditions)
+    Hooks.of(generator).prepare(conditions)
     for index in itertools.count():
         yield generator.next_case(np.random.default_rng([seed, index]))
 

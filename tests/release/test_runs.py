@@ -38,6 +38,8 @@ def test_a_killed_run_reports_replays_and_resumes(graphcov, relax_runner):
         "finished",
         {"ok": 3, "error": 2, "mismatch": 2},
     )
+    added = [each["checked"] for each in graphcov.records("killed")[5:] if each["checked"]]
+    assert state["checked"] == (sum(added) / len(added) if added else None)
     # The names that the first release gives them.
     assert sorted(each["id"] for each in state["findings"]) == [
         "error-8912f4da",
