@@ -11,7 +11,8 @@ __all__ = []  # internal
 
 WIDE = 8  # the size of a float64, in which the reference holds values and bounds
 # No more arrays than this are held for one tensor: two choices of inputs, or the measured runs.
-MOST_HELD = 12
+# The runs share an input or constant, unless they round it to float16.
+MOST_HELD, MOST_HELD_IF_SHARED = 12, 4
 # Nor does an operator, or the writing of an output, take more arrays of its largest size.
 MOST_IN_USE = 32
 
@@ -24,12 +25,14 @@ def least_bytes(graph: Graph) -> int:
     return values + WIDE * (bounds + 2 * expectations)
 
 
-def most_bytes(graph: Graph) -> int:
+def most_bytes(graph: Graph, *, narrowed: bool = False) -> int:
     """Far more than most graphs take. It only tells which need no closer look."""
     sizes = [tensor.size for tensor in graph.types.values()]
     written = sum(graph.types[name].size for name in graph.outputs)
     largest = max(written, *sizes, *(_largest_inside(graph, node) for node in graph.nodes))
-    return WIDE * (MOST_HELD * sum(sizes) + MOST_IN_USE * largest)
+    shared = 0 if narrowed else sum(leaf.type.size for leaf in graph.leaves.values())
+    held = MOST_HELD * (sum(sizes) - shared) + MOST_HELD_IF_SHARED * shared
+    return WIDE * (held + MOST_IN_USE * largest)
 
 
 def _value_bytes(tensor: TensorType) -> int:

@@ -50,12 +50,17 @@ class Evaluated:
 
 def evaluate_case(case: Case, *, deadline: float | None = None) -> Evaluated:
     """Chooses open ranges so that few outputs are NaN, infinite or undefined. Deterministic."""
-    narrowed = "ToMixedPrecision" in map(name_of, case.passes)
+    narrowed = is_narrowed(case)
     best = _with_best_ranges(case, deadline, narrowed=narrowed)
     outputs = tightened(
         best.case.graph, best.values, best.tensors, deadline=deadline, narrowed=narrowed
     )
     return replace(best, tensors={**best.tensors, **outputs})
+
+
+def is_narrowed(case: Case) -> bool:
+    """Whether the compiler may hold any float32 as a float16."""
+    return "ToMixedPrecision" in map(name_of, case.passes)
 
 
 def _with_best_ranges(case: Case, deadline: float | None, *, narrowed: bool) -> Evaluated:

@@ -10,6 +10,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from ..graph.gradients import differentiated, with_loss
 from ..graph.memory import least_bytes, most_bytes
 from ..graph.model import Case
 from ..graph.passes import PASSES, name_of
-from ..graph.values import evaluate_case
+from ..graph.values import evaluate_case, is_narrowed
 from .fork_server import MEBIBYTE
 from .worker import isolation
 from .worker.child import limit_memory
@@ -33,7 +34,7 @@ def check_reference_fits(case: Case, memory_mb: int, seconds: float) -> None:
     """Raises `InvalidGraphError` if the reference and its script need more than `memory_mb`."""
     limit = memory_mb * MEBIBYTE
     graph = with_loss(case.graph) if _is_differentiated(case) else case.graph
-    if most_bytes(graph) <= limit:
+    if most_bytes(graph, narrowed=is_narrowed(case)) <= limit:
         return
     if least_bytes(graph) > limit or not _fits_in_trial(case, limit, seconds):
         raise InvalidGraphError(
@@ -48,11 +49,11 @@ def _is_differentiated(case: Case) -> bool:
 def _fits_in_trial(case: Case, limit: int, seconds: float) -> bool:
     try:
         trial = subprocess.run(
-            [sys.executable, "-P", "-m", __name__, str(limit)],
+            [sys.executable, "-P", "-m", __name__, str(limit), str(seconds)],
             input=pickle.dumps(case),
             env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
             capture_output=True,
-            timeout=seconds,
+            timeout=2 * seconds,  # it looks at its own deadline only between nodes
             check=False,
         )
     except subprocess.TimeoutExpired:
@@ -63,8 +64,8 @@ def _fits_in_trial(case: Case, limit: int, seconds: float) -> bool:
     return trial.returncode == 0
 
 
-def _write_reference(case: Case) -> str:
-    evaluated, derivatives = evaluate_case(case), []
+def _write_reference(case: Case, deadline: float) -> str:
+    evaluated, derivatives = evaluate_case(case, deadline=deadline), []
     if _is_differentiated(case):
         evaluated, derivatives = differentiated(evaluated)
     constants = leaf_sources(evaluated, case.graph.constants).values()
@@ -79,7 +80,7 @@ def _run_trial() -> int:
     limit_memory(int(sys.argv[1]))
     try:
         with contextlib.suppress(InvalidGraphError):  # the caller will meet it too
-            _write_reference(case)
+            _write_reference(case, time.monotonic() + float(sys.argv[2]))
     except MemoryError:
         return OUT_OF_MEMORY
     return 0
