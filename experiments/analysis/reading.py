@@ -4,8 +4,8 @@ import io
 import json
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,8 @@ import pandas as pd
 from ...findings.finding import SUMMARY
 from ...graph.errors import InputError
 from ...graph.text_files import read_text
-from ..store.journal import Journal, Point
-from ..store.run_folder import COVERAGE_COLUMNS, METRIC_COLUMNS, read_state
+from ..store.journal import PROGRESS, Journal, Point
+from ..store.run_folder import COVERAGE_COLUMNS, METRIC_COLUMNS, STATE, read_state
 
 COMPONENT_COLUMNS = ("component", "covered", "total")
 FINDING_COLUMNS = (
@@ -33,17 +33,18 @@ class Trial:
     metrics: pd.DataFrame = field(default_factory=pd.DataFrame)
     components: pd.DataFrame = field(default_factory=pd.DataFrame)
     findings: pd.DataFrame = field(default_factory=pd.DataFrame)
+    damage: str = ""  # why it would falsify a comparison
 
 
 def read_run(folder: Path) -> Trial:
     state, points = read_state(folder), [point for point, _ in Journal(folder).points()]
     if points and (points[-1].covered or not state.get("covered")):
-        curve = pd.DataFrame(points)
+        source, curve = PROGRESS, pd.DataFrame(points)
     else:  # gcovr measures only at snapshots
-        curve = _read_table(folder / "coverage.csv", COVERAGE_COLUMNS)
+        source, curve = "coverage.csv", _read_table(folder / "coverage.csv", COVERAGE_COLUMNS)
     if curve.empty:
         curve = pd.DataFrame([Point(0, 0, 0.0, 0.0, 0)])
-    return Trial(
+    trial = Trial(
         path=folder,
         curve=curve,
         state=state,
@@ -51,6 +52,31 @@ def read_run(folder: Path) -> Trial:
         components=_read_table(folder / "components.csv", COMPONENT_COLUMNS),
         findings=pd.DataFrame(map(_read_finding, sorted(folder.glob(f"findings/*/{SUMMARY}")))),
     )
+    return replace(trial, damage=next(_find_damage(trial, points, source), ""))
+
+
+def _find_damage(trial: Trial, points: Sequence[Point], source: str) -> Iterator[str]:
+    """Tables that hold less than run.json says. A run writes them first, so none ever should."""
+    state, ends = trial.state, []
+    if (trial.path / PROGRESS).exists():
+        ends.append((PROGRESS, "vertices", points[-1].vertices if points else 0))
+    if source != PROGRESS and state["status"] == "finished":
+        ends += [(source, name, trial.curve[name].iloc[-1]) for name in ("vertices", "covered")]
+    if "vertices" in trial.metrics and state["status"] == "finished":
+        whole = trial.metrics.dropna(subset=METRIC_COLUMNS[-1])
+        ends.append(("metrics.csv", "vertices", max(whole["vertices"], default=0)))
+    if "total" in trial.components and state["status"] == "finished":
+        ends.append(("components.csv", "total", trial.components["total"].sum()))
+    for file, name, end in ends:
+        if not end >= state[name]:
+            fix = ", or move it away to compare by snapshots alone" if file == PROGRESS else ""
+            yield (
+                f"{trial.path / file} is cut: it comes to {name}={end:.0f}, and {STATE} to "
+                f"{state[name]}. Restore it from a copy{fix}."
+            )
+    for count, point in enumerate(points):
+        if point.cases != count:
+            yield f"{trial.path / PROGRESS} lacks the row cases={count}; restore it from a copy"
 
 
 def read_bare(path: Path) -> Trial:

@@ -126,7 +126,7 @@ class Journal:
                     raise ValueError(f"case {record['index']} is out of order")
                 plain = ("index", "verdict", "vertices", "stages", "tvm_cpu_seconds")
                 entry = Entry(
-                    case=record["case"] and case_from_json(record["case"]),
+                    case=record["case"] and case_from_json(record["case"], recorded=True),
                     units=units,
                     not_applied=record.get("not_applied", ()),
                     checked=record.get("checked"),
