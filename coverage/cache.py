@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import json
 import os
 import shutil
 import zlib
@@ -41,7 +42,7 @@ def describe_file(path: Path) -> tuple[str, int, int]:
 
 
 def cached_entry(name: str, fill: Callable[[Path], None]) -> Path:
-    """The cache's folder `name`, which `fill` writes if it is not there or has changed since.
+    """The cache's folder `name`, which `fill` writes if it is missing or damaged.
 
     An entry appears whole or not at all, and concurrent runs make it only once.
     """
@@ -68,25 +69,25 @@ def cached_entry(name: str, fill: Callable[[Path], None]) -> Path:
 
 
 def _is_intact(entry: Path, seal: Path) -> bool:
+    """Files that were added, as by a file manager, do no harm."""
     try:
-        return seal.read_bytes() == _checksum(entry)
-    except OSError:
+        recorded = dict(json.loads(seal.read_bytes()))
+        return "." in recorded and all(
+            _checksum(entry / name) == recorded[name] for name in recorded
+        )
+    except (OSError, TypeError, ValueError):
         return False
 
 
-def _checksum(folder: Path) -> bytes:
-    """Of names and contents. Sizes and times would miss the zeros that a power cut leaves."""
-    parts: list[object] = []
-    for path in sorted(folder.iterdir()):
-        if path.is_dir():
-            parts.append((path.name, _checksum(path)))
-            continue
-        with path.open("rb") as file:
-            value = 0
-            while chunk := file.read(_CHUNK_BYTES):
-                value = zlib.crc32(chunk, value)
-            parts.append((path.name, file.tell(), value))
-    return digest(parts).encode()
+def _checksum(path: Path) -> str:
+    """Of the content. Size and time would miss the zeros that a power cut leaves."""
+    if path.is_dir():
+        return "folder"
+    with path.open("rb") as file:
+        value = 0
+        while chunk := file.read(_CHUNK_BYTES):
+            value = zlib.crc32(chunk, value)
+        return f"{file.tell()}:{value}"
 
 
 def _fill_atomically(entry: Path, seal: Path, fill: Callable[[Path], None]) -> None:
@@ -96,7 +97,10 @@ def _fill_atomically(entry: Path, seal: Path, fill: Callable[[Path], None]) -> N
     try:
         fill(draft)
         _remove(seal)
-        seal.write_bytes(_checksum(draft))
+        paths = (draft, *draft.rglob("*"))
+        seal.write_text(
+            json.dumps({str(each.relative_to(draft)): _checksum(each) for each in paths})
+        )
         # An entry that only lacked its checksum stays in place, since another run may be using it.
         if not _is_intact(entry, seal):
             _remove(entry)

@@ -34,7 +34,6 @@ DAMAGE = {
     "a file is cut": lambda entry: (entry / "inner/table").write_text("1"),
     "a file is zeroed": lambda entry: zero(entry / "inner/table"),
     "a digit changes": lambda entry: (entry / "inner/table").write_text("1 2 4"),
-    "a file is added": lambda entry: (entry / "stray").touch(),
     "a file is a folder": lambda entry: become_folder(entry / "inner/table"),
     "the entry is deleted": shutil.rmtree,
     "the entry is a file": become_file,
