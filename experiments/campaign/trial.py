@@ -23,6 +23,8 @@ from ...graph.errors import InputError
 from ...graph.text_files import PARTIAL_FILES
 from ...runner.disk import writing_temporary_files
 from ..configuration import assembly, trust
+from ..configuration.inheriting import without_absent_passes
+from ..configuration.plugins import describe_failure
 from ..store.journal import Journal
 from ..store.plots import draw_run
 from ..store.run_folder import (
@@ -68,7 +70,10 @@ def run_trial(config: Config, *, name: str | None = None, resume: bool = False) 
             check_unused(path)
         known = read_known_issues(Path(config.findings.known)) if config.findings.known else []
         generator = assembly.create_generator(config)
-        execution = None if config.protocol == "none" else _assemble(config, path, known, stack)
+        execution = None
+        if config.protocol != "none":
+            usable = without_absent_passes(config) if resume else config
+            execution = _assemble(usable, path, known, stack)
         header = _header(config, name, Hooks.of(generator).model or config.model, execution)
         header["resumes"] = recorded.get("resumes", 0) + 1 if recorded else 0
         source = _prepare(generator, config, execution)
@@ -98,6 +103,8 @@ def run_trial(config: Config, *, name: str | None = None, resume: bool = False) 
                 progress.close()
                 _conclude(campaign.state, folder)
         except OSError as error:
+            if describe_failure(error):  # a plug-in's, which is shown with its traceback
+                raise
             if not (path / STATE).exists():  # so there is nothing to resume
                 raise InputError(f"the run in {path} cannot start: {error}") from None
             raise InputError(

@@ -12,6 +12,7 @@ from typing import NoReturn, TextIO
 from ...coverage.protocol import MeterError
 from ...graph.errors import InputError
 from ..campaign.interrupts import interrupt_on_signals
+from ..configuration.plugins import describe_failure
 from .machine import describe_machine_fault
 
 __all__ = []  # internal
@@ -57,7 +58,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         _discard(sys.stdout)
         sys.exit(128 + signal.SIGPIPE)
     except Exception as error:
-        if message := describe_machine_fault(error):
+        if message := describe_failure(error) or describe_machine_fault(error):
             _refuse(message)
         raise
 

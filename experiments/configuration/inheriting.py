@@ -1,13 +1,17 @@
 """The config for a command on given cases, which takes after the run that they are from."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ...conf.keys import Role
 from ...conf.schema import KEYS, Config
 from ...graph.case_file import RUN_CASES
+from ...graph.errors import InputError
 from ..store.run_folder import STATE, read_state
+from .assembly import create_compiler
 from .composing import choosing, compose_config, flatten
 from .overrides import as_override
 from .trust import check_recorded
@@ -35,6 +39,16 @@ def config_for(paths: Sequence[Path], overrides: Sequence[str]) -> Config:
     ]
     config = compose_config([*inherited, *overrides])
     check_recorded(config, values.keys() - given.keys(), run)
+    return config if "disabled_passes" in given else without_absent_passes(config)
+
+
+def without_absent_passes(config: Config) -> Config:
+    """A run may have disabled passes that this compiler lacks, which is no mistake of the user."""
+    # A compiler that cannot be asked is reported by whoever goes on to start it.
+    with contextlib.suppress(InputError):
+        if names := config.disabled_passes:
+            kept = filter(create_compiler(config).can_disable, names)
+            return replace(config, disabled_passes=list(kept))
     return config
 
 
