@@ -4,6 +4,7 @@ import contextlib
 import signal
 import threading
 from collections.abc import Iterator
+from typing import Any
 
 from ...runner.worker.signals import STOP_SIGNALS
 
@@ -32,7 +33,7 @@ def deferred_interrupts() -> Iterator[None]:
         yield
         return
     deferred: list[int] = []
-    previous = {
+    previous: dict[int, Any] = {
         number: handler
         for number in STOP_SIGNALS
         if (handler := signal.getsignal(number)) not in (None, signal.SIG_IGN)
