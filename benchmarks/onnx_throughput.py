@@ -10,6 +10,7 @@ runs each in its own process, at one level, and every model that it finishes cou
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -34,7 +35,11 @@ def own_rate(folder: Path, cases: int) -> float:
 
 def rival_rate(python: str, folder: Path, seconds: float) -> float:
     command = [python, ROOT / "benchmarks/nnsmith_rival.py", folder, str(seconds)]
-    figures = json.loads(subprocess.check_output(command).splitlines()[-1])
+    figures = json.loads(
+        subprocess.check_output(
+            command, env=os.environ | {"ORT_DISABLE_TELEMETRY": "1"}
+        ).splitlines()[-1]
+    )
     return figures["checked"] / figures["cpu_seconds"]
 
 

@@ -57,6 +57,8 @@ class Interpreter:
             "GCOV_PREFIX": str(scratch),  # an instrumented build must never write to its own tree
             "PYTHONHASHSEED": "0",
             "PYTHONPATH": os.pathsep.join(str(Path(each).absolute()) for each in paths),
+            # Or importing one of the evaluators starts a thread that reports to its makers.
+            "ORT_DISABLE_TELEMETRY": "1",
             # A server that has started threads cannot be forked.
             **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
         }

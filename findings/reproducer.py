@@ -65,5 +65,5 @@ def failing_alone(script: Script, verdict: str, sandbox: Sandbox) -> Script:
         setup = UNDER_SANITIZER.format(
             suppressions=sandbox.leaks.suppressions, options=OPTIONS, linker_script=LINKER_SCRIPT
         )
-        return replace(script, setup=setup, launch=LEAK_CHECK)
+        return replace(script, setup=setup + script.setup, launch=LEAK_CHECK)
     return script

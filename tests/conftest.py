@@ -1,4 +1,5 @@
 import copy
+import os
 import platform
 import sys
 from pathlib import Path
@@ -14,6 +15,8 @@ from graphcov.graph.model import Case
 from graphcov.graph.values import evaluate_case
 from graphcov.runner.cases import Runner
 from graphcov.runner.fork_server import Sandbox
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests import it themselves
 
 ROOT = Path(__file__).parents[1]
 

@@ -1,6 +1,7 @@
 """The script that runs one model with ONNX Runtime."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from string import Template
 
 from ...frontends.onnx.models.source import Program, model_script
@@ -40,6 +41,7 @@ def run(pipeline, monitor):
                 raise
             raise OnlyWhenOptimised(error) from error
 """)
+SETUP = 'import os\n\nos.environ["ORT_DISABLE_TELEMETRY"] = "1"\n\n'
 OPEN = "session = onnxruntime.InferenceSession(path, options, disabled_optimizers=DISABLED_PASSES)"
 
 
@@ -87,4 +89,4 @@ def runtime_script(
     running.append("return run_session(session, INPUTS)")
     code = TEMPLATE.substitute(opening=indented(opening), running=indented([indented(running)]))
     constants = {"LEVELS": {name: LEVELS[name] for name in pipelines}, "DISABLED_PASSES": disabled}
-    return model_script(program, code, pipelines, constants=constants)
+    return replace(model_script(program, code, pipelines, constants=constants), setup=SETUP)

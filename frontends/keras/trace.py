@@ -100,7 +100,9 @@ class Tracer:
 
     def _follow(self, model: Any, inputs: Sequence[Any]) -> Any:
         tree, pairs = import_keras().tree, zip(model.inputs, inputs, strict=True)
-        known = {id(x): self._converted(value, partial(fitting_operations, x)) for x, value in pairs}
+        known = {
+            id(x): self._converted(value, partial(fitting_operations, x)) for x, value in pairs
+        }
         # Keras has no public view of a model's wiring; this is the order in which it runs one.
         for _, nodes in sorted(model._nodes_by_depth.items(), reverse=True):
             for node in nodes:

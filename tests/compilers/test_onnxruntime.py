@@ -130,3 +130,10 @@ def test_blocks_are_counted_by_source_folder(graphcov):
         in (graphcov.folder / "report/index.html").read_text()
     )
     assert "ONNX Runtime" in graphcov("doctor", "compiler=onnxruntime")[0]
+
+
+def test_its_telemetry_is_off(runtime_runner, monkeypatch, tmp_path):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    assert runtime_runner.compiler.interpreter.environment(tmp_path)["ORT_DISABLE_TELEMETRY"] == "1"
+    source = runtime_runner.script(case_in(MODELS / "relu_nan"))
+    assert source.index("ORT_DISABLE_TELEMETRY") < source.index("import onnxruntime")
