@@ -169,6 +169,13 @@ def _subtract(w: Writer, s: Site) -> Value:
     return w.add("Sub", *s.operands)
 
 
+def _power(w: Writer, s: Site) -> Value:
+    if s.dtype != "uint64":
+        return w.add("Pow", *s.operands)
+    s.leave_open(s.results[0].value >= 2**63)  # Pow takes no unsigned base
+    return w.cast(w.add("Pow", w.cast(s.x, "int64"), s.operands[1]), s.dtype)
+
+
 def _angle(w: Writer, s: Site) -> Value:
     y, x = s.operands
     height, width = w.add("Abs", y), w.add("Abs", x)
@@ -285,7 +292,7 @@ RULES: dict[str, Rule] = {
     "subtract": _subtract,
     "multiply": lambda w, s: multiply(w, *s.operands),
     "divide": partial(_dividing, partial(_direct, "Div")),
-    "power": partial(_direct, "Pow"),
+    "power": _power,
     "maximum": partial(_extreme, "Max"),
     "minimum": partial(_extreme, "Min"),
     "atan2": _angle,
