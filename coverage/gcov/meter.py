@@ -8,15 +8,15 @@ import numpy as np
 from ..filters import SourceFilter
 from ..native import compile_library
 from ..protocol import AgentSpec, MeterError, Snapshot, Trace
+from ..room import check_room
 from ..tally import Tally
-from .build import InstrumentedBuild
+from .build import InstrumentedBuild, counted_sources
 from .formats import COUNTER_KINDS
 from .gcovr_engine import GcovrEngine
 from .incremental import IncrementalEngine
 from .tool import find_gcov
 
 ENGINES = ("incremental", "gcovr")
-HEADERS = "include/"
 HTML_FOLDER, KEPT_FOLDER = "coverage-html", "counters"
 
 # In a case's folder. The marker is written last, so without it the others may be torn.
@@ -56,7 +56,7 @@ class GcovMeter:
         self._discard = work_folder / "discarded-gcda"
         self._native = compile_library(Path(__file__).with_name("counters.c"))
         self._commits = self._losses = 0
-        sources = SourceFilter(sources.include or (*build.tree.roots, HEADERS), sources.exclude)
+        sources = counted_sources(sources, build.tree)
 
         self.gcovr: GcovrEngine | None = None
         self.incremental: IncrementalEngine | None = None
@@ -86,7 +86,9 @@ class GcovMeter:
         return AgentSpec(Path(__file__).with_name("agent.py"), options, environment, _GRACE_SECONDS)
 
     def read(self, folder: Path) -> Trace:
-        if self.incremental and (folder / MARKER_FILE).exists():
+        if not (folder / MARKER_FILE).exists():
+            check_room(folder)  # such a case must run again, not lose its lines
+        elif self.incremental:
             return Trace(self.incremental.read(folder / COUNTERS_FILE), folder)
         return Trace(np.arange(0), folder)
 
@@ -128,6 +130,6 @@ class GcovMeter:
         self._losses += 1
         if self._losses == 1:
             self._notify(
-                "A case ended before it could save its gcov counters (it was killed, or the disk "
-                "is full). Its lines are not counted."
+                "A case ended before it could save its gcov counters (it was killed). "
+                "Its lines are not counted."
             )

@@ -2,9 +2,7 @@
 
 import inspect
 import logging
-import os
 import re
-import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -26,6 +24,8 @@ from ...runner.cases import Runner
 from ...runner.fork_server import Sandbox
 from ...runner.leaks import LeakCheck
 from .composing import changed_keys
+from .plugins import describe_import_failure
+from .processors import count_processors
 
 __all__ = []  # internal
 
@@ -36,9 +36,7 @@ logging.getLogger("hydra.utils").disabled = True
 
 
 def count_workers(config: Config) -> int:
-    if config.workers:
-        return config.workers
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return config.workers or count_processors()
 
 
 def operator_pool(config: Config) -> OperatorPool | None:
@@ -78,13 +76,18 @@ def _create(kind: str, target: str, options: Mapping[str, Any], keys: Mapping[st
     try:
         factory = hydra.utils.get_object(target)
     except (ImportError, ValueError) as error:
+        cause = error.__cause__ or error
+        if not isinstance(cause, ModuleNotFoundError) and (trace := describe_import_failure(cause)):
+            raise InputError(f"cannot load {kind}._target_={target}:\n{trace}") from None
         raise InputError(
-            f"cannot load {kind}._target_={target} ({error.__cause__ or error}). "
+            f"cannot load {kind}._target_={target} ({cause}). "
             "Install its package, or add its folder to PYTHONPATH."
         ) from None
     if inspect.isabstract(factory):
         lacking = " and ".join(sorted(factory.__abstractmethods__))
         raise InputError(f"{target} is no {kind}: it lacks {lacking}")
+    if not callable(factory):
+        raise InputError(f"{target} is no {kind}: name a class, as in package.Class")
     signature = inspect.signature(factory)
     for name in options:
         try:

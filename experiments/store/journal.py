@@ -124,7 +124,7 @@ class Journal:
                     raise ValueError(f"case {record['index']} is out of order")
                 plain = ("index", "verdict", "vertices", "stages", "tvm_cpu_seconds")
                 entry = Entry(
-                    case=record["case"] and case_from_json(record["case"]),
+                    case=record["case"] and case_from_json(record["case"], recorded=True),
                     units=units,
                     not_applied=record.get("not_applied", ()),
                     **{key: record[key] for key in plain},
