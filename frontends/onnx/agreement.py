@@ -20,7 +20,7 @@ __all__ = []  # internal
 # Those of ONNX's own test runner.
 RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-3, 1e-7
 # A bound wider than this share of an output's largest value would let a misreading through.
-WIDEST_BOUND = 0.01
+WIDEST_BOUND = 1e-3
 
 
 def convert_file(
@@ -87,7 +87,7 @@ def _compare(reference: Bounded, stored: np.ndarray) -> int:
         with np.errstate(all="ignore"):
             wide, precision = stored.astype(float), float(float_limits(reference.dtype).eps)
             sizes, distance = np.where(np.isfinite(wide), np.abs(wide), 0), np.abs(value - wide)
-            widest = max(WIDEST_BOUND, 4 * precision) * sizes.max(initial=0)
+            widest = max(WIDEST_BOUND, 16 * precision) * sizes.max(initial=0)
             distance = distance - ABSOLUTE_TOLERANCE - max(RELATIVE_TOLERANCE, precision) * sizes
             agrees = (value.astype(stored.dtype) == stored) | (np.isnan(value) & np.isnan(wide))
             agrees |= distance <= np.minimum(reference.margin, widest)

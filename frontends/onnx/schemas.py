@@ -40,10 +40,11 @@ def checked_schema(node: onnx.NodeProto, opset: int) -> OpSchema:
         raise InvalidGraphError(
             f"onnx {onnx.__version__} knows no such operator in opset {opset}"
         ) from None
-    known, given = schema.attributes, {each.name: each for each in node.attribute}
+    known: dict[str, Any] = schema.attributes
+    given = {each.name: each for each in node.attribute}
     for name, attribute in given.items():
         require(name in known, f"it has no attribute {name!r} in opset {opset}")
-        require(attribute.type == int(known[name].type), f"{name!r} has the wrong type")
+        require(attribute.type == known[name].type.value, f"{name!r} has the wrong type")
     for name, declared in known.items():
         require(name in given or not declared.required, f"it is malformed: {name!r} is missing")
     count = len(node.input)

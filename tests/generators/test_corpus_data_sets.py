@@ -92,6 +92,15 @@ def test_any_data_set_that_does_not_fit_refuses_the_model(tmp_path, data, messag
     assert f"test_data_set_{number}" in str(raised.value)
 
 
+def test_a_wide_rounding_bound_excuses_no_wrong_output(tmp_path):
+    text = "(float[4] a) => (y) <float big = {1e7}> { sum = Add(a, big) y = Sub(sum, big) }"
+    save_model(tmp_path, text)
+    values = np.array([500, 7, 1, 2], "float32")
+    save_data(tmp_path, [values], [values + 0.9])
+    with pytest.raises(InputError, match="3 of 4 values differ"):
+        Corpus(path=tmp_path)
+
+
 @pytest.mark.parametrize("length", [0, 5, -1])
 def test_a_cut_tensor_file_is_named(tmp_path, length):
     save_model(tmp_path)
