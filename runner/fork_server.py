@@ -6,16 +6,19 @@ import os
 import shutil
 import signal
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..compilers.interpreter import Interpreter
 from ..coverage.protocol import AgentSpec
+from ..coverage.room import check_room
 from ..graph.errors import InputError
+from .disk import check_answer
 from .leaks import LeakCheck
 from .worker.messages import AgentSetup, Answer, Ready, Request, Setup
+from .worker.signals import STOP_SIGNALS
 
 MEBIBYTE = 2**20
 WORKER_PARENT = Path(__file__).parent
@@ -34,6 +37,16 @@ class Sandbox:
 
 class ServerLostError(Exception):
     """The fork server ended without an answer."""
+
+
+@contextlib.contextmanager
+def _stop_signals_blocked() -> Iterator[None]:
+    """A process that starts meanwhile inherits this, so it cannot die before it has handlers."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 class ForkServer:
@@ -56,7 +69,7 @@ class ForkServer:
         environment = interpreter.environment(self._scratch)
         if sandbox.leaks:
             environment |= sandbox.leaks.environment(folder)
-        with self._log.open("wb") as log:
+        with self._log.open("wb") as log, _stop_signals_blocked():
             self._process = subprocess.Popen(
                 interpreter.command("server"),
                 cwd=WORKER_PARENT,
@@ -113,7 +126,9 @@ class ForkServer:
         )
         self._send(request)
         answer: Answer = self._receive()
-        if "files" in (self.gaps or {}):  # else the scratch folder went with the child's mounts
+        has_plain_scratch = "files" in (self.gaps or {})
+        check_answer(answer, self._scratch if has_plain_scratch else None)
+        if has_plain_scratch:  # else it went with the child's mounts
             shutil.rmtree(self._scratch, ignore_errors=True)
             self._scratch.mkdir(exist_ok=True)
         return answer
@@ -141,6 +156,7 @@ class ForkServer:
         line = self._process.stdout.readline()
         if not line.endswith(b"\n"):
             self._process.stdout.close()
+            check_room(self._scratch)  # on a full disk, it could not even say why
             last_words = self._log.read_text(errors="replace").strip().splitlines()[-3:]
             raise ServerLostError("\n".join(last_words) or "the fork server was killed")
         return json.loads(line)
