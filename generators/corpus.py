@@ -1,5 +1,6 @@
 """Cases from files, so that any other fuzzer's output can be measured on the same meter."""
 
+import errno
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -252,6 +253,8 @@ def _parse_line(line: str) -> Case | None:
 
 
 def _reason(error: Exception) -> str:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        raise error  # A full disk is not the file's fault.
     if isinstance(error, InputError | InvalidGraphError):
         return str(error)
     return f"the reader failed on it with {type(error).__name__}: {error}"

@@ -1,3 +1,4 @@
+import errno
 import gzip
 import json
 from pathlib import Path
@@ -94,6 +95,16 @@ def test_no_exception_of_a_reader_stops_the_corpus(tmp_path, monkeypatch):
     reason = "the reader failed on it with AttributeError: a reader's own bug"
     assert [each for each in drain(corpus) if reason not in each] == ["exp", "exp"]
     assert corpus.notes()["skipped"] == [{"file": name, "reason": reason} for name in names]
+
+
+def test_a_full_disk_is_not_blamed_on_a_file(tmp_path, monkeypatch):
+    def fail(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("graphcov.frontends.keras.load_model", fail)
+    (tmp_path / "a.keras").touch()
+    with pytest.raises(OSError, match="No space"):
+        Corpus(path=tmp_path)
 
 
 def test_a_case_file_comes_back_unchanged(folder):
