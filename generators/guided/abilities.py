@@ -8,10 +8,16 @@ from ...graph.builder import GraphBuilder
 from ...graph.errors import InputError
 from ...graph.model import Case
 from ...graph.operators import OPERATORS
+from ...graph.passes import IMPORT, PASSES, SESSION
 from ...graph.tensors import DTYPES
 from ..operator_pool import OperatorPool
 from ..protocol import Conditions
 from ..sweep import add_sample
+
+
+def is_option(name: str) -> bool:
+    """Whether the pass is only a setting of an importer or a session, which costs nothing."""
+    return PASSES[name].frontends in (IMPORT, SESSION)
 
 
 @dataclass(frozen=True)

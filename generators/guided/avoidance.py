@@ -1,8 +1,9 @@
 """Learns which features keep failing in one way, and so hide the code and the bugs behind them."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, Self
 
 from ...graph.model import Case, Graph, Node
 from ...graph.passes import name_of
@@ -65,6 +66,17 @@ class Avoidance:
         shares = [self._share(x, symptom) for x in features for symptom in self.blamed.get(x, ())]
         worst = max(shares, default=0.0)
         return 1.0 if worst < SUSPECT_SHARE else max(LEAST_CHANCE, (1 - worst) ** 3)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "outcomes": {key: dict(counts) for key, counts in self.outcomes.items()},
+            "blamed": {key: sorted(symptoms) for key, symptoms in self.blamed.items()},
+        }
+
+    @classmethod
+    def from_json(cls, state: Mapping[str, Any]) -> Self:
+        outcomes = {key: Counter(counts) for key, counts in state["outcomes"].items()}
+        return cls(outcomes, {key: set(symptoms) for key, symptoms in state["blamed"].items()})
 
     def _share(self, feature: str, symptom: str) -> float:
         counts = self.outcomes[feature]

@@ -20,7 +20,7 @@ from ...graph.passes import (
 )
 from ...graph.tensors import FLOATS, INTEGERS, TensorType
 from ..picking import pick_weighted
-from .abilities import Abilities
+from .abilities import Abilities, is_option
 from .avoidance import node_features
 from .draft import Draft
 from .growth import Style, add_operator
@@ -47,13 +47,17 @@ VARIATIONS = (*MUTATIONS, "growth", "splice", "passes")
 
 @dataclass
 class Composer:
-    """`choices` collects those that the finished case cannot show."""
+    """`choices` collects those that the finished case cannot show.
+
+    A graph that `is_imported` gets few passes, whose failures would hide those of the importer.
+    """
 
     random: np.random.Generator
     abilities: Abilities
     guidance: Guidance
     vertices: int
     choices: list[str] = field(default_factory=list)
+    is_imported: bool = False
 
     def __post_init__(self) -> None:
         self._sampler = Sampler(self.random)
@@ -137,6 +141,8 @@ class Composer:
         self._graph_choices = list(self.choices)
         self._available = [x for x in self.abilities.setting.passes if PASSES[x].fits(graph)]
         passes = [each for each in passes if name_of(each) in self._available]
+        if self.is_imported:
+            passes = []
         if self._available and (add_passes or not passes):
             passes += self._new_passes()
         return self._case(graph, passes)
@@ -151,6 +157,11 @@ class Composer:
         def drawn(names: list[str], count: int) -> list[str]:
             return [self.choose("pass", names) for _ in range(count if names else 0)]
 
+        if self.is_imported:
+            cheap = [name for name in available if is_option(name)]
+            others = [name for name in available if PASSES[name].phase != KERNELS]
+            names = drawn(cheap if cheap and sampler.coin(0.6) else others, 1)
+            return [spell_pass(name, sampler) for name in names]
         wanted = [name for name in self._suggested if name in available and sampler.coin(0.8)]
         on_kernels = [name for name in available if PASSES[name].phase == KERNELS]
         others = [name for name in available if name not in on_kernels]

@@ -1,11 +1,13 @@
 """Keeps the cases that reach new code, and learns from every case what to try next."""
 
+import base64
 import contextlib
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -28,6 +30,9 @@ from .draft import is_small
 from .forecast import Combinations, graph_combinations, with_passes
 from .guidance import Guidance
 
+if TYPE_CHECKING:
+    from .onnx.models import Models
+
 ATTEMPTS = 50
 # A case whose outputs are mostly NaN or unchecked would test little but the compiler's survival.
 LEAST_INFORMATIVE_SHARE = 0.3
@@ -35,6 +40,8 @@ LEAST_INFORMATIVE_SHARE = 0.3
 UNFOCUSED_SHARE = 0.01
 # Composing is some hundred times cheaper than compiling, so only the best of several cases runs.
 GRAPHS, PASS_LISTS = 8, 8
+# A compiler of models may take less time than composing does.
+IMPORTED_GRAPHS, SPLICED_VERTICES = 2, 4
 # What a case costs besides its vertices, in the time of one vertex.
 OVERHEAD = 3
 # Variants seldom pay while fresh graphs still have something new. Rewards correct this.
@@ -51,6 +58,7 @@ class GuidedGenerator(Generator):
         vertices: int = 10,
         feedback: bool = True,
         corpus: str | None = None,
+        model_format: str = "",
     ) -> None:
         self._pool, self._vertices = ops, check_count("vertices", vertices)
         self.uses_coverage = check_flag("feedback", feedback)
@@ -59,28 +67,49 @@ class GuidedGenerator(Generator):
         self._abilities: Abilities | None = None
         self._corpus: list[Case] = []
         self._guidance = Guidance()
+        self._takes_models = model_format == "onnx"
+        self._models: Models | None = None
+        if self._takes_models and ops is None:
+            # Importing onnx takes a second, which other frontends need not pay.
+            from .onnx import models
+
+            self._models = models.Models(learns=self.uses_coverage)
 
     def prepare(self, setting: Conditions) -> None:
         self._abilities = Abilities.find(setting, self._pool)
 
     def next_case(self, random: np.random.Generator) -> Case:
-        case, made = self._find_case(random)
-        if self.uses_coverage:
+        abilities = self._abilities = self._abilities or Abilities.find(Conditions(), self._pool)
+        case, made = self._next_seed(abilities), ()
+        if case is None and self._models and self._models.is_due(random):
+            composer = partial(Composer, random, abilities, self._guidance, SPLICED_VERTICES)
+            return self._models.next_case(
+                random, abilities.setting.passes, lambda: composer(is_imported=True).fresh()
+            )
+        if case is None:
+            case, made = self._find_graph(random, abilities)
+        if self.uses_coverage and not case.model:
             self._guidance.start(case, made)
+            if self._models:
+                self._models.start_graph(case)
         return case
 
-    def _find_case(self, random: np.random.Generator) -> Composed:
-        abilities = self._abilities = self._abilities or Abilities.find(Conditions(), self._pool)
+    def _next_seed(self, abilities: Abilities) -> Case | None:
         while self._seeds:
             seed = self._seeds.popleft()
             passes = tuple(
                 each for each in seed.passes if name_of(each) in abilities.setting.passes
             )
-            case = Case(seed.graph, seed.seed, passes, "seed of guided")
+            case = replace(seed, passes=passes, origin="seed of guided")
             is_in_pool = all(node.op in abilities.operators for node in case.graph.nodes)
-            if case.vertices and is_in_pool and abilities.setting.supports(case):
-                return case, ()
+            if case.model and self._models:
+                return case
+            if case.graph.nodes and is_in_pool and abilities.setting.supports(case):
+                return case
             self._skipped_seeds += 1
+        return None
+
+    def _find_graph(self, random: np.random.Generator, abilities: Abilities) -> Composed:
         for _ in range(ATTEMPTS):
             with contextlib.suppress(InvalidGraphError):
                 for case, made in self._candidates(random, abilities):
@@ -89,7 +118,9 @@ class GuidedGenerator(Generator):
         raise InvalidGraphError(f"none of {ATTEMPTS} graphs could be checked; widen ops")
 
     def _candidates(self, random: np.random.Generator, abilities: Abilities) -> Iterable[Composed]:
-        composer = Composer(random, abilities, self._guidance, self._vertices)
+        composer = Composer(
+            random, abilities, self._guidance, self._vertices, is_imported=self._takes_models
+        )
         if not self.uses_coverage:
             return [_noted(composer.fresh(), composer)]
         if not self._corpus or composer.choose("start", [*STARTS], [*STARTS.values()]) == "fresh":
@@ -109,13 +140,13 @@ class GuidedGenerator(Generator):
             return chance * float(worth @ novelty) / (OVERHEAD + case.vertices)
 
         start = [each for each in first.choices if each.startswith("start ")]
-        candidates = []
-        for composer in (first, *(replace(first, choices=[*start]) for _ in range(GRAPHS - 1))):
+        candidates, graphs = [], IMPORTED_GRAPHS if self._takes_models else GRAPHS
+        for composer in (first, *(replace(first, choices=[*start]) for _ in range(graphs - 1))):
             with contextlib.suppress(InvalidGraphError):
                 case = composer.fresh()
                 candidates.append((case, graph_combinations(case, composer.choices), composer))
         for case, graph, composer in sorted(candidates, key=lambda each: -promise(*each[:2])):
-            count = PASS_LISTS if case.passes else 0
+            count = PASS_LISTS if case.passes and not self._takes_models else 0
             versions = [_noted(case, composer)]
             versions += [_noted(composer.with_other_passes(case), composer) for _ in range(count)]
             yield max(versions, key=lambda each: promise(each[0], graph))
@@ -129,6 +160,10 @@ class GuidedGenerator(Generator):
         gain, parent = float(feedback.new_coverage), None
         if feedback.new_in_focus is not None:
             gain = feedback.new_in_focus + UNFOCUSED_SHARE * gain
+        if self._models:
+            self._models.observe(feedback, gain)
+        if feedback.case.model:
+            return
         # The variants of a failing case would mostly fail in the same way, and a draft takes no
         # large tensor, which a seed may have.
         tensors = feedback.case.graph.types.values()
@@ -139,14 +174,18 @@ class GuidedGenerator(Generator):
 
     def notes(self) -> dict[str, Any]:
         skipped = {"skipped_seeds": self._skipped_seeds} if self._skipped_seeds else {}
-        return {"corpus": len(self._corpus), **skipped}
+        return {
+            "corpus": len(self._corpus) + (self._models.parents if self._models else 0),
+            **skipped,
+        }
 
     def save_state(self) -> dict[str, Any]:
         return {
-            "seeds": list(map(case_to_json, self._seeds)),
+            "seeds": list(map(_whole_json, self._seeds)),
             "skipped_seeds": self._skipped_seeds,
             "corpus": list(map(case_to_json, self._corpus)),
             **self._guidance.to_json(),
+            **({"models": self._models.to_json()} if self._models else {}),
         }
 
     def restore_state(self, state: Mapping[str, Any]) -> None:
@@ -154,6 +193,16 @@ class GuidedGenerator(Generator):
         self._skipped_seeds = state["skipped_seeds"]
         self._corpus = [case_from_json(each, recorded=True) for each in state["corpus"]]
         self._guidance = Guidance.from_json(state)
+        if self._models and "models" in state:
+            self._models.restore(state["models"])
+
+
+def _whole_json(case: Case) -> dict[str, Any]:
+    """With a model's large files too, which the new run's folder does not hold."""
+    data = case_to_json(case)
+    for name, content in case.model.files.items() if case.model else ():
+        data["model"]["files"][name] = {"base64": base64.b64encode(content.read()).decode()}
+    return data
 
 
 def _noted(case: Case, composer: Composer) -> Composed:

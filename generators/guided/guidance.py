@@ -64,8 +64,7 @@ class Guidance:
     def to_json(self) -> dict[str, Any]:
         return {
             "rewards": dict(self.rewards.records),
-            "outcomes": {key: dict(counts) for key, counts in self.avoidance.outcomes.items()},
-            "blamed": {key: sorted(symptoms) for key, symptoms in self.avoidance.blamed.items()},
+            **self.avoidance.to_json(),
             "counts": dict(self.forecast.counts),
             "trials": list(self.forecast.trials),
             "running": dict(self.running),
@@ -73,14 +72,12 @@ class Guidance:
 
     @classmethod
     def from_json(cls, state: Mapping[str, Any]) -> "Guidance":
-        outcomes = {key: Counter(counts) for key, counts in state["outcomes"].items()}
-        blamed = {key: set(symptoms) for key, symptoms in state["blamed"].items()}
         trials = [Trial(*each) for each in state["trials"]]
         # A checkpoint of the first release has these choices only in the cases' origins.
         unrecorded = {str(trial.seed): None for trial in trials if trial.gain is None}
         return cls(
             Rewards({key: Record(*sums) for key, sums in state["rewards"].items()}),
-            Avoidance(outcomes, blamed),
+            Avoidance.from_json(state),
             Forecast(Counter(state["counts"]), trials),
             running=dict(state.get("running", unrecorded)),
         )

@@ -1,0 +1,1 @@
+"""The ONNX models that the guided generator makes beside its graphs."""
