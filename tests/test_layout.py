@@ -26,7 +26,10 @@ MAY_IMPORT = {
     "frontends.cudnn": {"graph"},
     "frontends.relax": {"graph", "frontends.writing"},
     "frontends.relay": {"graph", "frontends.writing"},
-    "generators": {"graph", "frontends", "frontends.keras", "frontends.onnx", "frontends.cudnn"},
+    "generators": {
+        *("graph", "coverage", "frontends", "frontends.writing"),
+        *("frontends.keras", "frontends.onnx", "frontends.cudnn"),
+    },
     "compilers": BASE,
     "runner": BASE,
     "compilers.tvm": {*BASE, "runner", "frontends.relax", "frontends.relay"},

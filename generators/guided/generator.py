@@ -38,6 +38,8 @@ ATTEMPTS = 50
 LEAST_INFORMATIVE_SHARE = 0.3
 # With `focus`, coverage elsewhere still counts a little, since it may lead there.
 UNFOCUSED_SHARE = 0.01
+# In blocks. A compiler has some hundred times as many of those as its importer has lines.
+LINE_WORTH = 50
 # Composing is some hundred times cheaper than compiling, so only the best of several cases runs.
 GRAPHS, PASS_LISTS = 8, 8
 # A compiler of models may take less time than composing does.
@@ -160,6 +162,7 @@ class GuidedGenerator(Generator):
         gain, parent = float(feedback.new_coverage), None
         if feedback.new_in_focus is not None:
             gain = feedback.new_in_focus + UNFOCUSED_SHARE * gain
+        gain += LINE_WORTH * feedback.new_python_lines
         if self._models:
             self._models.observe(feedback, gain)
         if feedback.case.model:

@@ -1,9 +1,8 @@
 """Makes one model: a source, and some variations of it."""
 
 import contextlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -38,7 +37,7 @@ VARIATIONS = {
 }
 COUNTS = {"0": 2, "1": 4, "2": 3, "3": 1.5, "4": 0.5}
 PLACING_WEIGHTS = (2, 4, 3, 1.2)
-ATTEMPTS = 5  # for each variation, since most apply only to some models
+ATTEMPTS = 3  # for each variation, since most apply only to some models
 # A rounding error of a graph's result must stay well below what a model is allowed.
 LOOSEST_RESULT = 1e-4
 
@@ -112,36 +111,33 @@ class ModelComposer:
         count = max(least, int(self._weighted("variations", COUNTS)))
         changes: dict[str, Variation] = {**CHANGES, "chain": self._chain}
         stages = [changes, DISGUISES, WRAPPERS]
-        names = list(VARIATIONS)
-        weights = self.lessons.weights("variation", names) * list(VARIATIONS.values())
-        drawn = [pick_weighted(names, weights, self.random) for _ in range(count)]
+        weights = self.lessons.weights("variation", list(VARIATIONS)) * list(VARIATIONS.values())
+        by_name = dict(zip(VARIATIONS, weights, strict=True))
+        drawn = [pick_weighted(list(by_name), weights, self.random) for _ in range(count)]
         for stage in stages:
             if stage is DISGUISES and not (is_placed and self.random.random() < 0.85):
-                place_leaves(
-                    sketch, self.choose("constants", PLACINGS, PLACING_WEIGHTS), self.random
-                )
+                placing = self.choose("constants", PLACINGS, PLACING_WEIGHTS)
+                place_leaves(sketch, placing, self.random)
             # Another opset comes last, since the other variations are written for new ones.
             for name in sorted((x for x in drawn if x in stage), key=lambda x: x == "opset"):
-                apply = partial(stage[name], random=self.random)
-                if changed := _attempt(sketch, apply, changes_results=stage is changes):
-                    sketch = changed
-                    self.choices.append(f"variation {name}")
+                spares = [by_name[each] for each in stage]
+                spare = pick_weighted(list(stage), spares, self.random)
+                sketch = self._apply(sketch, stage, [name] * ATTEMPTS + [spare])
         return sketch
 
-
-def _attempt(
-    sketch: Sketch, apply: Callable[[Sketch], None], *, changes_results: bool
-) -> Sketch | None:
-    for _ in range(ATTEMPTS):
-        with contextlib.suppress(InvalidGraphError):
-            changed = sketch.copy()
-            apply(changed)
-            if changes_results:
-                changed.forget_results()
-                check_rules(changed)
-            changed.types()
-            return changed
-    return None
+    def _apply(self, sketch: Sketch, stage: Mapping[str, Variation], names: list[str]) -> Sketch:
+        """The first of these that gives a valid model."""
+        for name in names:
+            with contextlib.suppress(InvalidGraphError):
+                changed = sketch.copy()
+                stage[name](changed, self.random)
+                if name not in DISGUISES and name not in WRAPPERS:
+                    changed.forget_results()
+                    check_rules(changed)
+                changed.types()
+                self.choices.append(f"variation {name}")
+                return changed
+        return sketch
 
 
 def _is_exact(specimen: Specimen, name: str) -> bool:

@@ -15,7 +15,7 @@ from ....frontends.onnx.models.layout import Specimen, as_model, open_model
 from ....graph.case_json import case_from_json, case_to_json
 from ....graph.errors import InvalidGraphError
 from ....graph.model import Case
-from .sketch import attributes_of
+from .sketch import attributes_of, set_attribute
 
 __all__ = []  # internal
 
@@ -79,6 +79,9 @@ def _fill(folder: Path) -> None:
 
 def _specimen(test: Any) -> Specimen:
     graph = test.model.graph
+    for node in graph.node:
+        if node.op_type == "StringNormalizer":  # whose default locale a machine may lack
+            set_attribute(node, "locale", "C")
     inputs, outputs = (
         {each.name: _value(x) for each, x in zip(declared, values, strict=False)}
         for declared, values in zip((graph.input, graph.output), test.data_sets[0], strict=True)

@@ -99,6 +99,9 @@ def check_rules(sketch: Sketch) -> None:
             require(is_whole, "Mod takes floats only with fmod")
         if op == "Resize" and attributes.get("antialias"):
             require(attributes.get("mode", "nearest") != "nearest", "antialias needs a filter")
+        if op in ("Softmax", "LogSoftmax", "Hardmax") and sketch.opset < 13:
+            has_rows = operands[0] is not None and operands[0].ndim > 1
+            require("axis" in attributes or has_rows, "the default axis may be out of range")
         if node.domain or sketch.opset >= NEGATIVE_SINCE:
             continue
         counted = [attributes.get("axis", 0), *attributes.get("axes", ())]

@@ -32,7 +32,10 @@ _Option = TypeVar("_Option")
 OPTIONAL = defs.OpSchema.FormalParameterOption.Optional
 MOST_RESIZED = 4000
 # Another value would make a result undefined, or mean nothing without other operands.
-FIXED = ("to", "sorted", "saturate", "training_mode", "fmod", "output_dtype", "seed", "allowzero")
+FIXED = (
+    *("to", "sorted", "saturate", "training_mode", "fmod", "output_dtype", "seed", "allowzero"),
+    *("locale", "stash_type"),
+)
 # Their further outputs switch training on, or are undefined without it.
 FIXED_OUTPUTS = ("BatchNormalization", "Dropout", "Attention")
 

@@ -90,10 +90,11 @@ def grid_sample(b: Bench) -> None:
 
 
 def layer_norm(b: Bench) -> None:
-    x = b.first(1, 4)
+    *leading, last = b.shape(1, 4)
+    # The deviation of one or two values would be mostly rounding.
+    x = b.values((*leading, max(last, 3)))
     axis = b.maybe(b.axis(x.ndim), 0.6)
     shape = x.shape[-1 if axis is None else axis :]
-    require(math.prod(shape) > 2, "the deviation would be mostly rounding")
     shape = b.broadcast_to(b.pick([shape, x.shape])) if b.coin(0.3) else shape
     if b.op == "RMSNormalization":
         b.node(x, b.values(shape), axis=axis)
@@ -161,7 +162,7 @@ def random_numbers(b: Bench) -> None:
     elif b.op == "Bernoulli":
         b.node(b.values(b.shape(), (0, 1)), seed=seed)
     elif b.op.endswith("Like"):
-        b.node(b.first(), seed=seed, dtype=dtype)
+        b.node(b.first(), seed=seed, dtype=code_of("float32") if b.dtype.kind != "f" else dtype)
     else:
         b.node(shape=b.shape(1), seed=seed, dtype=dtype)
 

@@ -205,6 +205,7 @@ def blocks(b: Bench) -> None:
 def sequence(b: Bench) -> None:
     """Makes one, changes it and reads it, with the recipe's operator among the steps."""
     shape = b.shape(1, 3)
+    rank = len(shape)
     require(all(shape), "it is empty")
     makers = ("SequenceConstruct", "SplitToSequence", "SequenceEmpty")
     maker, axis = b.op if b.op in makers else b.pick(makers), b.axis(len(shape))
@@ -220,6 +221,7 @@ def sequence(b: Bench) -> None:
         keeps = b.maybe(0) if parts is None else None
         (items,) = b.node(b.values(shape), parts, op=maker, axis=axis, keepdims=keeps)
         shape = tuple(np.delete(shape, axis)) if keeps == 0 else shape
+    is_flattened = len(shape) < rank
     if not count or b.op == "SequenceInsert" or b.coin(0.3):
         position = b.maybe(b.integer(-count, count), 0.7)
         (items,), count = b.node(items, b.values(shape), position, op="SequenceInsert"), count + 1
@@ -229,7 +231,7 @@ def sequence(b: Bench) -> None:
     reader = b.op if b.op in readers else b.pick(readers)
     if reader == "ConcatFromSequence":
         stacks = b.maybe(1) if maker != "SplitToSequence" else None
-        b.node(items, op=reader, axis=axis, new_axis=stacks)
+        b.node(items, op=reader, axis=0 if is_flattened else axis, new_axis=stacks)
     else:
         b.node(items, b.axis(count) if reader == "SequenceAt" else None, op=reader)
 
