@@ -16,6 +16,8 @@ __all__ = []  # internal
 # Rewards are tuned to cases of this length. Those of a quick compiler are scaled up to it.
 USUAL_SECONDS = 1.0
 PACE_MEMORY = 0.98
+# A case that hangs costs as much as hundreds of others, so it counts as this many failures.
+STALL_WEIGHT = 4
 
 
 @dataclass
@@ -42,7 +44,8 @@ class Lessons:
         self.rewards.add(choices, gain, USUAL_SECONDS * seconds / self.pace)
         # Refusals name the operator or the value, but are all alike in being useless.
         is_refused = feedback.verdict in ("unsupported", "invalid")
-        self.avoidance.add(features, "refused" if is_refused else feedback.symptom)
+        for _ in range(STALL_WEIGHT if feedback.verdict in ("timeout", "oom") else 1):
+            self.avoidance.add(features, "refused" if is_refused else feedback.symptom)
 
     def to_json(self) -> dict[str, Any]:
         return {
