@@ -1,4 +1,5 @@
 import copy
+import os
 import platform
 import sys
 from pathlib import Path
@@ -7,12 +8,15 @@ import pytest
 from command import Command
 from hypothesis import settings
 
+from graphcov.compilers.onnxruntime import OnnxRuntime
 from graphcov.compilers.tvm import Tvm
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.model import Case
 from graphcov.graph.values import evaluate_case
 from graphcov.runner.cases import Runner
 from graphcov.runner.fork_server import Sandbox
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests import it themselves
 
 ROOT = Path(__file__).parents[1]
 
@@ -130,3 +134,15 @@ def failures_among():
         return found or {" with ".join(names): outcome}
 
     return find
+
+
+@pytest.fixture(scope="session")
+def runtime_runner():
+    with Runner(OnnxRuntime(), Sandbox(timeout=300)) as runner:
+        yield runner
+
+
+@pytest.fixture(scope="session")
+def importer_runner():
+    with Runner(Tvm(frontend="onnx"), Sandbox(timeout=300)) as runner:
+        yield runner

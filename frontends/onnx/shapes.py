@@ -24,6 +24,7 @@ def _reshape(call: Call) -> Value:
         data.shape[axis] if size == 0 and copies else size
         for axis, size in enumerate(call.setting("shape", 1))
     ]
+    require(-1 not in shape or all(shape), "-1 stands for no one size beside a 0")
     shape = [data.type.size // -math.prod(shape) if size == -1 else size for size in shape]
     return call.apply("reshape", data, shape=shape)
 
