@@ -90,16 +90,15 @@ def test_onnx_runtime_confirms_the_results_that_a_recipe_gives(op, runtime_runne
         assert outcome.verdict == "ok", outcome.headline
 
 
-@pytest.mark.parametrize("name", [*DISGUISES, *WRAPPERS])
+@pytest.mark.parametrize("name", [*DISGUISES, "If", "function"])
 @pytest.mark.parametrize("test", ["test_reshape_negative_dim", "test_slice_neg_steps"])
 def test_a_disguise_changes_the_model_and_keeps_its_results(name, test):
     plain = sketch_of(test).finish().proto
     for specimen in successes(varied(test, (DISGUISES | WRAPPERS)[name]), 12):
         assert specimen.proto != plain
-        # The reference scans only along the first axis, and forwards.
-        scan = attributes_of(specimen.proto.graph.node[-1]) if name == "Scan" else {}
-        if not any(any(x) for x in scan.values() if isinstance(x, list)) and name != "Loop":
-            assert_known_results_hold(specimen)
+        if any(node.op_type == "Optional" for node in specimen.proto.graph.node):
+            continue  # the reference's OptionalGetElement gives a list
+        assert_known_results_hold(specimen)
 
 
 @pytest.mark.parametrize("name", ["Loop", "Scan"])
@@ -152,7 +151,7 @@ def test_an_older_opset_takes_an_input_as_an_attribute(test, opset, attribute, r
 )
 def test_a_model_does_not_move_to_an_opset_that_lacks_what_it_uses(test, opset):
     sketch = sketch_of(test)
-    with pytest.raises(InvalidGraphError):  # noqa: PT012
+    with pytest.raises(InvalidGraphError):
         move_to(sketch, opset)
         check_rules(sketch)
 

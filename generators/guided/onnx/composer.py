@@ -31,9 +31,25 @@ __all__ = []  # internal
 
 # The weights that choices have before any reward.
 VARIATIONS = {
-    **{"opset": 5, "dtype": 4, "attribute": 3, "size": 2, "special": 2, "chain": 3, "outputs": 1},
-    **{"inputs": 1, "rank": 0.5, "values": 1, "computed": 2, "measured": 3, "symbols": 2},
-    **{"names": 0.2, "constant": 0.2, "If": 0.4, "Loop": 0.15, "Scan": 0.15, "function": 0.15},
+    "opset": 5,
+    "dtype": 4,
+    "attribute": 3,
+    "size": 2,
+    "special": 2,
+    "chain": 3,
+    "outputs": 1,
+    "inputs": 1,
+    "rank": 0.5,
+    "values": 1,
+    "computed": 2,
+    "measured": 3,
+    "symbols": 2,
+    "names": 0.2,
+    "constant": 0.2,
+    "If": 0.4,
+    "Loop": 0.15,
+    "Scan": 0.15,
+    "function": 0.15,
 }
 COUNTS = {"0": 2, "1": 4, "2": 3, "3": 1.5, "4": 0.5}
 PLACING_WEIGHTS = (2, 4, 3, 1.2)

@@ -1,4 +1,4 @@
-"""Changes to a model that change its results. Each raises `InvalidGraphError` if it cannot apply."""
+"""Variations that change a model's results. One that cannot apply raises `InvalidGraphError`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace

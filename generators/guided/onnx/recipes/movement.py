@@ -225,7 +225,9 @@ def sequence(b: Bench) -> None:
     if not count or b.op == "SequenceInsert" or b.coin(0.3):
         position = b.maybe(b.integer(-count, count), 0.7)
         (items,), count = b.node(items, b.values(shape), position, op="SequenceInsert"), count + 1
-    if count > 1 and (b.op == "SequenceErase" or b.coin(0.3)):
+    if b.op == "SequenceErase" or (count > 1 and b.coin(0.3)):
+        if count == 1:
+            (items,), count = b.node(items, b.values(shape), op="SequenceInsert"), 2
         (items,), count = b.node(items, b.maybe(b.axis(count), 0.7), op="SequenceErase"), count - 1
     readers = ("SequenceAt", "SequenceLength", "ConcatFromSequence")
     reader = b.op if b.op in readers else b.pick(readers)
