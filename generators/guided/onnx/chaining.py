@@ -47,7 +47,7 @@ def _check_conditioning(front: Sketch, dtype: np.dtype, after: set[str], *, is_e
     before, leaves = {node.op_type for node in front.nodes}, front.leaves.values()
     require(not is_empty or after <= roles.TAKING_EMPTY, "it takes no empty tensor")
     if not is_float(dtype):
-        require(after <= roles.EXACT | roles.COMPARING | {"Cast", "Not"}, "it may overflow")
+        require(after <= roles.EXACT - {"Abs", "Neg"} | {"Cast", "Not"}, "it may overflow")
         return
     if before & roles.PARTIAL or any(roles.has_special_values(leaf.value) for leaf in leaves):
         require(after <= roles.TOTAL, "NaN has no defined result")

@@ -32,6 +32,7 @@ SOURCES = {"test": 4, "recipe": 5, "motif": 3, "parent": 1.5, "splice": 0.2}
 # Graphs take many times as long, but reach passes that small models do not.
 GRAPH_SHARE, LEAST_GRAPH_SHARE, MOST_GRAPH_SHARE = 0.08, 0.02, 0.3
 NOVELTY = 30  # how much more a subject weighs before its first trial
+CONTENDERS = 32  # weighing all subjects would take as long as making the model
 # With which a model runs although all its features have been tried.
 FAMILIAR_CHANCE = 0.35
 MOST_PARENTS = 500
@@ -66,7 +67,7 @@ class Models:
                 sketch = self._compose(composer, draw_graph)
                 options = list(_options(passes, random))
                 features = features_of(sketch) | {each.split()[0] for each in options}
-                features |= {x for x in composer.choices if x.startswith(("motif ", "variation "))}
+                features |= {x for choice in composer.choices for x in _groups(choice)}
                 if random.random() >= self._chance(features, composer.choices):
                     continue
                 model = as_model(sketch.finish(), is_generated=True)
@@ -105,13 +106,14 @@ class Models:
         return composer.varied(sketch)
 
     def _subject(self, composer: ModelComposer, source: str) -> str:
-        names, lessons = self._subjects[source], self._lessons
+        subjects, lessons = self._subjects[source], self._lessons
+        names = [subjects[at] for at in composer.random.permutation(len(subjects))[:CONTENDERS]]
         keys = [f"{source} {name}" for name in names]
         trials = np.array([lessons.counts[key] for key in keys])
         sizes = np.array([len(node_tests().names[x]) if source == "test" else 3 for x in names])
         weights = lessons.weights(source, names) * np.sqrt(sizes)
         weights *= 1 + NOVELTY / (1 + trials) ** 2 + 2 * (trials < sizes)
-        weights *= [lessons.avoidance.chance(pair) for pair in zip(names, keys, strict=True)]
+        weights *= [lessons.avoidance.chance([x, *_groups(f"{source} {x}")]) for x in names]
         name = pick_weighted(names, weights, composer.random)
         composer.choices.append(f"{source} {name}")
         return name
@@ -134,6 +136,13 @@ class Models:
     def restore(self, state: Mapping[str, Any]) -> None:
         self._parents = deque(map(case_from_json, state["parents"]), maxlen=MOST_PARENTS)
         self._lessons = Lessons.from_json(state)
+
+
+def _groups(choice: str) -> list[str]:
+    """The features that stand for a choice, if it may be why a model fails."""
+    if choice.startswith("motif runtime "):
+        return [choice, "motif for ONNX Runtime alone"]
+    return [choice] if choice.startswith(("motif ", "variation ")) or "expanded" in choice else []
 
 
 def _options(passes: Sequence[str], random: np.random.Generator) -> Iterator[str]:

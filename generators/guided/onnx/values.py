@@ -65,7 +65,7 @@ def draw_like(
     if not finite.size or is_float(old.dtype) != is_float(dtype):
         return draw_values(random, shape, dtype)
     low, high = float(finite.min()), float(finite.max())
-    if np.dtype(dtype) != old.dtype:
+    if np.dtype(dtype) != old.dtype or (not is_float(dtype) and max(high, -low) > 2**16):
         low, high = np.clip([low, high], -10, 10)
     return draw_values(random, shape, dtype, (low, high))
 
