@@ -1,5 +1,6 @@
 """Written models are right on ONNX Runtime, and the seed reaches every kind of spelling."""
 
+import copy
 import re
 import zlib
 from dataclasses import replace
@@ -41,8 +42,12 @@ def on_runtime(written):
 
 
 def on_reference(written):
+    model = copy.deepcopy(written.model)
+    for node in model.graph.node:
+        if node.op_type == "CastLike":  # it does not know these attributes, which are for float8
+            node.ClearField("attribute")
     with np.errstate(all="ignore"):
-        return ReferenceEvaluator(written.model).run(None, written.feeds)
+        return ReferenceEvaluator(model).run(None, written.feeds)
 
 
 def difference(written, run):

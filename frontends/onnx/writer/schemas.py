@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import onnx
@@ -55,7 +55,7 @@ def schema_of(operator: str, opset: int) -> Schema | None:
             )
             for each in (*schema.inputs, *schema.outputs)
         },
-        attributes={name: int(each.type) for name, each in schema.attributes.items()},
+        attributes={name: cast(Any, each.type).value for name, each in schema.attributes.items()},
         defaults={k: v.decode() if isinstance(v, bytes) else v for k, v in defaults.items()},
         required_inputs=schema.min_input,
         is_variadic=schema.max_input > len(schema.inputs),
