@@ -15,7 +15,7 @@ LACKING = re.compile(
 # A kernel says what it cannot do.
 STATED_LIMIT = re.compile(
     r"\b(not|only|n't) (yet |currently |be )?(support|implement)"
-    r"|\bsupports? only\b|\bunsupported\b",
+    r"|\bsupports? only\b|\bunsupported\b|Only N can be zero",
     re.IGNORECASE,
 )
 BANNER = re.compile(r"\[ONNXRuntimeError\] : \d+ : |Load model from .*? failed: ?")
