@@ -33,7 +33,6 @@ class Totals:
     vertices: int = 0
     covered: int = 0
     units: int = 0
-    python_lines: int = 0
     cpu_seconds: float = 0.0
     tvm_cpu_seconds: float = 0.0
     leak_checks: int = 0
@@ -45,6 +44,7 @@ class Totals:
     checked_sum: float = 0.0
     barely_checked: int = 0
     refusals: Refusals = field(default_factory=Refusals)
+    python_lines: int = 0
 
     @property
     def cases(self) -> int:
