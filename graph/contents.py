@@ -53,8 +53,8 @@ class Content:
         require(isinstance(data, dict) and len(data) == 1, "needs either base64 or stored")
         if "stored" not in data:
             try:
-                return cls.of(base64.b64decode(data.get("base64"), validate=True))
-            except (TypeError, ValueError):
+                return cls.of(base64.b64decode(data["base64"], validate=True))
+            except (KeyError, TypeError, ValueError):
                 raise InvalidGraphError("needs base64 with the file's bytes, or stored") from None
         digest = str(data["stored"])
         require(bool(re.fullmatch("[0-9a-f]{64}", digest)), "stored must be a SHA-256 digest")

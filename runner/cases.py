@@ -20,7 +20,7 @@ from ..graph.model import Case
 from ..graph.passes import check_passes, name_of
 from ..graph.values import Evaluated, evaluate_case
 from .aside import AsidePools
-from .fork_server import Sandbox
+from .fork_server import MEBIBYTE, Sandbox
 from .outcome import Outcome
 from .reference_memory import check_reference_fits
 from .servers import ServerPool
@@ -117,6 +117,8 @@ class Runner:
                 script = self.compiler.write_script(self.evaluate(case), pipeline)
         except MemoryError:
             raise InvalidGraphError("the reference result ran out of memory") from None
+        if sum(each.size for each in set(script.stored)) >= self.sandbox.scratch_mb * MEBIBYTE:
+            raise InvalidGraphError("the model is too large to unpack; raise sandbox.scratch_mb")
         # A script that silently left a pass out would pass for a test of it.
         named = set(map(name_of, case.passes))
         if named and (lacking := named.difference(self.compiler.passes())):

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import onnx
@@ -182,8 +183,8 @@ def _without_agreement(program: Program, own: Opinion | None, remark: str) -> Pr
 def is_random(specimen: Specimen) -> bool:
     graph = specimen.proto.graph
     flags = {each.name: each for each in graph.initializer if each.data_type == each.BOOL}
-    known = {name: onnx.numpy_helper.to_array(each) for name, each in flags.items()}
-    known |= specimen.inputs
+    stored = {name: onnx.numpy_helper.to_array(each) for name, each in flags.items()}
+    known: dict[str, Any] = {**stored, **specimen.inputs}
     functions = (node for function in specimen.proto.functions for node in function.node)
     for node in nodes_in([*graph.node, *functions]):
         training = node.input[2] if node.op_type == "Dropout" and len(node.input) > 2 else ""

@@ -114,7 +114,13 @@ def open_model(model: Model) -> Specimen:
     for kind, declared, values in ("input", graph.input, inputs), ("output", graph.output, outputs):
         for each in declared:
             _check_fit(kind, each, values.get(each.name))
-    tolerances = dict(_read_files(files, "tolerance", graph.output, graph.output).values())
+    tolerances = _read_values(files, "tolerance", graph.output, graph.output)
+    for name, tolerance in tolerances.items():
+        shapes = (), np.shape(outputs[name]) if isinstance(outputs.get(name), np.ndarray) else ()
+        require(
+            tolerance.dtype.kind == "f" and tolerance.shape in shapes,
+            f"the tolerance of {name!r} must be a float, or floats of the stored output's shape",
+        )
     return replace(specimen, inputs=inputs, outputs=outputs, tolerances=tolerances)
 
 
@@ -155,8 +161,8 @@ def _read_values(
     kind: str,
     numbered: Sequence[onnx.ValueInfoProto],
     named: Sequence[onnx.ValueInfoProto],
-) -> dict[str, Value]:
-    found = _read_files(files, kind, numbered, named)
+) -> dict[str, Any]:
+    found = _read_files(files, kind, numbered)
     return paired(found, kind, [each.name for each in numbered], [each.name for each in named])
 
 
@@ -164,16 +170,14 @@ def _read_files(
     files: Mapping[str, bytes],
     kind: str,
     numbered: Sequence[onnx.ValueInfoProto],
-    named: Sequence[onnx.ValueInfoProto],
 ) -> dict[int, tuple[str, Any]]:
     found = {}
     for name, data in files.items():
         number = name.removeprefix(f"{DATA_SET}/{kind}_").removesuffix(".pb")
         if name.startswith(DATA_SET) and number.isdecimal():
             # A file does not say what it holds, so the model has to.
-            declared = numbered[int(number)].type if int(number) < len(numbered) else None
-            is_tensor = kind == "tolerance" or declared is None
-            form = "tensor_type" if is_tensor else declared.WhichOneof("value")
+            is_declared = kind != "tolerance" and int(number) < len(numbered)
+            form = numbered[int(number)].type.WhichOneof("value") if is_declared else None
             found[int(number)] = _decode(data, form, name)
     return found
 
