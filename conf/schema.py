@@ -46,7 +46,7 @@ class CoverageConfig:
 @dataclass
 class SandboxConfig:
     memory_mb: int = key(4096, _LIMIT | Role.REPLAYED, most=MOST_MEGABYTES)
-    scratch_mb: int = key(512, _LIMIT, most=MOST_MEGABYTES)
+    scratch_mb: int = key(512, _LIMIT | Role.REPLAYED, most=MOST_MEGABYTES)
     namespaces: bool = key(True, Role.ADJUSTABLE)
 
 

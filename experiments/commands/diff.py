@@ -24,7 +24,7 @@ from ..configuration.inheriting import config_for
 from ..configuration.overrides import as_override, parse_with_overrides
 from .inputs import NamedCase, collect_cases
 
-CASE_SUFFIXES = (".json", ".jsonl")
+CASE_SUFFIXES = (".json", ".jsonl", ".onnx")
 PYTHON, ROOT, BUILD_FOLDER, TARGET = (
     KEYS.giving(argument)[-1] for argument in ("python", "root", "build_folder", "target")
 )
