@@ -1,8 +1,8 @@
 """How the references treat rounding in the current thread.
 
 A case is first evaluated under `CAUTIOUS`. What that leaves undefined decides the ranges of the
-inputs, so it must never change: old case files would get other values. Whatever makes a bound
-tighter belongs under `is_sharp`, which holds while bounds are measured.
+inputs, so a tighter bound there would give old case files other values. Whatever tightens one
+belongs under `is_sharp`, which holds while bounds are measured.
 """
 
 import contextlib

@@ -9,7 +9,7 @@ from scipy import special
 from ..arithmetic import basic, inverse_root, selecting, smooth, stepwise
 from ..bounded import Bounded, Function, rounded
 from ..errors import require
-from ..tensors import DTYPES, FLOATS, INTEGERS, NUMBERS, TensorType
+from ..tensors import DTYPES, FLOATS, INTEGERS, NUMBERS, TensorType, float_limits
 from .attributes import Attribute, Attributes, one_of, real
 from .entry import Operator, unchanged
 from .sampling import Proposal, Sampler
@@ -48,6 +48,14 @@ def _periodic(name: str, function: Function) -> Operator:
 
 def _tangent(x: Bounded) -> Bounded:
     return smooth(np.tan, x).undefined_where(np.abs(np.cos(x.value)) <= x.margin)
+
+
+def _sigmoid(x: Bounded) -> Bounded:
+    result = smooth(special.expit, x)
+    # TVM defines it as 1 / (1 + exp(-x)), which is 0 once the power overflows. That shows only in
+    # float16, where a subnormal result does not count as an underflow.
+    is_lost = (x.dtype == "float16") & (result.value < 2 / float(float_limits(x.dtype).max))
+    return Bounded(result.value, result.error + np.where(is_lost, result.value / 2, 0.0), x.dtype)
 
 
 def _signed(function: Function) -> Callable[[Bounded], Bounded]:
@@ -130,7 +138,7 @@ OPERATORS = [
     library("acosh", np.arccosh),
     library("atanh", np.arctanh),
     library("erf", special.erf),
-    library("sigmoid", special.expit, absolute=False),
+    elementwise("sigmoid", _sigmoid),
     _test("isnan", np.isnan),
     _test("isinf", np.isinf),
     _test("isfinite", np.isfinite),

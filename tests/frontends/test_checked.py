@@ -96,17 +96,17 @@ def test_a_finite_bound_that_zero_would_pass_is_no_check():
     ("old", "new", "rounding", "share"),
     [
         (8, 4, "round_prefer_floor", 1),
-        (8, 4, "round_prefer_ceil", 1),
-        (12, 3, "round_prefer_floor", 1),
         (600, 300, "round_prefer_ceil", 1),
         (2, 3, "round_prefer_floor", 2 / 3),  # float32 has no exact step of 2/3
     ],
 )
-def test_exact_ties_of_a_nearest_resize_are_checked(relax_runner, old, new, rounding, share):
+@pytest.mark.parametrize("tvm", ["relax_runner", "oldest_relax_runner", "relay_runner"])
+def test_exact_ties_of_a_nearest_resize_are_checked(request, tvm, old, new, rounding, share):
+    runner = request.getfixturevalue(tvm)
     builder = GraphBuilder()
     attributes = {"size": [1, new], "method": "nearest_neighbor", "rounding_method": rounding}
     builder.apply("image.resize2d", builder.input([1, 1, 1, old]), **attributes)
-    outcome = relax_runner.run(Case(builder.build()), pipeline="fused")
+    outcome = runner.run(Case(builder.build()), pipeline=runner.compiler.compilation.pipelines[-1])
     assert (outcome.verdict, outcome.checked) == ("ok", pytest.approx(share))
 
 

@@ -32,6 +32,12 @@ def test_tolerance_follows_the_dtype(dtype, fine, wrong):
     assert kind([np.e * (1 + wrong)], expected) == "value"
 
 
+def test_a_float16_sigmoid_may_be_zero_only_where_its_power_overflows():
+    expected = expect(lambda apply, x: apply("sigmoid", x), [-11.5, -9], dtype="float16")
+    assert kind([0, 1.234e-4], expected) is None
+    assert kind([0, 0], expected) == "value"
+
+
 def test_moving_data_must_be_exact():
     expected = expect(lambda apply, x: apply("flip", x, axis=0), [0.1, 0.2])
     assert kind([0.2, 0.1], expected) is None
