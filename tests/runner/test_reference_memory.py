@@ -46,8 +46,8 @@ def test_small_tensors_with_huge_scores_between_them_are_invalid(relax_runner):
 
 def test_a_case_between_the_estimates_is_held_to_what_it_really_takes():
     case = single("variance", [2**19])
-    assert least_bytes(case.graph) < 10 * MEBIBYTE and 150 * MEBIBYTE < most_bytes(case.graph)
-    check_reference_fits(case, 150, 60)
+    assert least_bytes(case.graph) < 10 * MEBIBYTE and most_bytes(case.graph) > 100 * MEBIBYTE
+    check_reference_fits(case, 100, 60)
     with pytest.raises(InvalidGraphError, match="more than 10 MB"):
         check_reference_fits(case, 10, 60)
 
