@@ -76,7 +76,7 @@ def _write_reference(case: Case, deadline: float) -> str:
 def _run_trial() -> int:
     isolation.die_with_parent()
     case = pickle.load(sys.stdin.buffer)
-    np.ones((256, 256)) @ np.ones((256, 256))  # BLAS exits if it cannot get its buffer later
+    np.matmul(*np.ones((2, 256, 256)))  # BLAS exits if it cannot get its buffer later
     limit_memory(int(sys.argv[1]))
     try:
         with contextlib.suppress(InvalidGraphError):  # the caller will meet it too
