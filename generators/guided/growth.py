@@ -10,12 +10,19 @@ from ...graph import draws
 from ...graph.builder import Value
 from ...graph.errors import InvalidGraphError, require
 from ...graph.operators import OPERATORS
-from ...graph.tensors import FLOATS, Leaf, TensorType
+from ...graph.tensors import FLOATS, IEEE_FLOATS, Leaf, TensorType
 from .draft import Draft
 
 SIZES = (1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 13, 16)
 RANKS = (0, 1, 1, 2, 2, 2, 3, 3, 4, 4, 5)
 SPECIAL_VALUES = (np.nan, np.nan, np.inf, -np.inf, 0.0, 1.0, -1.0)
+
+# These take other dtypes too, but would then seldom meet the ones that they are made for.
+USUAL_DTYPES = {
+    **{f"logical_{name}": ("bool",) for name in ("and", "or", "xor", "not")},
+    **dict.fromkeys(("isnan", "isinf", "isfinite", "power"), IEEE_FLOATS),
+}
+UNUSUAL_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -84,7 +91,10 @@ def add_operator(
 ) -> tuple[Value, ...]:
     """Raises `InvalidGraphError` if a few samples of its attributes and operands all fail."""
     operator, sampler = OPERATORS[op], draft.sampler
-    x = first or pick(draft, style, operator.ranks, operator.dtypes)
+    is_usual = op in USUAL_DTYPES and not sampler.coin(UNUSUAL_SHARE)
+    x = first or pick(
+        draft, style, operator.ranks, USUAL_DTYPES[op] if is_usual else operator.dtypes
+    )
     require(x.rank in operator.ranks and x.dtype in operator.dtypes, f"{op} does not take {x.type}")
     for _ in range(4):
         with contextlib.suppress(InvalidGraphError):

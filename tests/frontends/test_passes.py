@@ -106,7 +106,9 @@ def test_the_passes_on_kernels_change_them(relax_runner):
 
 @pytest.mark.parametrize("name", ["MetaSchedule seed=3", "DLight", "Schedule.split seed=1"])
 def test_a_scheduled_kernel_runs(relax_runner, name):
-    outcome = run(relax_runner, layer(), name)
+    builder = GraphBuilder()
+    builder.apply("nn.softmax", builder.input([4, 6]))  # which DLight has a rule for
+    outcome = run(relax_runner, builder.build() if name == "DLight" else layer(), name)
     assert outcome.verdict == "ok", outcome.log
 
 
@@ -114,7 +116,8 @@ def test_a_maximum_is_not_padded_with_zeros(relax_runner):
     builder = GraphBuilder()
     x = builder.leaf(Leaf.of(np.full((1, 1, 1, 1), -1, "float32")), constant=False)
     builder.apply("nn.global_max_pool2d", x)
-    assert run(relax_runner, builder.build(), "Schedule.pad_einsum seed=56511").verdict == "ok"
+    outcome = run(relax_runner, builder.build(), "Schedule.pad_einsum seed=56511")
+    assert outcome.not_applied == ("Schedule.pad_einsum seed=56511",) and not outcome.failed
 
 
 def test_a_script_embeds_only_what_it_uses(relax_runner):

@@ -125,11 +125,15 @@ def test_every_pipeline_is_right_on_shared_operators(
 
 
 # TVM's own faults, model-labelled. Relax's batch_norm gives float32 for float16, which the next
-# operator refuses, no TVM has an atan or an asin in float16, and Relay casts NaN to False.
+# operator refuses, and its layer_norm ignores scale=False. No TVM has an atan or an asin in
+# float16, and Relay casts NaN to False.
 TVM_FAULTS = {
     ("relax", "ws"): {0: "error: TypeError: Binary operators must have the same datatype"},
     ("relax", "rn"): {0: "error: TypeError: Concat expects all input tensors to have the same"},
-    ("relax", "directed"): {0: "error: TypeError: relax.nn.layer_norm requires all the input"},
+    ("relax", "directed"): {
+        0: "error: TypeError: relax.nn.layer_norm requires all the input",
+        3: "mismatch: fused, output 0",
+    },
     ("relax", "symbolic"): {2: "error: InternalError: unknown intrinsic tirx.atan"},
     ("relay", "symbolic"): {
         2: "error: TVMError: unknown intrinsic Op(tir.atan)",
