@@ -86,7 +86,8 @@ class ModelComposer:
         return sketch
 
     def from_recipe(self, op: str) -> Sketch:
-        return follow_recipe(op, self.random)
+        check_rules(sketch := follow_recipe(op, self.random))
+        return sketch
 
     def from_motif(self, name: str) -> Sketch:
         return Sketch.of(MOTIFS[name](self.random))

@@ -1,5 +1,6 @@
 """What feedback has taught about models, and about their share of all cases."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,9 +34,15 @@ class Lessons:
     def weights(self, kind: str, names: Sequence[str]) -> np.ndarray:
         return self.rewards.weights([f"{kind} {name}" for name in names])
 
-    def start(self, seed: int, choices: Collection[str], features: Collection[str]) -> None:
+    def novelty(self, features: Collection[str]) -> float:
+        return math.fsum(1 / (1 + self.counts[each]) ** 2 for each in features)
+
+    def start(
+        self, seed: int, choices: Collection[str], features: Collection[str], pairs: Collection[str]
+    ) -> None:
+        """`pairs` are too many to be blamed for failures, and only count as tried."""
         self.running[str(seed)] = sorted(choices), sorted(features)
-        self.counts.update({*choices, *features})
+        self.counts.update({*choices, *features, *pairs})
 
     def finish(self, feedback: Feedback, gain: float) -> None:
         choices, features = self.running.pop(str(feedback.case.seed), ([], []))

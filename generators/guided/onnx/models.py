@@ -3,7 +3,9 @@
 import contextlib
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from ....graph.case_json import case_from_json, case_to_json
 from ....graph.errors import InvalidGraphError
 from ....graph.model import Case
 from ....graph.operators.sampling import Sampler
-from ....graph.passes import spell_pass
+from ....graph.passes import name_of, spell_pass
 from ...picking import pick, pick_weighted
 from ...protocol import Feedback
 from ..abilities import is_option
@@ -20,9 +22,8 @@ from .composer import ModelComposer
 from .features import features_of
 from .lessons import Lessons
 from .node_tests import node_tests
-from .opsets import check_rules
 from .patterns.table import MOTIFS
-from .recipes.table import RECIPES
+from .recipes.table import RECIPES, count_forms
 from .sketch import Sketch
 
 __all__ = []  # internal
@@ -33,10 +34,23 @@ SOURCES = {"test": 4, "recipe": 5, "motif": 3, "parent": 1.5, "splice": 0.2}
 GRAPH_SHARE, LEAST_GRAPH_SHARE, MOST_GRAPH_SHARE = 0.08, 0.02, 0.3
 NOVELTY = 30  # how much more a subject weighs before its first trial
 CONTENDERS = 32  # weighing all subjects would take as long as making the model
-# With which a model runs although all its features have been tried.
-FAMILIAR_CHANCE = 0.35
+# The slower the compiler, the more it pays to run only the most novel of several models.
+SECONDS_PER_RIVAL, MOST_RIVALS = 0.04, 10
+PAIR_WORTH = 0.3
+PLAIN_MOTIFS, MOTIF_FORMS = 0.6, 10
 MOST_PARENTS = 500
 OPTION_CHANCE = 0.3
+
+
+class Candidate(NamedTuple):
+    """`chance` is that with which it should run, given how such models have failed."""
+
+    sketch: Sketch
+    choices: list[str]
+    features: set[str]
+    pairs: set[str]
+    chance: float
+    promise: float
 
 
 class Models:
@@ -45,7 +59,12 @@ class Models:
     def __init__(self, *, learns: bool) -> None:
         self._learns, self._lessons = learns, Lessons()
         self._parents: deque[Case] = deque(maxlen=MOST_PARENTS)
-        self._subjects = {"test": [*node_tests().names], "recipe": [*RECIPES], "motif": [*MOTIFS]}
+        # Each with the number of forms that it roughly has.
+        self._subjects = {
+            "test": {subject: len(names) for subject, names in node_tests().names.items()},
+            "recipe": {op: count_forms(op) for op in RECIPES},
+            "motif": dict.fromkeys(MOTIFS, MOTIF_FORMS),
+        }
 
     @property
     def parents(self) -> int:
@@ -61,58 +80,67 @@ class Models:
         self, random: np.random.Generator, passes: Sequence[str], draw_graph: Callable[[], Case]
     ) -> Case:
         """`draw_graph` gives a fresh graph, for a model to be spliced onto."""
+        lessons = self._lessons
+        rivals = int(np.clip(lessons.pace / SECONDS_PER_RIVAL, 1, MOST_RIVALS))
         for _ in range(ATTEMPTS):
-            composer = ModelComposer(random, self._lessons, ["kind model"])
-            with contextlib.suppress(InvalidGraphError), np.errstate(all="ignore"):
-                sketch = self._compose(composer, draw_graph)
-                options = list(_options(passes, random))
-                features = features_of(sketch) | {each.split()[0] for each in options}
-                features |= {x for choice in composer.choices for x in _groups(choice)}
-                if random.random() >= self._chance(features, composer.choices):
-                    continue
-                model = as_model(sketch.finish(), is_generated=True)
-                seed, origin = int(random.integers(2**31)), ", ".join(composer.choices[1:])
+            first, candidates = ModelComposer(random, lessons), list[Candidate]()
+            make, options = self._maker(first, draw_graph), tuple(_options(passes, random))
+            for _ in range(rivals):
+                composer = replace(first, choices=[*first.choices])
+                with contextlib.suppress(InvalidGraphError), np.errstate(all="ignore"):
+                    candidates.append(self._candidate(make(composer), composer.choices, options))
+            best = max(candidates, key=lambda each: each.promise, default=None)
+            if best is None or random.random() >= best.chance:
+                continue
+            with contextlib.suppress(InvalidGraphError):
+                model = as_model(best.sketch.finish(), is_generated=True)
+                seed = int(random.integers(2**31))
                 if self._learns:
-                    self._lessons.start(seed, composer.choices, features)
-                return Case.of_model(model, seed, tuple(options), f"guided: {origin}")
+                    lessons.start(seed, ["kind model", *best.choices], best.features, best.pairs)
+                return Case.of_model(model, seed, options, f"guided: {', '.join(best.choices)}")
         raise InvalidGraphError(f"none of {ATTEMPTS} models was valid")
 
-    def _chance(self, features: set[str], choices: Sequence[str]) -> float:
-        counts = self._lessons.counts
-        is_new = not all(counts[each] for each in (*features, *choices))
-        return self._lessons.avoidance.chance(features) * (1 if is_new else FAMILIAR_CHANCE)
+    def _candidate(self, sketch: Sketch, choices: list[str], options: Sequence[str]) -> Candidate:
+        features, pairs = features_of(sketch)
+        features |= {*map(name_of, options), *(x for each in choices for x in _groups(each))}
+        # For each operator, or the longest chain would always win.
+        operators = len({node.op_type for node in sketch.nodes}) or 1
+        novelty = self._lessons.novelty(features) + PAIR_WORTH * self._lessons.novelty(pairs)
+        chance = self._lessons.avoidance.chance(features)
+        return Candidate(sketch, choices, features, pairs, chance, chance * novelty / operators)
 
-    def _compose(self, composer: ModelComposer, draw_graph: Callable[[], Case]) -> Sketch:
+    def _maker(
+        self, first: ModelComposer, draw_graph: Callable[[], Case]
+    ) -> Callable[[ModelComposer], Sketch]:
+        """Of rivals, which share their source and subject."""
         sources = {k: v for k, v in SOURCES.items() if k != "parent" or self._parents}
-        source = composer.choose("source", list(sources), list(sources.values()))
+        source = first.choose("source", list(sources), list(sources.values()))
         if source == "splice":
-            return composer.varied(composer.from_graph(draw_graph()), is_placed=True)
+            graph = cache(draw_graph)
+            return lambda each: each.varied(each.from_graph(graph()), is_placed=True)
         if source == "parent":
-            model = pick(self._parents, composer.random).model
-            assert model
-            return composer.varied(Sketch.of(open_model(model)), least=2, is_placed=True)
-        subject = self._subject(composer, source)
-        if source == "motif":
-            sketch = composer.from_motif(subject)
-            # A rewrite fires on few of a motif's variations, and it has near misses of its own.
-            return (
-                sketch
-                if composer.random.random() < 0.6
-                else composer.varied(sketch, is_placed=True)
-            )
+            parent = pick(self._parents, first.random).model
+            assert parent
+            specimen = open_model(parent)
+            return lambda each: each.varied(Sketch.of(specimen), least=2, is_placed=True)
+        subject = self._subject(first, source)
         if source == "test":
-            return composer.varied(composer.from_test(subject))
-        check_rules(sketch := composer.from_recipe(subject))
-        return composer.varied(sketch)
+            return lambda each: each.varied(each.from_test(subject))
+        if source == "recipe":
+            return lambda each: each.varied(each.from_recipe(subject))
+        # A rewrite fires on few of a motif's variations, and it has near misses of its own.
+        if first.random.random() < PLAIN_MOTIFS:
+            return lambda each: each.from_motif(subject)
+        return lambda each: each.varied(each.from_motif(subject), is_placed=True)
 
     def _subject(self, composer: ModelComposer, source: str) -> str:
         subjects, lessons = self._subjects[source], self._lessons
-        names = [subjects[at] for at in composer.random.permutation(len(subjects))[:CONTENDERS]]
-        keys = [f"{source} {name}" for name in names]
-        trials = np.array([lessons.counts[key] for key in keys])
-        sizes = np.array([len(node_tests().names[x]) if source == "test" else 3 for x in names])
-        weights = lessons.weights(source, names) * np.sqrt(sizes)
-        weights *= 1 + NOVELTY / (1 + trials) ** 2 + 2 * (trials < sizes)
+        everything = list(subjects)
+        names = [everything[at] for at in composer.random.permutation(len(subjects))[:CONTENDERS]]
+        trials = np.array([lessons.counts[f"{source} {name}"] for name in names])
+        forms = np.array([subjects[name] for name in names])
+        weights = lessons.weights(source, names) * np.sqrt(forms)
+        weights *= 1 + NOVELTY / (1 + trials) ** 2 + 2 * (trials < forms)
         weights *= [lessons.avoidance.chance([x, *_groups(f"{source} {x}")]) for x in names]
         name = pick_weighted(names, weights, composer.random)
         composer.choices.append(f"{source} {name}")
@@ -120,7 +148,7 @@ class Models:
 
     def start_graph(self, case: Case) -> None:
         if self._learns:
-            self._lessons.start(case.seed, ["kind graph"], ())
+            self._lessons.start(case.seed, ["kind graph"], (), ())
 
     def observe(self, feedback: Feedback, gain: float) -> None:
         """Of graphs too, whose share depends on what they pay."""

@@ -99,6 +99,12 @@ def check_rules(sketch: Sketch) -> None:
             require(is_whole, "Mod takes floats only with fmod")
         if op == "Resize" and attributes.get("antialias"):
             require(attributes.get("mode", "nearest") != "nearest", "antialias needs a filter")
+        shapes = [None if x is None else x.shape for x in operands]
+        if op in ("Sum", "Mean", "Max", "Min") and sketch.opset < 8 and len(shapes) > 1:
+            require(None not in shapes and len(set(shapes)) == 1, f"{op} cannot yet broadcast")
+        if "Conv" in op and (kernel := attributes.get("kernel_shape")):
+            weights = shapes[3 if op == "QLinearConv" else 1]
+            require(node.domain or not weights or list(weights[2:]) == kernel, "another kernel")
         if op in ("Softmax", "LogSoftmax", "Hardmax") and sketch.opset < 13:
             has_rows = operands[0] is not None and operands[0].ndim > 1
             require("axis" in attributes or has_rows, "the default axis may be out of range")

@@ -154,6 +154,13 @@ class Sketch:
         """Raises `InvalidGraphError` unless ONNX's checker and inference accept the model."""
         self.prune()
         require(bool(self.nodes), "it has no node")
+        sizes = {
+            (symbol, leaf.value.shape[axis])
+            for leaf in self.leaves.values()
+            for axis, symbol in leaf.symbols.items()
+            if symbol
+        }
+        require(len(dict(sizes)) == len(sizes), "a symbol has two sizes")
         proto = self._proto(is_static=False)
         types = _infer(proto)
         for name in self.outputs:

@@ -25,6 +25,18 @@ def is_float(dtype: np.dtype | str) -> bool:
     return "float" in np.dtype(dtype).name
 
 
+def kind_of(dtype: str) -> str:
+    """Compilers mostly treat the dtypes of one kind alike."""
+    return "integer" if dtype in INTEGERS else "half" if dtype in FLOATS[2:] else dtype
+
+
+def draw_dtype(random: np.random.Generator, dtypes: Sequence[str]) -> np.dtype:
+    """Each kind is as likely, however many dtypes it has; but integers count twice."""
+    kinds = sorted(set(map(kind_of, dtypes)))
+    kind = pick([*kinds, *(each for each in kinds if each == "integer")], random)
+    return np.dtype(pick([each for each in dtypes if kind_of(each) == kind], random))
+
+
 def draw_shape(random: np.random.Generator, rank: int, *, empty: float = 0.0) -> tuple[int, ...]:
     """`empty` is the chance of an axis without elements."""
     sizes = [pick(SMALL_SIZES if rank < 5 else (1, 2, 3), random) for _ in range(rank)]

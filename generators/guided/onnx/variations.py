@@ -20,6 +20,7 @@ from .values import (
     NOTABLE,
     SMALL_SIZES,
     SPECIAL,
+    draw_dtype,
     draw_like,
     is_float,
     sprinkled,
@@ -34,7 +35,7 @@ MOST_RESIZED = 4000
 # Another value would make a result undefined, or mean nothing without other operands.
 FIXED = (
     *("to", "sorted", "saturate", "training_mode", "fmod", "output_dtype", "seed", "allowzero"),
-    *("locale", "stash_type"),
+    *("locale", "stash_type", "num_outputs", "hidden_size", "time_axis", "batch_axis"),
 )
 # Their further outputs switch training on, or are undefined without it.
 FIXED_OUTPUTS = ("BatchNormalization", "Dropout", "Attention")
@@ -117,7 +118,8 @@ def other_dtype(sketch: Sketch, random: np.random.Generator) -> None:
     chosen, formal = one_of([each for each in formals if len(each[1].types) > 1], random)
     old, operators = sketch.leaves[chosen].value.dtype, {node.op_type for node in sketch.nodes}
     require(operators.isdisjoint(roles.WITHOUT_DATA - {"Range", "OneHot"}), "its dtypes are fixed")
-    new = np.dtype(one_of([x for x in roles.admitted(formal) if x != old.name], random))
+    require(others := [x for x in roles.admitted(formal) if x != old.name], "it has no other dtype")
+    new = draw_dtype(random, others)
     is_alone, fixed = len(sketch.nodes) == 1, roles.pinned(sketch)
     if not (is_float(old) and is_float(new)):
         unsafe = roles.INEXACT_ON_INTEGERS | {"Cast", "CastLike"}

@@ -11,7 +11,7 @@ from ....picking import pick
 from .. import roles
 from ..attributes import choices_for
 from ..sketch import INPUT, Shape, Sketch, code_of
-from ..values import draw_shape, draw_values
+from ..values import draw_dtype, draw_shape, draw_values
 
 __all__ = []  # internal
 
@@ -36,7 +36,7 @@ class Bench:
         if op in roles.INEXACT_ON_INTEGERS:
             dtypes = [each for each in dtypes if "float" in each]
         is_plain = not dtypes or ("float32" in dtypes and self.coin(0.6))
-        self.dtype = np.dtype("float32" if is_plain else self.pick(dtypes))
+        self.dtype = np.dtype("float32") if is_plain else draw_dtype(random, dtypes)
         if wanted and wanted[1].name in dtypes:
             self.dtype = wanted[1]
 
