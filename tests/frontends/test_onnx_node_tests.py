@@ -33,7 +33,7 @@ CHANGED_IN = {
 # Their node tests leave no vertex, or fit only some opsets. test_onnx_meanings.py has others.
 ELSEWHERE = {
     *("Constant", "ConstantOfShape", "DepthToSpace", "Dropout", "Identity", "Loop", "Not"),
-    *("Range", "Resize", "Shape", "Size"),
+    *("GlobalLpPool", "Range", "Resize", "Shape", "Size"),
 }
 
 
