@@ -114,6 +114,7 @@ def test_parameters_become_constants_and_data_stay_inputs():
         place_leaves(sketch := sketch_of("test_slice"), placing, rng(0))
         assert_known_results_hold(specimen := sketch.finish())
         left[placing] = len(specimen.inputs)
+    assert 0 < left.pop("some") < 5
     assert left == {"given": 5, "parameters": 1, "weights": 1, "all": 0}
 
 

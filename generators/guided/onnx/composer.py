@@ -35,7 +35,7 @@ VARIATIONS = {
     "dtype": 4,
     "attribute": 3,
     "size": 2,
-    "special": 2,
+    "special": 3.5,
     "chain": 3,
     "outputs": 1,
     "inputs": 1,
@@ -52,7 +52,7 @@ VARIATIONS = {
     "function": 0.15,
 }
 COUNTS = {"0": 2, "1": 4, "2": 3, "3": 1.5, "4": 0.5}
-PLACING_WEIGHTS = (2, 4, 3, 1.2)
+PLACING_WEIGHTS = (1.5, 4, 3, 1, 1)
 ATTEMPTS = 3  # for each variation, since most apply only to some models
 # A rounding error of a graph's result must stay well below what a model is allowed.
 LOOSEST_RESULT = 1e-4

@@ -16,8 +16,8 @@ from .variations import Variation, one_of
 
 __all__ = []  # internal
 
-# Which inputs become constants: none, those that steer an operator, all but the first, or all.
-PLACINGS = ("given", "parameters", "weights", "all")
+# Which inputs become constants: none, those that steer an operator, all but the first, any, all.
+PLACINGS = ("given", "parameters", "weights", "some", "all")
 ODD_NAMES = ("{}", "input.{}", "onnx::Add_{}", "/layer/{}", "main{}", "x {}", "lv{}")
 LONGEST_MEASURED = 64
 
@@ -30,6 +30,7 @@ def place_leaves(sketch: Sketch, placing: str, random: np.random.Generator) -> N
         "given": [],
         "parameters": [name for name in inputs if name in steering and name != inputs[0]],
         "weights": [name for name in inputs if name != (first or inputs[0])],
+        "some": [name for name in inputs if random.random() < 0.5],
         "all": inputs,
     }[placing]
     # Before opset 9 a Constant holds only floats.

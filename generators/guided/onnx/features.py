@@ -28,6 +28,10 @@ def features_of(sketch: Sketch) -> tuple[set[str], set[str]]:
             pairs = {
                 f"{node.op_type} {a} {b}" for a, b in itertools.combinations(sorted(traits), 2)
             }
+    makers = {name: node.op_type for node in sketch.nodes for name in node.output}
+    for node in sketch.nodes[-1:]:
+        operands = enumerate(node.input)
+        pairs |= {f"{node.op_type} {at} from {makers[x]}" for at, x in operands if x in makers}
     return features, pairs
 
 
@@ -47,6 +51,7 @@ def _traits(sketch: Sketch, node: onnx.NodeProto) -> set[str]:
                 kind_of(value.dtype.name): not position,
                 "symbolic": leaf.symbols,
                 "empty": not value.size,
+                f"{position} broadcast": position and value.ndim > 1 and 1 in value.shape,
                 "special": roles.has_special_values(value),
                 f"{position} negative": position and value.dtype == "int64" and (value < 0).any(),
             }

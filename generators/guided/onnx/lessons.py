@@ -19,6 +19,7 @@ USUAL_SECONDS = 1.0
 PACE_MEMORY = 0.98
 # A case that hangs costs as much as hundreds of others, so it counts as this many failures.
 STALL_WEIGHT = 4
+FAILURES, NEW_FAILURE_WORTH = ("error", "crash", "mismatch"), 200
 
 
 @dataclass
@@ -32,7 +33,8 @@ class Lessons:
     pace: float = 0.0  # the seconds that a case has lately taken
 
     def weights(self, kind: str, names: Sequence[str]) -> np.ndarray:
-        return self.rewards.weights([f"{kind} {name}" for name in names])
+        """Flatter than for graphs, since most bugs of an importer lie in code already reached."""
+        return np.sqrt(self.rewards.weights([f"{kind} {name}" for name in names]))
 
     def novelty(self, features: Collection[str]) -> float:
         return math.fsum(1 / (1 + self.counts[each]) ** 2 for each in features)
@@ -48,6 +50,9 @@ class Lessons:
         choices, features = self.running.pop(str(feedback.case.seed), ([], []))
         seconds = max(feedback.seconds, 1e-3)
         self.pace = PACE_MEMORY * (self.pace or seconds) + (1 - PACE_MEMORY) * seconds
+        if feedback.verdict in FAILURES and not self.counts[f"symptom {feedback.symptom}"]:
+            gain += NEW_FAILURE_WORTH
+            self.counts[f"symptom {feedback.symptom}"] = 1
         self.rewards.add(choices, gain, USUAL_SECONDS * seconds / self.pace)
         # Refusals name the operator or the value, but are all alike in being useless.
         is_refused = feedback.verdict in ("unsupported", "invalid")

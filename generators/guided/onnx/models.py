@@ -29,7 +29,7 @@ from .sketch import Sketch
 __all__ = []  # internal
 
 ATTEMPTS = 200
-SOURCES = {"test": 4, "recipe": 5, "motif": 3, "parent": 1.5, "splice": 0.2}
+SOURCES = {"test": 3, "recipe": 6, "motif": 3, "parent": 1, "splice": 0.2}
 # Graphs take many times as long, but reach passes that small models do not.
 GRAPH_SHARE, LEAST_GRAPH_SHARE, MOST_GRAPH_SHARE = 0.08, 0.02, 0.3
 NOVELTY = 30  # how much more a subject weighs before its first trial
@@ -103,11 +103,11 @@ class Models:
     def _candidate(self, sketch: Sketch, choices: list[str], options: Sequence[str]) -> Candidate:
         features, pairs = features_of(sketch)
         features |= {*map(name_of, options), *(x for each in choices for x in _groups(each))}
-        # For each operator, or the longest chain would always win.
-        operators = len({node.op_type for node in sketch.nodes}) or 1
+        # Or the longest chain would always win.
+        length = len({node.op_type for node in sketch.nodes}) ** 0.5 or 1
         novelty = self._lessons.novelty(features) + PAIR_WORTH * self._lessons.novelty(pairs)
         chance = self._lessons.avoidance.chance(features)
-        return Candidate(sketch, choices, features, pairs, chance, chance * novelty / operators)
+        return Candidate(sketch, choices, features, pairs, chance, chance * novelty / length)
 
     def _maker(
         self, first: ModelComposer, draw_graph: Callable[[], Case]
@@ -167,10 +167,13 @@ class Models:
 
 
 def _groups(choice: str) -> list[str]:
-    """The features that stand for a choice, if it may be why a model fails."""
+    """The features that stand for a choice, if it may be why a model fails.
+
+    Not a variation: two early failures would shut it out for all operators.
+    """
     if choice.startswith("motif runtime "):
         return [choice, "motif for ONNX Runtime alone"]
-    return [choice] if choice.startswith(("motif ", "variation ")) or "expanded" in choice else []
+    return [choice] if choice.startswith("motif ") or "expanded" in choice else []
 
 
 def _options(passes: Sequence[str], random: np.random.Generator) -> Iterator[str]:

@@ -21,7 +21,7 @@ def _window(b: Bench, sizes: tuple[int, ...]) -> dict[str, Any]:
     """It fits the input, and is longer than any padding."""
     kernel = [b.integer(1, min(size, 3)) for size in sizes]
     spreads = [b.pick([1, 2]) if 2 * k - 1 <= n else 1 for k, n in zip(kernel, sizes, strict=True)]
-    mode = b.pick([None] * 4 + ["NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"])
+    mode = b.pick([None] * 2 + ["NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"])
     is_explicit, strides = mode in (None, "NOTSET"), b.integers(len(sizes), 1, 3)
     window = {
         "kernel_shape": kernel,

@@ -94,7 +94,7 @@ def slice_of(b: Bench) -> None:
     steps = b.maybe([b.pick([1, 1, 2, 3, -1, -1, -2]) for _ in sizes], 0.7)
     starts, ends = [], []
     for size, step in zip(sizes, steps or [1] * len(sizes), strict=True):
-        if b.coin(0.25):  # any order, and out of range
+        if b.coin(0.35):  # any order, and out of range
             start, end = b.integers(2, -size - 2, size + 2)
         else:
             start, end = sorted(b.integers(2, 0, size), reverse=step < 0)
