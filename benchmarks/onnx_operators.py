@@ -25,7 +25,7 @@ def claimed_by(compiler: str) -> set[str]:
         return {*_get_convert_map(), "If"}
     from onnxruntime.capi import onnxruntime_pybind11_state as library
 
-    kernels = library.get_all_opkernel_def()  # pyright: ignore[reportAttributeAccessIssue]
+    kernels = library.get_all_opkernel_def()
     return {name_of(compiler, each.domain, each.op_name) for each in kernels}
 
 

@@ -14,6 +14,7 @@ __all__ = []  # internal
 
 OLDEST, NEWEST = 7, defs.onnx_opset_version()
 NEGATIVE_SINCE = 11  # axes and indices that count from the back
+VARIADIC = defs.OpSchema.FormalParameterOption.Variadic
 # An input, and the attribute that it replaced under another name.
 FORMER_NAMES = {"constant_value": "value", "K": "k"}
 MODES = ("mode", "reduction", "coordinate_transformation_mode", "nearest_mode")
@@ -57,13 +58,13 @@ def _convert(sketch: Sketch, node: onnx.NodeProto, old: defs.OpSchema, new: defs
     require((old.since_version < limit) == (new.since_version < limit), f"{op} has changed")
     attributes, formals = new.attributes, [each.name for each in new.inputs]
     for position in reversed(range(len(formals), len(node.input))):
-        if formals and new.inputs[-1].option.name == "Variadic":
+        if formals and new.inputs[-1].option == VARIADIC:
             break
         formal, operand = formal_input(old, position).name, node.input.pop()
         if operand:
             name = FORMER_NAMES.get(formal, formal)
             require(name in attributes and operand in sketch.leaves, f"{op} needs its {formal}")
-            value, kind = sketch.leaves[operand].value.reshape(-1), attributes[name].type.name
+            value, kind = sketch.leaves[operand].value.reshape(-1), str(attributes[name].type)
             items = value.astype(float if "FLOAT" in kind else int).tolist()
             set_attribute(node, name, items if kind.endswith("S") else items[0])
     for name, value in attributes_of(node).items():

@@ -178,8 +178,9 @@ class Sketch:
         check_model(proto)
         inputs = {name: leaf.value for name, leaf in self.leaves.items() if leaf.place == INPUT}
         given = {**inputs, **{name: value for name, (_, value) in self.containers.items()}}
-        is_known = self.known.keys() >= set(self.outputs)
-        return Specimen(proto, given, *((self.known, self.tolerances) if is_known else ()))
+        if self.known.keys() >= set(self.outputs):
+            return Specimen(proto, given, self.known, self.tolerances)
+        return Specimen(proto, given)
 
     def _proto(self, *, is_static: bool) -> onnx.ModelProto:
         imports = [helper.make_opsetid(*each) for each in self.opsets.items()]

@@ -37,6 +37,8 @@ FIXED = (
     *("to", "sorted", "saturate", "training_mode", "fmod", "output_dtype", "seed", "allowzero"),
     *("locale", "stash_type", "num_outputs", "hidden_size", "time_axis", "batch_axis"),
 )
+# Their sizes follow from attributes, which inference does not check.
+FIXED_SIZES = roles.SCATTERING | {"RNN", "GRU", "LSTM", "MaxRoiPool", "RoiAlign", "AffineGrid"}
 # Their further outputs switch training on, or are undefined without it.
 FIXED_OUTPUTS = ("BatchNormalization", "Dropout", "Attention")
 
@@ -96,7 +98,9 @@ def other_outputs(sketch: Sketch, random: np.random.Generator) -> None:
     position = pick(optional, random)
     node.output.extend([""] * (position + 1 - len(node.output)))
     if name := node.output[position]:
-        require(name in sketch.outputs and len(sketch.outputs) > 1, "the result is needed")
+        has_others = len(sketch.outputs) > 1 and sum(map(bool, node.output)) > 1
+        require(name in sketch.outputs and has_others, "the result is needed")
+        require(all(name != operand for _, _, operand in sketch.uses()), "the result is used")
         sketch.outputs.remove(name)
         node.output[position] = ""
         while not node.output[-1]:
@@ -154,7 +158,7 @@ def _converted(
 def other_size(sketch: Sketch, random: np.random.Generator) -> None:
     """All axes of one size take another, since equal sizes are mostly tied."""
     free, operators = roles.data_leaves(sketch), {node.op_type for node in sketch.nodes}
-    require(not sketch.containers and operators.isdisjoint(roles.SCATTERING), "its sizes are fixed")
+    require(not sketch.containers and operators.isdisjoint(FIXED_SIZES), "its sizes are fixed")
     old = one_of(
         [size for name in free for size in sketch.leaves[name].value.shape if size], random
     )

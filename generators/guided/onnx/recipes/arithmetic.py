@@ -1,6 +1,7 @@
 """Element-wise operators, casts, reductions and products."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +50,7 @@ def dividing(b: Bench) -> None:
     divisor = b.values(right, (1, 4)).astype(float)
     if b.dtype.kind != "u":
         divisor = divisor * b.random.choice([1, -1], right)
-    fmod = {"fmod": 1 if is_float(b.dtype) else b.maybe(1)} if b.op == "Mod" else {}
+    fmod: dict[str, Any] = {"fmod": 1 if is_float(b.dtype) else b.maybe(1)} if b.op == "Mod" else {}
     b.node(b.values(left, (-20, 20)), np.asarray(divisor).astype(b.dtype), **fmod)
 
 

@@ -85,7 +85,7 @@ def resize(b: Bench) -> None:
 def grid_sample(b: Bench) -> None:
     x = b.first(4, 5)
     shape = (x.shape[0], *b.integers(x.ndim - 2, 1, 4), x.ndim - 2)
-    modes = {"mode": b.pick(["linear", "nearest"])} if x.ndim == 5 else {}
+    modes: dict[str, Any] = {"mode": b.pick(["linear", "nearest"])} if x.ndim == 5 else {}
     b.node(x, b.values(shape, (-1.3, 1.3)), **modes)
 
 

@@ -217,7 +217,9 @@ def sequence(b: Bench) -> None:
     else:
         size, length = shape[axis], b.integer(1, 3)
         parts = b.pick([None, length, _parts(b, size, min(size, length))])
-        count = size if parts is None else len(parts) if np.ndim(parts) else -(-size // length)
+        count = (
+            size if parts is None else len(parts) if isinstance(parts, list) else -(-size // length)
+        )
         keeps = b.maybe(0) if parts is None else None
         (items,) = b.node(b.values(shape), parts, op=maker, axis=axis, keepdims=keeps)
         shape = tuple(np.delete(shape, axis)) if keeps == 0 else shape
