@@ -100,6 +100,8 @@ def check_rules(sketch: Sketch) -> None:
             require(is_whole, "Mod takes floats only with fmod")
         if op == "Resize" and attributes.get("antialias"):
             require(attributes.get("mode", "nearest") != "nearest", "antialias needs a filter")
+        if op == "Resize" and attributes.get("exclude_outside"):
+            require(attributes.get("mode") == "cubic", "only a cubic filter reaches outside")
         shapes = [None if x is None else x.shape for x in operands]
         if op in ("Sum", "Mean", "Max", "Min") and sketch.opset < 8 and len(shapes) > 1:
             require(None not in shapes and len(set(shapes)) == 1, f"{op} cannot yet broadcast")
