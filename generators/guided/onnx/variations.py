@@ -20,6 +20,7 @@ from .values import (
     NOTABLE,
     SMALL_SIZES,
     SPECIAL,
+    draw_dtype,
     draw_like,
     is_float,
     sprinkled,
@@ -34,8 +35,10 @@ MOST_RESIZED = 4000
 # Another value would make a result undefined, or mean nothing without other operands.
 FIXED = (
     *("to", "sorted", "saturate", "training_mode", "fmod", "output_dtype", "seed", "allowzero"),
-    *("locale", "stash_type"),
+    *("locale", "stash_type", "num_outputs", "hidden_size", "time_axis", "batch_axis"),
 )
+# Their sizes follow from attributes, which inference does not check.
+FIXED_SIZES = roles.SCATTERING | {"RNN", "GRU", "LSTM", "MaxRoiPool", "RoiAlign", "AffineGrid"}
 # Their further outputs switch training on, or are undefined without it.
 FIXED_OUTPUTS = ("BatchNormalization", "Dropout", "Attention")
 
@@ -95,7 +98,9 @@ def other_outputs(sketch: Sketch, random: np.random.Generator) -> None:
     position = pick(optional, random)
     node.output.extend([""] * (position + 1 - len(node.output)))
     if name := node.output[position]:
-        require(name in sketch.outputs and len(sketch.outputs) > 1, "the result is needed")
+        has_others = len(sketch.outputs) > 1 and sum(map(bool, node.output)) > 1
+        require(name in sketch.outputs and has_others, "the result is needed")
+        require(all(name != operand for _, _, operand in sketch.uses()), "the result is used")
         sketch.outputs.remove(name)
         node.output[position] = ""
         while not node.output[-1]:
@@ -117,7 +122,8 @@ def other_dtype(sketch: Sketch, random: np.random.Generator) -> None:
     chosen, formal = one_of([each for each in formals if len(each[1].types) > 1], random)
     old, operators = sketch.leaves[chosen].value.dtype, {node.op_type for node in sketch.nodes}
     require(operators.isdisjoint(roles.WITHOUT_DATA - {"Range", "OneHot"}), "its dtypes are fixed")
-    new = np.dtype(one_of([x for x in roles.admitted(formal) if x != old.name], random))
+    require(others := [x for x in roles.admitted(formal) if x != old.name], "it has no other dtype")
+    new = draw_dtype(random, others)
     is_alone, fixed = len(sketch.nodes) == 1, roles.pinned(sketch)
     if not (is_float(old) and is_float(new)):
         unsafe = roles.INEXACT_ON_INTEGERS | {"Cast", "CastLike"}
@@ -152,7 +158,7 @@ def _converted(
 def other_size(sketch: Sketch, random: np.random.Generator) -> None:
     """All axes of one size take another, since equal sizes are mostly tied."""
     free, operators = roles.data_leaves(sketch), {node.op_type for node in sketch.nodes}
-    require(not sketch.containers and operators.isdisjoint(roles.SCATTERING), "its sizes are fixed")
+    require(not sketch.containers and operators.isdisjoint(FIXED_SIZES), "its sizes are fixed")
     old = one_of(
         [size for name in free for size in sketch.leaves[name].value.shape if size], random
     )

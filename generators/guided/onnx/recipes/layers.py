@@ -21,7 +21,7 @@ def _window(b: Bench, sizes: tuple[int, ...]) -> dict[str, Any]:
     """It fits the input, and is longer than any padding."""
     kernel = [b.integer(1, min(size, 3)) for size in sizes]
     spreads = [b.pick([1, 2]) if 2 * k - 1 <= n else 1 for k, n in zip(kernel, sizes, strict=True)]
-    mode = b.pick([None] * 4 + ["NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"])
+    mode = b.pick([None] * 2 + ["NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"])
     is_explicit, strides = mode in (None, "NOTSET"), b.integers(len(sizes), 1, 3)
     window = {
         "kernel_shape": kernel,
@@ -85,7 +85,7 @@ def resize(b: Bench) -> None:
 def grid_sample(b: Bench) -> None:
     x = b.first(4, 5)
     shape = (x.shape[0], *b.integers(x.ndim - 2, 1, 4), x.ndim - 2)
-    modes = {"mode": b.pick(["linear", "nearest"])} if x.ndim == 5 else {}
+    modes: dict[str, Any] = {"mode": b.pick(["linear", "nearest"])} if x.ndim == 5 else {}
     b.node(x, b.values(shape, (-1.3, 1.3)), **modes)
 
 

@@ -94,7 +94,7 @@ def slice_of(b: Bench) -> None:
     steps = b.maybe([b.pick([1, 1, 2, 3, -1, -1, -2]) for _ in sizes], 0.7)
     starts, ends = [], []
     for size, step in zip(sizes, steps or [1] * len(sizes), strict=True):
-        if b.coin(0.25):  # any order, and out of range
+        if b.coin(0.35):  # any order, and out of range
             start, end = b.integers(2, -size - 2, size + 2)
         else:
             start, end = sorted(b.integers(2, 0, size), reverse=step < 0)
@@ -217,7 +217,9 @@ def sequence(b: Bench) -> None:
     else:
         size, length = shape[axis], b.integer(1, 3)
         parts = b.pick([None, length, _parts(b, size, min(size, length))])
-        count = size if parts is None else len(parts) if np.ndim(parts) else -(-size // length)
+        count = (
+            size if parts is None else len(parts) if isinstance(parts, list) else -(-size // length)
+        )
         keeps = b.maybe(0) if parts is None else None
         (items,) = b.node(b.values(shape), parts, op=maker, axis=axis, keepdims=keeps)
         shape = tuple(np.delete(shape, axis)) if keeps == 0 else shape
