@@ -37,11 +37,12 @@ class Style:
     widens: bool  # whether dtypes that few kernels take are computed in wider ones
     has_value_info: bool
     hides_output_sizes: bool
+    lists_constants: bool  # as `value_ints` and the like
 
     @classmethod
     def draw(cls, seed: int, newest_opset: int) -> "Style":
         random = random_for(seed, "")
-        age, opset, oddity, run_time, nodes, *flags = (random.random() for _ in range(8))
+        age, opset, oddity, run_time, nodes, *flags = (random.random() for _ in range(9))
         is_old = age < 0.2 or newest_opset < USUAL_OPSET
         usual = range(USUAL_OPSET, newest_opset + 1)
         old = range(OLDEST_OPSET, min(USUAL_OPSET, newest_opset + 1))
@@ -53,6 +54,7 @@ class Style:
             widens=flags[0] < 0.5,
             has_value_info=flags[1] < 0.4,
             hides_output_sizes=flags[2] < 0.15,
+            lists_constants=flags[3] < 0.15,
         )
 
 

@@ -193,7 +193,8 @@ class Writer(Chooser):
             return value
         attributes: dict[str, Any] = {"value": values}
         is_short = values.ndim < 2 and 0 < values.size <= LARGEST_LISTED
-        if self.opset >= 12 and dtype in LISTED_CONSTANTS and is_short and self.odd(1.5):
+        may_list = self.style.lists_constants and self.opset >= 12
+        if may_list and dtype in LISTED_CONSTANTS and is_short and self.coin():
             attributes = {LISTED_CONSTANTS[dtype] + "s" * values.ndim: values.tolist()}
         self.steps.append(Step("Constant", (), [value], attributes))
         return value
