@@ -48,10 +48,15 @@ class Evaluated:
         return float(np.mean(shares)) if shares else 1.0
 
 
-def evaluate_case(case: Case, *, deadline: float | None = None) -> Evaluated:
-    """Chooses open ranges so that few outputs are NaN, infinite or undefined. Deterministic."""
+def evaluate_case(case: Case, *, deadline: float | None = None, measure: bool = True) -> Evaluated:
+    """Chooses open ranges so that few outputs are NaN, infinite or undefined. Deterministic.
+
+    Without `measure`, the bounds are those of the worst case, which is several times quicker.
+    """
     narrowed = is_narrowed(case)
     best = _with_best_ranges(case, deadline, narrowed=narrowed)
+    if not measure:
+        return best
     outputs = tightened(
         best.case.graph, best.values, best.tensors, deadline=deadline, narrowed=narrowed
     )

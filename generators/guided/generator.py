@@ -213,8 +213,13 @@ def _noted(case: Case, composer: Composer) -> Composed:
 
 
 def _is_informative(case: Case) -> bool:
+    # Measuring only tightens bounds, so most cases can do without it here.
+    return any(_checks_enough(case, measure=measure) for measure in (False, True))
+
+
+def _checks_enough(case: Case, *, measure: bool) -> bool:
     try:
-        evaluated = evaluate_case(case)
+        evaluated = evaluate_case(case, measure=measure)
     except InvalidGraphError:
         return False
     if "Gradient" in case.passes and probed_share(evaluated) < BARELY_CHECKED:
