@@ -51,6 +51,8 @@ class ModelReducer(Search):
     def minimise(self) -> None:
         has_finished = self._shrink(shrinking.STRUCTURE + shrinking.DETAILS)
         self.is_minimal = has_finished and bool(self._witnesses.names)
+        if not self._witnesses.names:
+            self.obstacle = "no evaluator could give a smaller model's right values"
 
     def _is_sound(self, candidate: Case) -> bool:
         assert candidate.model

@@ -29,6 +29,7 @@ class Search(ABC):
         self._is_enabled = seconds > 0
         self.runs = 0
         self.is_minimal = False
+        self.obstacle = "time ran out"  # why it is not minimal
         self.culprit_pass = ""
 
     @property

@@ -47,7 +47,7 @@ def checked_within(expected: Sequence[np.ndarray], tolerances: Sequence[np.ndarr
     checked = 0
     for values, tolerance in zip(expected, tolerances, strict=True):
         is_open = np.broadcast_to(np.isinf(tolerance), values.shape)
-        if "float" in values.dtype.name:
+        if "float" in values.dtype.name or values.dtype.kind in "iu":
             wide = values.astype(float)
             is_wide = tolerance > WIDEST_TOLERANCE * _sizes(wide, is_open)
             is_open = is_open | (is_wide & np.isfinite(wide))

@@ -161,6 +161,8 @@ class Runner:
             return Outcome(verdict="unsupported", message=str(error))
         prepared = time.monotonic() - started
         outcome = self.pool.run_script(script, check_leaks=check_leaks)
+        if outcome.failed and script.excuse:
+            outcome = replace(outcome, verdict="invalid", message=script.excuse, gist="")
         return replace(
             outcome,
             message=script.remark if outcome.verdict == "ok" else outcome.message,

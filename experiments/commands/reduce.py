@@ -49,6 +49,6 @@ def main(arguments: list[str]) -> int:
     print(
         f"{finding.signature}\n"
         f"{case.vertices} vertices became {reducer.case.vertices} in {reducer.runs} runs"
-        f"{'' if reducer.is_minimal else ', when time ran out'}. See {folder}"
+        f"{'' if reducer.is_minimal else f', when {reducer.obstacle}'}. See {folder}"
     )
     return 0

@@ -39,9 +39,13 @@ def compare(
     if actual.dtype == bool:  # a byte such as 0x7a must not pass for True
         actual, expected = actual.view("uint8"), expected.view("uint8")
     kind, right = "value", actual == expected
-    if "float" in actual.dtype.name:
+    is_float = "float" in actual.dtype.name
+    if is_float or actual.dtype.kind in "iu":
         with np.errstate(all="ignore"):
-            right = right | (np.abs(actual.astype(float) - expected.astype(float)) <= tolerance)
+            distance = np.abs(actual.astype(float) - expected.astype(float))
+        # As floats, large integers that differ may be equal.
+        right = right | ((distance <= tolerance) & (is_float | (tolerance >= 1)))
+    if is_float:
         right = right | (np.isnan(actual) & np.isnan(expected))
         if (np.isnan(actual) != np.isnan(expected))[np.isfinite(tolerance)].any():
             kind = "nan"
@@ -63,6 +67,8 @@ def check(results: dict[str, list], expected: list, tolerances: list, by: str = 
             if len(outputs) != len(wanted):
                 raise Mismatch(f"{pipeline}: {len(outputs)} outputs", "shape", pipeline, [])
             for at, (output, right) in enumerate(zip(outputs, wanted)):
+                if expected[at] is None:  # not even its shape is known
+                    continue
                 difference = compare(output, right, np.broadcast_to(tolerances[at], right.shape))
                 if difference:
                     line = f"{pipeline}, output {at}, against {source}: {difference[1]}"

@@ -64,6 +64,7 @@ class Script:
     imports, and change `launch`, the statements that run when the script is started as a program.
     `checked` is the share of output values that `main` holds to a bound which a wrong value misses,
     and `remark` may say why that is low. It reads the `stored` files from a `models` folder.
+    An `excuse` is a flaw of the case for which any failure is not held against the compiler.
     """
 
     body: str
@@ -71,6 +72,7 @@ class Script:
     launch: str = "main()\n"
     checked: float = 0.0
     remark: str = ""
+    excuse: str = ""
     stored: tuple[Content, ...] = ()
 
     @property
@@ -188,7 +190,7 @@ def _import_block(lines: Sequence[str]) -> str:
 def expectation(reference: Bounded) -> tuple[np.ndarray, np.ndarray]:
     """The right values in the output's dtype, and how far from each a result may lie."""
     if not reference.is_float:
-        return reference.value, reference.margin
+        return reference.value, np.where(reference.undefined, np.inf, 0.0)
     with np.errstate(all="ignore"):
         values = np.asarray(reference.value.astype(reference.dtype))
         stored = np.where(np.isfinite(values), np.abs(values.astype(float) - reference.value), 0.0)

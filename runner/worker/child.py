@@ -21,7 +21,7 @@ from .messages import ChildReport, ExceptionRecord, Request
 if TYPE_CHECKING:
     from typing import Unpack  # from Python 3.11
 
-REPORT_BYTES = 2**24
+REPORT_BYTES = 2**28  # only the pages that are written take memory
 TEXT_LIMIT = 20_000
 
 

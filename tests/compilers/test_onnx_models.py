@@ -76,6 +76,75 @@ def test_a_bare_model_gets_inputs(runtime_runner, tmp_path, text, verdict, check
     assert remark in outcome.message
 
 
+def test_open_axes_grow_until_a_window_fits(runtime_runner, tmp_path):
+    model = parse("g (float[N,1,H,W] x) => (float[N,1,?,?] y) {y = Conv(x, w)}")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.ones((1, 1, 7, 7), "f"), "w"))
+    outcome = runtime_runner.run(case_in(save(tmp_path, model)))
+    assert (outcome.verdict, outcome.checked) == ("ok", 1), outcome.message
+
+
+def test_an_input_too_large_to_draw_is_invalid(runtime_runner, tmp_path):
+    text = f"g (float[{2**63 - 1}] x) => (float[?] y) {{y = Neg(x)}}"
+    outcome = runtime_runner.run(case_in(save(tmp_path, text)))
+    assert outcome.verdict == "invalid" and "too large" in outcome.message
+
+
+@pytest.mark.parametrize("second", ["Abs", "com.microsoft.QuickGelu"])
+def test_a_stored_output_counts_though_others_are_missing(runtime_runner, tmp_path, second):
+    text = f"g (float[2] x) => (float[2] y, float[2] z) {{y = Neg(x) z = {second}(x)}}"
+    for stored, verdict in (-2, "ok"), (-3, "mismatch"):
+        folder = save(tmp_path / verdict, text, [floats(1, 2)], [floats(-1, stored)])
+        assert runtime_runner.run(case_in(folder)).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("body", "checked"),
+    [
+        ("t = Constant<value = bool {0}>() z = Dropout(x, half, t)", 1),
+        ("t = Constant<value = bool {1}>() z = Dropout(x, half, t)", 0.5),
+        ("r = RandomUniformLike(x) m = Less(r, half) z = Compress(x, m)", 0.5),
+    ],
+)
+def test_only_what_depends_on_chance_is_unchecked(runtime_runner, tmp_path, body, checked):
+    text = (
+        f"g (float[99] x) => (float[99] y, float[?] z) <float half = {{0.5}}> {{y = Neg(x) {body}}}"
+    )
+    outcome = runtime_runner.run(case_in(save(tmp_path, text)))
+    assert (outcome.verdict, outcome.checked) == ("ok", checked), outcome.message
+
+
+def test_a_wrongly_declared_inner_shape_is_not_the_compilers_fault(runtime_runner, tmp_path):
+    text = "g (float[N] x) => (int64[1] y) <float[5] a> {a = Neg(x) y = Shape(a)}"
+    folder = save(tmp_path, text, [floats(1, 2)], [np.array([2])])
+    outcome = runtime_runner.run(case_in(folder))
+    assert outcome.verdict == "invalid" and "'a'" in outcome.message
+
+
+@pytest.mark.parametrize(
+    ("middle", "verdicts"),
+    [("Relu", ("ok", "ok", "mismatch")), ("Identity", ("ok", "mismatch", "mismatch"))],
+)
+def test_only_a_requantised_result_may_be_a_step_off(runtime_runner, tmp_path, middle, verdicts):
+    text = f"""g (uint8[1] x) => (uint8[1] y) <float s = {{0.5}}> {{
+        a = DequantizeLinear(x, s) b = {middle}(a) y = QuantizeLinear(b, s) }}"""
+    for steps, verdict in enumerate(verdicts):
+        given, stored = np.array([8], "uint8"), np.array([8 + steps], "uint8")
+        folder = save(tmp_path / str(steps), text, [given], [stored])
+        assert runtime_runner.run(case_in(folder)).verdict == verdict
+
+
+def test_large_integers_must_be_equal(runtime_runner, tmp_path):
+    text = "g (int64[1] x) => (int64[1] y) {y = Identity(x)}"
+    folder = save(tmp_path, text, [np.array([2**60])], [np.array([2**60 + 1])])
+    assert runtime_runner.run(case_in(folder)).verdict == "mismatch"
+
+
+def test_large_outputs_are_checked(runtime_runner, tmp_path):
+    text = "g (float[1500,1500] x) => (float[1500,1500] y) {y = Neg(x)}"
+    outcome = runtime_runner.run(case_in(save(tmp_path, text)))
+    assert (outcome.verdict, outcome.checked) == ("ok", 1), outcome.message
+
+
 @pytest.mark.parametrize("dtype", [ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.int4])
 def test_dtypes_that_numpy_lacks_go_in_and_out(runtime_runner, tmp_path, dtype):
     number = onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
@@ -123,6 +192,13 @@ MALFORMED = {
 def test_a_malformed_model_is_refused(tmp_path, cause):
     with pytest.raises(InputError, match=f"(?i)model.onnx is no valid ONNX model: .*{cause}"):
         read_models(save(tmp_path, MALFORMED[cause]), unknown_size=1)
+
+
+def test_an_unknown_data_type_is_refused(tmp_path):
+    model = parse("g (float[2] x) => (float[2] y) <float[2] w = {1, 2}> {y = Add(x, w)}")
+    model.graph.initializer[0].data_type = 99
+    with pytest.raises(InputError, match="no valid ONNX model"):
+        read_models(save(tmp_path, model), unknown_size=1)
 
 
 def test_damaged_files_are_refused_with_their_cause(graphcov):

@@ -34,4 +34,5 @@ def opinion(evaluate: Callable[..., Any], files: dict[str, bytes], inputs: Any) 
     except Exception as error:
         return {"failure": f"{type(error).__name__}: {error}"[:300]}
     # The sandbox's report has room for two of this size.
-    return {"outputs": outputs} if len(json.dumps(outputs)) < 8e6 else {"failure": "too large"}
+    is_small = len(json.dumps(outputs)) < 1.3e8
+    return {"outputs": outputs} if is_small else {"failure": "its outputs are over 90 MB"}

@@ -1,28 +1,25 @@
 """Decides what a model's results are held against."""
 
-import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-import onnx
 
 from ....graph.errors import InvalidGraphError, require
 from ....graph.model import Model
 from ...writing.aside import Aside
 from ..embedded.files import flattened
-from ..loading import nodes_in
-from .layout import Specimen, Value, open_model, own_files
+from .chance import random_tensors
+from .inputs import drawn_inputs, has_open_axes
+from .layout import Specimen, open_model, own_files
 from .panel import EVALUATORS, RUNTIME, Opinion, ask, differences, tolerances_for
 from .source import Program
-from .tolerance import precision_of, usual_tolerance
+from .tolerance import usual_tolerances
+from .validity import false_declaration
 
 __all__ = []  # internal
 
-# Tried in turn for a model without inputs: a range for floats, and one for integers.
-RANGES = (((-2, 2), (1, 6)), ((0.1, 0.9), (0, 2)), ((0.1, 0.9), (1, 2)), ((0.1, 0.9), (0, 1)))
-RANDOM = ("Bernoulli", "Multinomial", "RandomNormal", "RandomUniform")
+UNCHECKED = np.array(np.inf)
 
 
 def program_of_model(model: Model, seed: int, aside: Aside, compiler: str) -> Program:
@@ -32,40 +29,66 @@ def program_of_model(model: Model, seed: int, aside: Aside, compiler: str) -> Pr
     """
     specimen, files = open_model(model), own_files(model)
     if specimen.outputs.keys() >= set(specimen.output_names):
-        program = Program(specimen, files, *stored_expectations(specimen), "the stored outputs")
+        expected, tolerances = stored_expectations(specimen)
+        program = Program(specimen, files, expected, tolerances, "the stored outputs")
+        owners = specimen.owners([specimen.outputs[name] for name in specimen.output_names])
     else:
         specimen, opinions = _consult(specimen, model, seed, aside)
         program = _by_agreement(Program(specimen, files), opinions, model, compiler)
-        program = _with_stored(program, opinions)
-    if is_random(specimen) and program.expected is not None:
-        unchecked = [np.array(np.inf)] * len(program.expected)
-        return replace(program, tolerances=unchecked, remark="unchecked: the model is random")
-    return program
+        working = [specimen.owners(each.outputs) for each in _working(opinions).values()]
+        fitting = [
+            x for x in working if program.expected is None or len(x) == len(program.expected)
+        ]
+        owners = next(iter(fitting), specimen.output_names)
+        # Only an evaluator can tell how many tensors a sequence holds.
+        if fitting or all(x.type.HasField("tensor_type") for x in specimen.proto.graph.output):
+            program = _with_stored(program, owners)
+    excuse = false_declaration(specimen.proto, specimen.inputs)
+    return replace(_without_chance(program, owners), excuse=excuse)
 
 
 def stored_expectations(specimen: Specimen) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    precision, expected, tolerances = precision_of(specimen.proto), [], []
-    for name in specimen.output_names:
-        for tensor in flattened(specimen.outputs[name]):
-            given = specimen.tolerances.get(name)
-            expected.append(tensor)
-            tolerances.append(usual_tolerance(tensor, precision) if given is None else given)
-    return expected, tolerances
+    outputs = [specimen.outputs[name] for name in specimen.output_names]
+    owners, expected = specimen.owners(outputs), flattened(outputs)
+    usual = usual_tolerances(specimen.proto, owners, expected)
+    return expected, list(map(specimen.tolerances.get, owners, usual))
 
 
-def _with_stored(program: Program, opinions: Mapping[str, Opinion]) -> Program:
+def _with_stored(program: Program, owners: list[str]) -> Program:
     """For a data set that has only some of the outputs."""
     specimen = program.specimen
-    if not specimen.outputs or program.expected is None:
+    stored = {
+        position: value
+        for position, name in enumerate(owners)
+        if isinstance(value := specimen.outputs.get(name), np.ndarray)
+    }
+    if not stored:
         return program
-    names, outputs = specimen.output_names, next(iter(_working(opinions).values())).outputs
-    owners = [name for name, value in zip(names, outputs, strict=True) for _ in flattened(value)]
-    expected, tolerances = list(program.expected), list(program.tolerances)
-    for position, name in enumerate(owners):
-        if isinstance(value := specimen.outputs.get(name), np.ndarray):
-            expected[position] = value
-            tolerances[position] = usual_tolerance(value, precision_of(specimen.proto))
-    return replace(program, expected=expected, tolerances=tolerances, is_own_baseline=False)
+    expected = list(program.expected or [None] * len(owners))
+    tolerances = list(program.tolerances or [UNCHECKED] * len(owners))
+    for position, value in stored.items():
+        expected[position] = value
+        (tolerances[position],) = usual_tolerances(specimen.proto, [owners[position]], [value])
+    return replace(
+        program,
+        expected=expected,
+        tolerances=tolerances,
+        source=" or ".join(filter(None, ["the stored outputs", program.source])),
+        own_baseline=program.own_baseline.difference(stored),
+    )
+
+
+def _without_chance(program: Program, owners: list[str]) -> Program:
+    values, shapes = random_tensors(program.specimen)
+    if program.expected is None or values.isdisjoint(owners):
+        return program
+    rows = list(zip(owners, program.expected, program.tolerances, strict=True))
+    return replace(
+        program,
+        expected=[None if name in shapes else tensor for name, tensor, _ in rows],
+        tolerances=[UNCHECKED if name in values else tolerance for name, _, tolerance in rows],
+        remark="unchecked: what the model draws at random",
+    )
 
 
 def _working(opinions: Mapping[str, Opinion]) -> dict[str, Opinion]:
@@ -84,48 +107,40 @@ def _consult(
     if specimen.inputs or not specimen.needed_inputs:
         return specimen, ask(EVALUATORS, specimen, files, aside)
     attempts = []
-    for inputs in _drawn_inputs(specimen, model.unknown_size, seed):
+    for inputs in drawn_inputs(specimen, model.unknown_size, seed):
         drawn = replace(specimen, inputs=inputs)
+        if attempts and _shapes(drawn) != _shapes(attempts[-1][1]):
+            # Larger inputs cost more, and can only help if the smaller ones were at fault.
+            if not all(_stopped_running(opinions) for _, _, opinions in attempts):
+                break
         opinions = ask(EVALUATORS, drawn, files, aside)
         working = list(_working(opinions).values())
         floats = [x for each in working[:1] for x in each.tensors if "float" in x.dtype.name]
-        score = min(len(working), 2), all(np.isfinite(x).all() for x in floats)
+        count = min(len(working), 1 if _stopped_running(opinions) else 2)
+        score = count, not _stopped_running(opinions), all(np.isfinite(x).all() for x in floats)
         attempts.append((score, drawn, opinions))
-        if score == (2, True):
+        if score == (2, True, True):
             break
-    (count, _), drawn, opinions = max(attempts, key=lambda attempt: attempt[0])
-    # Integers may be indices or sizes, and then a failure would be the fault of their values.
-    # onnx.reference alone lets too much through.
+    _, drawn, opinions = max(attempts, key=lambda attempt: attempt[0])
+    # Integers may be indices or sizes, and open axes may have to fit a window. A failure would then
+    # be the fault of what was drawn. onnx.reference alone lets too much through.
     has_integers = any("int" in x.dtype.name for x in flattened(list(drawn.inputs.values())))
+    is_doubtful = has_integers or (has_open_axes(specimen) and _stopped_running(opinions))
     require(
-        count > 1 or not opinions[RUNTIME].failure or not has_integers,
+        len(_working(opinions)) > 1 or not opinions[RUNTIME].failure or not is_doubtful,
         f"random inputs do not suit the model; store some in test_data_set_0 "
         f"({_failures(opinions)})",
     )
     return drawn, opinions
 
 
-def _drawn_inputs(specimen: Specimen, unknown_size: int, seed: int) -> Iterator[dict[str, Value]]:
-    def draw(declared: onnx.ValueInfoProto, ranges: tuple[tuple[float, float], ...]) -> np.ndarray:
-        tensor = declared.type.tensor_type
-        require(
-            tensor.HasField("shape"),
-            f"input {declared.name!r} is no tensor of known rank; store one in test_data_set_0",
-        )
-        dtype = onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type)
-        shape = [
-            axis.dim_value if axis.HasField("dim_value") and axis.dim_value >= 0 else unknown_size
-            for axis in tensor.shape.dim
-        ]
-        random = np.random.default_rng([seed, zlib.crc32(declared.name.encode())])
-        if "float" in dtype.name:
-            return np.asarray(random.uniform(*ranges[0], shape)).astype(dtype)
-        low, high = (0, 2) if dtype.kind == "b" else map(int, ranges[1])
-        whole = np.asarray(random.integers(low, high, shape))
-        return (whole.astype(str) if dtype.kind == "O" else whole).astype(dtype)
+def _shapes(specimen: Specimen) -> list[tuple[int, ...]]:
+    return [each.shape for each in flattened(list(specimen.inputs.values()))]
 
-    for ranges in RANGES:
-        yield {each.name: draw(each, ranges) for each in specimen.needed_inputs}
+
+def _stopped_running(opinions: Mapping[str, Opinion]) -> bool:
+    """Whether ONNX Runtime took the model, and then failed on these inputs."""
+    return "while running" in opinions[RUNTIME].failure
 
 
 def _by_agreement(
@@ -155,7 +170,7 @@ def _by_agreement(
     if len({position for position, _, _ in disputes}) == len(tolerances) and own and disputes:
         return _without_agreement(program, own, remark)
     for position, _, _ in disputes:
-        tolerances[position] = np.array(np.inf)
+        tolerances[position] = UNCHECKED
     return replace(
         program,
         expected=opinion.tensors,
@@ -176,18 +191,5 @@ def _without_agreement(program: Program, own: Opinion | None, remark: str) -> Pr
         tolerances=tolerances,
         source="its results without optimisation",
         remark=remark,
-        is_own_baseline=True,
+        own_baseline=frozenset(range(len(tolerances))),
     )
-
-
-def is_random(specimen: Specimen) -> bool:
-    graph = specimen.proto.graph
-    flags = {each.name: each for each in graph.initializer if each.data_type == each.BOOL}
-    stored = {name: onnx.numpy_helper.to_array(each) for name, each in flags.items()}
-    known: dict[str, Any] = {**stored, **specimen.inputs}
-    functions = (node for function in specimen.proto.functions for node in function.node)
-    for node in nodes_in([*graph.node, *functions]):
-        training = node.input[2] if node.op_type == "Dropout" and len(node.input) > 2 else ""
-        if node.op_type.startswith(RANDOM) or (training and np.any(known.get(training, True))):
-            return True
-    return False

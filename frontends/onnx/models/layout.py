@@ -14,6 +14,7 @@ from ....graph.contents import Content
 from ....graph.errors import InputError, InvalidGraphError, require
 from ....graph.model import Model, is_file_name
 from ..data_sets import data_set_folders, owns_data_sets, paired
+from ..embedded.files import flattened
 from ..loading import tensors_in
 from .validity import check_model
 
@@ -47,6 +48,11 @@ class Specimen:
     @property
     def output_names(self) -> list[str]:
         return [each.name for each in self.proto.graph.output]
+
+    def owners(self, outputs: Sequence[Value]) -> list[str]:
+        """For each tensor in these values of the outputs, the name of its output."""
+        pairs = zip(self.output_names, outputs, strict=True)
+        return [name for name, value in pairs for _ in flattened(value)]
 
 
 def read_models(path: Path, *, unknown_size: int) -> list[Model]:

@@ -16,7 +16,7 @@ from ..convert import convert_model
 from ..embedded.files import flattened, unpacked
 from .layout import Specimen, Value
 from .source import evaluator_script
-from .tolerance import precision_of, usual_tolerance
+from .tolerance import usual_tolerances
 
 __all__ = []  # internal
 
@@ -76,19 +76,18 @@ def _sandboxed(
 
 
 def tolerances_for(opinion: Opinion, specimen: Specimen) -> list[np.ndarray]:
-    precision = precision_of(specimen.proto)
-    usual = [usual_tolerance(each, precision) for each in opinion.tensors]
+    usual = usual_tolerances(specimen.proto, specimen.owners(opinion.outputs), opinion.tensors)
     return list(map(np.maximum, usual, opinion.bounds)) if opinion.bounds else usual
 
 
 def differences(
-    opinion: Opinion, expected: Sequence[np.ndarray], tolerances: Sequence[np.ndarray]
+    opinion: Opinion, expected: Sequence[np.ndarray | None], tolerances: Sequence[np.ndarray]
 ) -> dict[int, tuple[str, str]]:
     """For each tensor that differs, the kind of difference and a description."""
     if len(opinion.tensors) != len(expected):
         return {0: ("shape", f"{len(opinion.tensors)} tensors, expected {len(expected)}")}
     found = (
-        compare(tensor, right, np.broadcast_to(tolerance, right.shape))
+        None if right is None else compare(tensor, right, np.broadcast_to(tolerance, right.shape))
         for tensor, right, tolerance in zip(opinion.tensors, expected, tolerances, strict=True)
     )
     return {position: each for position, each in enumerate(found) if each}

@@ -36,22 +36,29 @@ def main():
 class Program:
     """A model's files and inputs, with the tensors that it should give, if those are known.
 
-    `is_own_baseline` says that only the compiler under test vouches for them, without optimising.
+    Of an expected `None`, not even the shape is known. For the positions in `own_baseline`, only
+    the compiler under test vouches, without optimising. `excuse` is that of a `Script`.
     """
 
     specimen: Specimen
     files: Mapping[str, Content]
-    expected: Sequence[np.ndarray] | None = None
+    expected: Sequence[np.ndarray | None] | None = None
     tolerances: Sequence[np.ndarray] = ()
     source: str = ""  # of the expected values, if they are not a graph's reference
     remark: str = ""
-    is_own_baseline: bool = False
+    own_baseline: frozenset[int] = frozenset()
+    excuse: str = ""
 
     @property
     def checked(self) -> float:
-        if self.expected is None or self.is_own_baseline:
+        if self.expected is None:
             return 0.0
-        return checked_within(self.expected, self.tolerances)
+        known = {at: each for at, each in enumerate(self.expected) if each is not None}
+        bounds = [
+            np.array(np.inf) if at in self.own_baseline else self.tolerances[at] for at in known
+        ]
+        share = len(known) / len(self.expected) if self.expected else 1.0
+        return share * checked_within(list(known.values()), bounds)
 
 
 class _Writer:
@@ -107,8 +114,13 @@ def model_script(
         source=program.source,
         data=f"FILES = {writer.files(program.files)}\n",
     )
-    stored = tuple(writer.stored)
-    return replace(script, stored=stored, checked=program.checked, remark=program.remark)
+    return replace(
+        script,
+        stored=tuple(writer.stored),
+        checked=program.checked,
+        remark=program.remark,
+        excuse=program.excuse,
+    )
 
 
 def evaluator_script(

@@ -1,5 +1,7 @@
 """How far a result may lie from a right value that comes with no error bound."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import onnx
 from onnx import TensorProto
@@ -18,9 +20,49 @@ RELATIVE = {
 ABSOLUTE = 1e-7
 # A small value may be the difference of two that are as large as is usual in its tensor.
 CANCELLATION = 0.2
+MOVING = ("Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose")
 
 
-def precision_of(model: onnx.ModelProto) -> float:
+def usual_tolerances(
+    model: onnx.ModelProto, names: Sequence[str], tensors: Sequence[np.ndarray]
+) -> list[np.ndarray]:
+    """For the tensors of the outputs of these names."""
+    precision, steps = _precision_of(model), _requantised_steps(model.graph)
+    return [
+        _usual_tolerance(tensor, precision) + steps.get(name, 0.0)
+        for name, tensor in zip(names, tensors, strict=True)
+    ]
+
+
+def _requantised_steps(graph: onnx.GraphProto) -> dict[str, float]:
+    """One step of the grid, for each tensor that is quantised again after arithmetic.
+
+    Quantise and dequantise nodes around an operator ask for an integer kernel in its place, whose
+    rounding can put a value on the neighbouring step.
+    """
+    constants = {each.name: each for each in graph.initializer}
+    dequantised, computed, steps = set[str](), set[str](), dict[str, float]()
+    for node in graph.node:
+        first, result = next(iter(node.input), ""), next(iter(node.output), "")
+        if node.op_type == "Constant":
+            constants.update((result, x.t) for x in node.attribute if x.HasField("t"))
+        elif node.op_type == "DequantizeLinear":
+            dequantised.add(result)
+            if first in steps and node.input[1] in constants:
+                scale = onnx.numpy_helper.to_array(constants[node.input[1]]).astype(float)
+                steps[result] = float(np.abs(scale).max(initial=0))
+        elif node.op_type == "QuantizeLinear":
+            steps.update({result: 1.0} if first in computed else {})
+        elif node.op_type in MOVING:
+            dequantised.update([result] * (first in dequantised))
+            computed.update([result] * (first in computed))
+            steps.update({result: steps[first]} if first in steps else {})
+        elif any(name in dequantised or name in computed for name in node.input):
+            computed.update(node.output)
+    return steps
+
+
+def _precision_of(model: onnx.ModelProto) -> float:
     graph = model.graph
     used = {each.type.tensor_type.elem_type for each in (*graph.input, *graph.output)}
     used |= {each.data_type for each in graph.initializer}
@@ -32,7 +74,7 @@ def precision_of(model: onnx.ModelProto) -> float:
     return max(found, default=RELATIVE[TensorProto.FLOAT])
 
 
-def usual_tolerance(values: np.ndarray, precision: float) -> np.ndarray:
+def _usual_tolerance(values: np.ndarray, precision: float) -> np.ndarray:
     if "float" not in values.dtype.name:
         return np.zeros(values.shape)
     with np.errstate(all="ignore"):

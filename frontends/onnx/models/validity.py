@@ -1,7 +1,9 @@
 """Refuses a malformed model, and nothing that runtimes take."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
+import numpy as np
 import onnx
 from onnx import checker, defs, helper, numpy_helper, shape_inference
 
@@ -30,6 +32,8 @@ def check_model(model: onnx.ModelProto) -> None:
         for each in (*shapeless, *_tensor_types([*graph.output, *graph.value_info])):
             each.ClearField("shape")
         shape_inference.infer_shapes(skeleton, check_type=True, strict_mode=True)
+    except KeyError as error:
+        raise InvalidGraphError(f"a tensor has the unknown data type {error}") from None
     except (
         checker.ValidationError,
         shape_inference.InferenceError,
@@ -37,6 +41,47 @@ def check_model(model: onnx.ModelProto) -> None:
         TypeError,
     ) as error:
         raise InvalidGraphError(" ".join(str(error).split())[:500]) from None
+
+
+def false_declaration(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> str:
+    """Describes a shape that the model declares for an inner tensor, but that does not hold."""
+    graph = model.graph
+    used = {name for node in nodes_in(graph.node) for name in node.input}
+    inner = (each for each in (*graph.value_info, *graph.output) if each.name in used)
+    declared = {each.name: _sizes(each) for each in inner if any(_sizes(each))}
+    if not declared:
+        return ""
+    skeleton = _skeleton(model)
+    for each in _tensor_types([*skeleton.graph.output, *skeleton.graph.value_info]):
+        each.ClearField("shape")
+    for each in skeleton.graph.input:
+        if isinstance(value := inputs.get(each.name), np.ndarray):
+            each.type.CopyFrom(
+                helper.make_tensor_type_proto(each.type.tensor_type.elem_type, value.shape)
+            )
+    try:
+        inferred = shape_inference.infer_shapes(skeleton, data_prop=True).graph
+    except shape_inference.InferenceError:
+        return ""
+    for each in (*inferred.value_info, *inferred.output):
+        real, stated = _sizes(each), declared.get(each.name)
+        if (
+            real
+            and stated
+            and (
+                len(real) != len(stated)
+                or any(a and b and a != b for a, b in zip(real, stated, strict=True))
+            )
+        ):
+            return (
+                f"it failed, but it declares {each.name!r} as {stated} though that is {real}, and "
+                "a compiler may rely on that; remove the declaration"
+            )
+    return ""
+
+
+def _sizes(declared: onnx.ValueInfoProto) -> list[int | None]:
+    return [x.dim_value if x.dim_value > 0 else None for x in declared.type.tensor_type.shape.dim]
 
 
 def _tensor_types(values: Iterable[onnx.ValueInfoProto]) -> list[onnx.TypeProto.Tensor]:

@@ -9,8 +9,8 @@ import numpy as np
 from ....graph.contents import Content
 from ....graph.errors import require
 from ...writing.aside import Aside
-from ..embedded.files import flattened
-from .judging import is_random, stored_expectations
+from .chance import random_tensors
+from .judging import UNCHECKED, stored_expectations
 from .layout import MODEL, Specimen, Value
 from .panel import EVALUATORS, Opinion, ask, differences, tolerances_for
 from .shrinking import declaration, with_outputs
@@ -33,7 +33,10 @@ class Witnesses:
         def is_right(opinion: Opinion) -> bool:
             if opinion.failure or expected is None:
                 return not opinion.failure
-            if [each.shape for each in opinion.tensors] != [each.shape for each in expected]:
+            pairs = zip(opinion.tensors, expected, strict=False)
+            if len(opinion.tensors) != len(expected) or any(
+                right is not None and tensor.shape != right.shape for tensor, right in pairs
+            ):
                 return False
             wider = list(map(np.maximum, tolerances, tolerances_for(opinion, program.specimen)))
             return not differences(opinion, expected, wider)
@@ -58,15 +61,13 @@ class Witnesses:
         (first,) = self._ask(self.names[:1], specimen).values()
         require(not first.failure, first.failure)
         tolerances = tolerances_for(first, specimen)
-        if is_random(specimen):
-            tolerances = [np.array(np.inf)] * len(tolerances)
+        random, _ = random_tensors(specimen)
         outputs = dict(zip(specimen.output_names, first.outputs, strict=True))
         _declare_outputs(specimen, outputs)
         check_model(specimen.proto)
-        owners = [name for name, value in outputs.items() for _ in flattened(value)]
         bounds = {
-            name: tolerance
-            for name, tolerance in zip(owners, tolerances, strict=True)
+            name: UNCHECKED if name in random else tolerance
+            for name, tolerance in zip(specimen.owners(first.outputs), tolerances, strict=True)
             if isinstance(outputs[name], np.ndarray)
         }
         return replace(specimen, outputs=outputs, tolerances=bounds)
