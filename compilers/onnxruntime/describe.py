@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import platform
+import sys
 import tempfile
 from typing import Any
 
 import numpy as np
 import onnx
 import onnxruntime
-from onnxruntime.capi import onnxruntime_pybind11_state as library
 
 __all__ = []  # internal
 
@@ -37,7 +37,7 @@ def main() -> None:
     NOTES.update(
         version=onnxruntime.__version__,
         package=onnxruntime.__path__[0],
-        library=library.__file__,
+        library=sys.modules["onnxruntime.capi.onnxruntime_pybind11_state"].__file__,
         python_version=platform.python_version(),
         numpy_version=np.__version__,
         onnx_version=onnx.__version__,

@@ -106,9 +106,8 @@ def test_a_stored_output_counts_though_others_are_missing(runtime_runner, tmp_pa
     ],
 )
 def test_only_what_depends_on_chance_is_unchecked(runtime_runner, tmp_path, body, checked):
-    text = (
-        f"g (float[99] x) => (float[99] y, float[?] z) <float half = {{0.5}}> {{y = Neg(x) {body}}}"
-    )
+    head = "g (float[99] x) => (float[99] y, float[?] z) <float half = {0.5}>"
+    text = f"{head} {{y = Neg(x) {body}}}"
     outcome = runtime_runner.run(case_in(save(tmp_path, text)))
     assert (outcome.verdict, outcome.checked) == ("ok", checked), outcome.message
 

@@ -17,7 +17,7 @@ from .sessions import run_session, session_options
 __all__ = []  # internal
 
 
-def by_reference(path: str, inputs: dict[str, Any]) -> list[Any]:
+def by_reference(path: str, inputs: dict[str, Any]) -> Any:
     warnings.simplefilter("ignore")
     return ReferenceEvaluator(onnx.load(path)).run(None, inputs)
 

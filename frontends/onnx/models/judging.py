@@ -109,10 +109,10 @@ def _consult(
     attempts = []
     for inputs in drawn_inputs(specimen, model.unknown_size, seed):
         drawn = replace(specimen, inputs=inputs)
-        if attempts and _shapes(drawn) != _shapes(attempts[-1][1]):
-            # Larger inputs cost more, and can only help if the smaller ones were at fault.
-            if not all(_stopped_running(opinions) for _, _, opinions in attempts):
-                break
+        # Larger inputs cost more, and can only help if the smaller ones were at fault.
+        is_larger = attempts and _shapes(drawn) != _shapes(attempts[-1][1])
+        if is_larger and not all(_stopped_running(opinions) for _, _, opinions in attempts):
+            break
         opinions = ask(EVALUATORS, drawn, files, aside)
         working = list(_working(opinions).values())
         floats = [x for each in working[:1] for x in each.tensors if "float" in x.dtype.name]
@@ -158,10 +158,13 @@ def _by_agreement(
         return _without_agreement(program, own, remark)
     (first, opinion), *rest = voters.items()
     tolerances = tolerances_for(opinion, program.specimen)
+    random, _ = random_tensors(program.specimen)
+    owners = program.specimen.owners(opinion.outputs)
+    settled = [None if x in random else y for x, y in zip(owners, opinion.tensors, strict=True)]
     disputes = [
         (position, kind, f"unchecked: {name} disagrees with {first} on output {position}: {text}")
         for name, other in rest
-        for position, (kind, text) in differences(other, opinion.tensors, tolerances).items()
+        for position, (kind, text) in differences(other, settled, tolerances).items()
     ]
     remark = disputes[0][2] if disputes else ""
     if any(kind in ("dtype", "shape") for _, kind, _ in disputes):
