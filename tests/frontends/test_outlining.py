@@ -3,9 +3,9 @@
 import numpy as np
 
 from graphcov.compilers.tvm.script import Compilation, script_and_needs
-from graphcov.frontends.relax.outlining import MAXIMUM_DEPTH, outline
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.model import Case
+from graphcov.graph.outlining import MAXIMUM_DEPTH, outline
 from graphcov.graph.tensors import Leaf
 from graphcov.graph.values import evaluate_case
 
