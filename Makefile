@@ -3,6 +3,7 @@ PYTHON ?= python3
 RELAY_PYTHON ?= $(shell for python in $(PYTHON) python3.12 python3.11; do \
 	$$python -c 'import sys; sys.exit(sys.version_info >= (3, 13))' 2> /dev/null && echo $$python && break; done)
 PIP_INSTALL = -m pip install --quiet --disable-pip-version-check
+CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 SOURCES = api compatibility compilers conf coverage experiments findings frontends generators graph runner
 PYTEST = .venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
@@ -10,7 +11,7 @@ ifeq ($(shell uname -sm),Linux x86_64)
 OTHER_TVMS = tvm25 $(if $(RELAY_PYTHON),relay)
 endif
 
-.PHONY: run compare setup relay tvm25 environments test test-slow lint wheel-check
+.PHONY: run compare setup gpu relay tvm25 environments test test-slow lint wheel-check
 
 # A short campaign. Add overrides like this: make run ARGS="generator=gencog"
 run: setup
@@ -21,12 +22,14 @@ compare: setup
 	.venv/bin/python run.py experiment=quick $(ARGS)
 
 setup: .venv/ready
+gpu: .venv/gpu-ready .venv-pocl/ready
+	@command -v oclgrind > /dev/null || echo "For races and to confirm wrong values, also install Oclgrind (Debian: apt install oclgrind)."
 relay: .venv-relay/ready
 tvm25: .venv-tvm25/ready
 
 # All that the tests need, side by side.
 environments:
-	$(MAKE) --jobs 3 setup $(OTHER_TVMS)
+	$(MAKE) --jobs 4 gpu $(OTHER_TVMS)
 
 test: environments
 	$(PYTEST) -m "not slow"
@@ -48,6 +51,17 @@ wheel-check: setup
 	.venv/bin/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[cluster,dev,nnsmith]"
 	.venv/bin/python -m compileall -q $(SOURCES)
 	touch $@
+
+.venv/gpu-ready: .venv/ready
+	.venv/bin/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[gpu]"
+	ln -sfn ../.venv-pocl .venv/pocl
+	touch $@
+
+# Only a recent PoCL has half precision. Without one, the system's or the extra's is used.
+.venv-pocl/ready:
+	@test -n "$(CONDA)" && "$(CONDA)" create --quiet --yes --prefix "$(CURDIR)/.venv-pocl" \
+		--override-channels --channel conda-forge pocl-cpu=7.1 > /dev/null && touch $@ \
+		|| echo "No PoCL 7 from conda-forge (it needs micromamba, mamba or conda), so no half precision."
 
 # The wheel is built for Python 3.10, so pip takes it only with --target. In other versions TVM
 # passes over its one compiled extension and uses ctypes.

@@ -12,7 +12,7 @@ from ..coverage.source_tree import SourceTree
 from ..frontends.writing.aside import Aside
 from ..frontends.writing.script import Script
 from ..frontends.writing.source import UnsupportedError
-from ..graph.model import Case, Model
+from ..graph.model import Case, Model, Route
 from ..graph.values import Evaluated
 from .choices import ChoiceRecording
 from .errors import ErrorRules
@@ -31,6 +31,7 @@ class Build:
     tree: SourceTree = field(default_factory=SourceTree)
     modules: tuple[str, ...] = ()  # a fork server imports these once; they load the libraries
     importer: str = ""  # a folder of `package`, whose lines are counted beside the blocks
+    is_gpu: bool = False  # whether its target is one, at which a generator may aim
     # The rest is only shown to people, or recorded.
     frontend: str = ""
     target: Any = None
@@ -79,6 +80,25 @@ class Compiler(ABC):
     def model_of(self, evaluated: Evaluated) -> Model | None:
         """The model that `write_script` makes of a graph, if any, with its right values."""
         return None
+
+    def routes(self) -> Sequence[Route]:
+        """Those among which a run chooses for each case, if it was asked to mix them."""
+        return ()
+
+    def route_of(self, case: Case) -> Route:
+        """The case's own, as far as the config leaves it open. A run records this in the case."""
+        return Route()
+
+    def along(self, route: Route) -> "Compiler":
+        """The same compiler, for this frontend and target. May raise `UnsupportedError`."""
+        return self
+
+    def target_groups(self, stage: str) -> Sequence[tuple[str, str]]:
+        """Names for the targets that a failure at this stage may concern, the widest first.
+
+        Each comes with a target on which the failure must show too. The last is for its own.
+        """
+        return [("", "")]
 
     def removable_passes(self) -> Sequence[str]:
         """Those among which a failure's culprit is sought, in the order in which they run."""

@@ -95,7 +95,7 @@ class Config:
     frontend: str = key(
         "auto",
         Role.PROTOCOL | Role.WITH_COMPILER,
-        choices=("auto", "relay", "relax", "onnx"),
+        choices=("auto", "relay", "relax", "onnx", "all"),
         argument="frontend",
     )
     protocol: str = key("stock", Role.PROTOCOL, choices=("stock", "passes", "none"))
@@ -105,7 +105,7 @@ class Config:
     disabled_passes: list[str] | None = key(
         None, _HOW_COMPILED | Role.TEXTS, argument="disabled_passes"
     )
-    sanitizer: str = key("none", _HOW_COMPILED, choices=("none", "lsan"))
+    sanitizer: str = key("none", _HOW_COMPILED, choices=("none", "lsan", "oclgrind"))
     tvm: TvmConfig = field(default_factory=TvmConfig)
     coverage: CoverageConfig = field(default_factory=CoverageConfig)
     sandbox: SandboxConfig = field(default_factory=SandboxConfig)

@@ -41,6 +41,7 @@ class Finding:
     indices: list[int] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
     awaits_reduction: bool = False
+    targets: list[str] = field(default_factory=list)  # those that its cases named
     _drawn: Graph | Model | None = field(default=None, init=False, repr=False)
 
     @classmethod
@@ -52,10 +53,14 @@ class Finding:
                 pattern = re.compile(re.escape(str(signature)))
                 known = KnownIssue(pattern, data["known"], data["link"])
             facts = {key: data[key] for key in (*FACTS, *data.keys() & {"culprit_pass"})}
-            rest = data["indices"], facts, data["awaits_reduction"]
+            rest = data["indices"], facts, data["awaits_reduction"], data.get("targets", [])
         except (ValueError, LookupError, TypeError) as error:
             raise InputError(f"{folder / SUMMARY} is damaged ({error!r})") from None
         return cls(signature, folder, read_case(folder / "original.json"), known, *rest)
+
+    def count(self, index: int, case: Case) -> None:
+        self.indices.append(index)
+        self.targets = sorted({*self.targets, case.route.target} - {""})
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -65,18 +70,20 @@ class Finding:
             "indices": self.indices,
             "parts": vars(self.signature),
             **self.facts,
+            **({"targets": self.targets} if self.targets else {}),
             "awaits_reduction": self.awaits_reduction,
             **({"known": self.known.name, "link": self.known.link} if self.known else {}),
         }
 
     def write(self, reducer: Search, runner: Runner, outcome: Outcome) -> None:
         """Writes every file for the reducer's case, to which `outcome` belongs."""
-        case, compiler = reducer.case, runner.compiler
+        case, compiler = reducer.case, runner.compiler_for(reducer.case)
         subject = culprit_of(case) if case.vertices <= 4 else f"{case.vertices} operators"
         symptom = self.signature.message if outcome.difference else outcome.headline[:160]
         blamed = f" after {reducer.culprit_pass}" if reducer.culprit_pass else ""
+        place = f" on {self.signature.target}" if self.signature.target else ""
         self.facts = {
-            "title": f"{subject}{blamed}: {symptom}",
+            "title": f"{subject}{blamed}{place}: {symptom}",
             **({"culprit_pass": reducer.culprit_pass} if blamed else {}),
             "vertices": case.vertices,
             "original_vertices": self.original.vertices,
@@ -128,6 +135,7 @@ class Finding:
         listed = "".join(f"- {line}\n" for line in environment if line)
         places = {
             "stage": outcome.stage,
+            "target": self.signature.target and compiler.route_of(self.original).target,
             "pipeline": outcome.pipeline,
             "pass": self.facts.get("culprit_pass") or outcome.compiler_pass,
             "source": outcome.location,

@@ -34,6 +34,7 @@ class Reducer(Search):
             self._find_mistyped_operand()
         if not needs_culprit(self.outcome):
             return symptom_of(self.outcome)
+        self.target_group()  # reduction is quicker without an emulator
         if self.outcome.wrong_outputs and self._is_enabled:
             self._find_first_wrong_node()
         is_complete = self._shrink(STRUCTURE)
@@ -64,9 +65,8 @@ class Reducer(Search):
         for position in kinds.values():
             if self._is_late:
                 return
-            alone = Case(
-                surgery.with_nodes(graph, {position}, self._current.tensors), self.case.seed
-            )
+            single = surgery.with_nodes(graph, {position}, self._current.tensors)
+            alone = Case(single, self.case.seed, route=self.case.route)
             if (outcome := self._run(alone)).difference == "dtype":
                 self._current, self.outcome = evaluate_case(alone), outcome
                 self._pipeline = outcome.pipeline
@@ -100,14 +100,17 @@ class Reducer(Search):
 
 def reducer_for(runner: Runner, case: Case, outcome: Outcome, seconds: float) -> Search:
     """A graph that the compiler got as a model is reduced as one, so both get one signature."""
-    if case.model is None and not runner.compiler.model_format:
+    case = replace(case, route=runner.compiler.route_of(case))
+    compiler = runner.compiler_for(case)
+    if case.model is None and not compiler.model_format:
         return Reducer(runner, case, outcome, seconds)
     # Importing onnx takes a second, which other runs need not pay.
     from .model_reduction import ModelReducer
 
-    model = case.model or runner.compiler.model_of(runner.evaluate(case))
+    model = case.model or compiler.model_of(runner.evaluate(case))
     assert model
-    return ModelReducer(runner, Case.of_model(model, case.seed, case.passes), outcome, seconds)
+    written = replace(Case.of_model(model, case.seed, case.passes), route=case.route)
+    return ModelReducer(runner, written, outcome, seconds)
 
 
 def _is_well_typed(graph: Graph) -> bool:

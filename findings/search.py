@@ -6,7 +6,9 @@ import json
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
+from ..frontends.writing.source import UnsupportedError
 from ..graph.case_json import case_to_json
 from ..graph.model import Case
 from ..runner.cases import Runner
@@ -49,6 +51,22 @@ class Search(ABC):
     def _is_sound(self, candidate: Case) -> bool:
         """A last check of a candidate that failed alike."""
         return True
+
+    def target_group(self) -> str:
+        """Names the targets that the failure concerns. It leaves one that plays no part."""
+        *wider, (own, _) = self._runner.compiler_for(self.case).target_groups(self.outcome.stage)
+        for name, target in wider if self._is_enabled else ():
+            moved = replace(self.case, route=replace(self.case.route, target=target))
+            try:
+                outcome = self._runner.along(moved.route).run(moved, pipeline=self._pipeline)
+            except UnsupportedError:
+                continue
+            if outcome.failed and symptom_of(outcome) == symptom_of(self.outcome):
+                if not name and self._runner.compiler.route_of(moved) == moved.route:
+                    self._accept(moved)
+                    self.outcome = outcome
+                return name
+        return own
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:

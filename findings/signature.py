@@ -30,6 +30,7 @@ class Signature:
     location: str = ""
     message: str = ""
     culprit: str = ""
+    target: str = ""  # empty if it shows on this CPU too
 
     def __str__(self) -> str:
         return " | ".join(filter(None, vars(self).values()))
@@ -60,8 +61,10 @@ def symptom_of(outcome: Outcome) -> Signature:
 
 
 def needs_culprit(outcome: Outcome) -> bool:
-    """A wrong result, or a crash in generated code, looks the same whatever caused it."""
-    return outcome.verdict == "mismatch" or (outcome.verdict, outcome.stage) == ("crash", "run")
+    """A wrong result, or a fault in generated code, looks the same whatever caused it."""
+    is_crash = (outcome.verdict, outcome.stage) == ("crash", "run")
+    is_in_kernel = outcome.verdict in ("error", "crash") and outcome.stage == "kernels"
+    return outcome.verdict == "mismatch" or is_crash or is_in_kernel
 
 
 def culprit_of(case: Case) -> str:

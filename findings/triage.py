@@ -8,6 +8,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -173,16 +174,26 @@ class Triage:
         self, index: int, case: Case, signature: Signature, reducer: Search
     ) -> Finding | None:
         """Returns the finding if it is new, and so worth reducing."""
-        if signature in self.findings:
-            self.findings[signature].indices.append(index)
-            self.findings[signature].write_summary()
+        signature = self._with_target(signature, reducer)
+        if earlier := self.findings.get(signature):
+            earlier.count(index, case)
+            earlier.write_summary()
             return None
         known = find_known(self._issues, signature, reducer.outcome)
         folder = self._run_folder / ("known" if known else "findings") / signature.identifier
-        finding = Finding(signature, folder, case, known, [index], awaits_reduction=not known)
+        finding = Finding(signature, folder, case, known, awaits_reduction=not known)
+        finding.count(index, case)
         finding.write(reducer, self._runner, reducer.outcome)
         self.findings[signature] = finding
         return None if known else finding
+
+    def _with_target(self, signature: Signature, reducer: Search) -> Signature:
+        """One message from one place is one bug on any target. A wrong value need not be."""
+        if not signature.culprit:
+            for each in self.findings:
+                if replace(each, target="") == signature:
+                    return each
+        return replace(signature, target=reducer.target_group())
 
     def _reduce_further(self, finding: Finding) -> None:
         case = read_case(finding.folder / "case.json")

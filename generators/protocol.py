@@ -34,6 +34,7 @@ class Conditions:
 
     passes: tuple[str, ...] = ()
     supports: Callable[[Case], bool] = lambda _: True  # whether the compiler can take a case
+    is_gpu: bool = False  # whether cases are compiled for one
 
 
 class ExhaustedError(Exception):

@@ -1,6 +1,7 @@
 """A case as JSON data. docs/formats.md describes the format."""
 
 import base64
+import json
 import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import asdict, replace
@@ -12,7 +13,7 @@ import numpy as np
 from .contents import Content
 from .errors import InvalidGraphError, describe_unknown, require
 from .limits import check_limits, check_sizes, check_tensor
-from .model import Case, Graph, Model, Node, is_file_name
+from .model import Case, Graph, Model, Node, Route, is_file_name
 from .operators.attributes import at_least, axis_in, integer, is_list, one_of, real
 from .operators.structure import SYMBOLS
 from .passes import check_passes
@@ -20,6 +21,7 @@ from .tensors import DTYPES, FLOATS, Draw, Edit, EditKind, Leaf, TensorType
 
 FORMAT = 1
 MODEL_FORMATS = ("onnx",)
+FRONTENDS = ("relax", "relay", "onnx")
 # Larger tensors are stored as bytes, which are a quarter of the size and far quicker to read.
 MAXIMUM_LISTED_VALUES = 1024
 
@@ -33,6 +35,8 @@ def case_to_json(case: Case) -> dict[str, Any]:
         "passes": list(case.passes),
         "seed": case.seed,
         "origin": case.origin,
+        "frontend": case.route.frontend,
+        "target": target_from_text(case.route.target),
     }
     return {
         "format": FORMAT,
@@ -91,7 +95,7 @@ def case_from_json(data: Any, *, recorded: bool = False, folder: Path | None = N
     such through. It is read, so that its run opens, and is `invalid` when it runs. `folder` is
     that of the case's file, from which a model's stored files are found.
     """
-    shared = ("format", "passes", "seed", "origin")
+    shared = ("format", "passes", "seed", "origin", "frontend", "target")
     has_model = isinstance(data, dict) and "model" in data
     if has_model:
         _check_keys(data, ("model",), shared)
@@ -108,7 +112,26 @@ def case_from_json(data: Any, *, recorded: bool = False, folder: Path | None = N
     check_passes(passes)
     require(isinstance(data.get("origin", ""), str), "origin must be text")
     seed = _at("seed", at_least(0), data.get("seed", 0))
-    return replace(case, seed=seed, passes=passes, origin=data.get("origin", ""))
+    origin, route = data.get("origin", ""), _route(data)
+    return replace(case, seed=seed, passes=passes, origin=origin, route=route)
+
+
+def target_as_text(target: str | Mapping[str, Any]) -> str:
+    return target if isinstance(target, str) else json.dumps(dict(target), sort_keys=True)
+
+
+def target_from_text(text: str) -> str | dict[str, Any]:
+    try:
+        return json.loads(text) if text.startswith("{") else text
+    except ValueError:  # the compiler will say what is wrong with it
+        return text
+
+
+def _route(data: Mapping[str, Any]) -> Route:
+    target = data.get("target", "")
+    require(isinstance(target, str | dict), "target must be a name or an object")
+    frontend = _at("frontend", one_of(*FRONTENDS), data["frontend"]) if "frontend" in data else ""
+    return Route(frontend, target_as_text(target))
 
 
 def _graph(data: Mapping[str, Any]) -> Graph:

@@ -12,6 +12,8 @@ __all__ = []  # internal
 WIDEST_TOLERANCE = 0.25
 # A case with less than this share of its values checked says little about the compiler's results.
 BARELY_CHECKED = 0.5
+# How the message of an `ok` case starts if nothing here could run its code.
+COMPILED_ONLY = "compiled only"
 
 
 def sizes_of(tensor: Bounded) -> np.ndarray:

@@ -110,6 +110,14 @@ def is_file_name(name: str) -> bool:
 
 
 @dataclass(frozen=True)
+class Route:
+    """The frontend and the target that a case chose. An empty one leaves that to the compiler."""
+
+    frontend: str = ""
+    target: str = ""  # a name, or a JSON object
+
+
+@dataclass(frozen=True)
 class Case:
     """A graph with all that decides its run. `origin` is a note for people.
 
@@ -121,6 +129,7 @@ class Case:
     passes: tuple[str, ...] = ()
     origin: str = ""
     model: Model | None = None
+    route: Route = Route()
 
     @classmethod
     def of_model(
@@ -135,6 +144,11 @@ class Case:
     @property
     def vertices(self) -> int:
         return len(self.operators)
+
+    @property
+    def has_chosen_passes(self) -> bool:
+        """If not, `protocol=passes` draws some."""
+        return bool(self.passes or (self.model and self.model.is_generated))
 
     @property
     def contents(self) -> list[Content]:

@@ -17,6 +17,7 @@ from .tensors import FLOATS
 
 RELAX, RELAY, BOTH = ("relax",), ("relay",), ("relax", "relay")
 IMPORT, SESSION = ("onnx",), ("onnxruntime",)  # options of TVM's importer; of ONNX Runtime
+CPU, GPU = ("cpu",), ("gpu",)
 FLAG, SEED = (False, True), range(2**16)
 # The order in which passes apply: on the graph as it was built, on operators, on kernels.
 ORIGINAL, OPERATORS, KERNELS = range(3)
@@ -34,6 +35,10 @@ PRIMITIVES = (
     *("compute_inline", "reverse_compute_inline", "fuse_reduction_epilogue", "decompose_reduction"),
     *("rfactor", "decompose_padding", "pad_einsum", "blockize", "storage_align"),
     *("set_scope", "transform_layout", "transform_block_layout", "reorder_block_iter_var"),
+)
+GPU_RULES = (
+    *("Matmul", "GEMV", "LowBatchGEMV", "Reduction", "GeneralReduction", "RMSNorm", "Transpose"),
+    "Fallback",
 )
 DIFFERENTIABLE = {
     *("add", "subtract", "multiply", "divide", "power", "maximum", "minimum", "triu", "abs", "cos"),
@@ -54,6 +59,7 @@ class Pass:
     phase: int = OPERATORS
     fits: Callable[[Graph], bool] = lambda _: True
     needs: str = ""
+    devices: Sequence[str] = (*CPU, *GPU)
 
 
 def _is_static(graph: Graph) -> bool:
@@ -122,12 +128,18 @@ _PLAIN = {
 }
 PASSES: dict[str, Pass] = {
     **{name: Pass(frontends) for frontends, names in _PLAIN.items() for name in names},
-    **{f"Schedule.{name}": Pass(options={"seed": SEED}, phase=KERNELS) for name in PRIMITIVES},
+    # A kernel cannot raise an error. A schedule that binds no threads cannot run on a GPU.
+    "Config.instrument_bound_checkers": Pass(devices=CPU),
+    **{
+        f"Schedule.{name}": Pass(RELAX, {"seed": SEED}, KERNELS, devices=CPU) for name in PRIMITIVES
+    },
+    **{f"DLight.{name}": Pass(phase=KERNELS, devices=GPU) for name in GPU_RULES},
+    "BindThreads": Pass(RELAX, {"seed": SEED}, KERNELS, devices=GPU),
     "MetaSchedule": Pass(options={"seed": SEED}, phase=KERNELS),
     "Session.Threads": Pass(SESSION, {"count": (2, 3)}),
     "Session.SaveAndLoad": Pass(SESSION, {"format": ("onnx", "ort")}),
-    "DLight": Pass(phase=KERNELS),
-    "Processor": Pass(BOTH, {"name": tuple(PROCESSORS)}),
+    "DLight": Pass(phase=KERNELS, devices=CPU),
+    "Processor": Pass(BOTH, {"name": tuple(PROCESSORS)}, devices=CPU),
     "ConvertLayout": Pass(BOTH, {"layout": ("NHWC", "NCHW")}),
     "ConvertToDataflow": Pass(options={"min_size": (2, 1, 4)}),
     "FuseOps": Pass(options={"fuse_opt_level": (-1, 0, 1, 2)}),

@@ -16,7 +16,7 @@ from ..frontends.writing.script import Script
 from ..frontends.writing.source import UnsupportedError
 from ..graph.errors import InvalidGraphError
 from ..graph.limits import check_limits
-from ..graph.model import Case
+from ..graph.model import Case, Route
 from ..graph.passes import check_passes, name_of
 from ..graph.values import Evaluated, evaluate_case
 from .aside import AsidePools
@@ -79,6 +79,15 @@ class Runner:
         twin.compiler = self.compiler.without_passes(names)
         return twin
 
+    def along(self, route: Route) -> Self:
+        """It shares this one's servers, and takes every case this way."""
+        twin = copy.copy(self)
+        twin.compiler = self.compiler.along(route)
+        return twin
+
+    def compiler_for(self, case: Case) -> Compiler:
+        return self.compiler.along(self.compiler.route_of(case))
+
     @property
     def floor(self) -> np.ndarray:
         """After `start`: the units that loading the compiler covers."""
@@ -110,19 +119,22 @@ class Runner:
     def write(self, case: Case, *, pipeline: str = "") -> Script:
         """Raises `InvalidGraphError`, or `UnsupportedError` if the compiler lacks what it needs."""
         check_passes(case.passes)
+        compiler = self.compiler_for(case)
         try:
             if case.model:
-                script = self.compiler.write_model_script(case, self.aside, pipeline)
+                script = compiler.write_model_script(case, self.aside, pipeline)
             else:
-                script = self.compiler.write_script(self.evaluate(case), pipeline)
+                script = compiler.write_script(self.evaluate(case), pipeline)
         except MemoryError:
             raise InvalidGraphError("the reference result ran out of memory") from None
         if sum(each.size for each in set(script.stored)) >= self.sandbox.scratch_mb * MEBIBYTE:
             raise InvalidGraphError("the model is too large to unpack; raise sandbox.scratch_mb")
         # A script that silently left a pass out would pass for a test of it.
         named = set(map(name_of, case.passes))
-        if named and (lacking := named.difference(self.compiler.passes())):
-            raise UnsupportedError(f"{self.compiler.title} has no pass {min(lacking)}")
+        if named and (lacking := named.difference(compiler.passes())):
+            target = compiler.route_of(case).target
+            place = f" for {target}" if target else ""
+            raise UnsupportedError(f"{compiler.title} has no pass {min(lacking)}{place}")
         return script
 
     def script(self, case: Case, *, pipeline: str = "") -> str:
@@ -165,7 +177,7 @@ class Runner:
             outcome = replace(outcome, verdict="invalid", message=script.excuse, gist="")
         return replace(
             outcome,
-            message=script.remark if outcome.verdict == "ok" else outcome.message,
+            message=outcome.message or (script.remark if outcome.verdict == "ok" else ""),
             checked=script.checked if _has_compared_values(outcome) else 0.0,
             seconds={"reference": prepared, **outcome.seconds},
         )

@@ -17,7 +17,7 @@ class Outcome:
     verdict: str
     message: str = ""
     log: str = ""
-    stage: str = ""  # load, build, compile, run, check or leaks
+    stage: str = ""  # load, build, compile, source, run, kernels, check or leaks
     pipeline: str = ""
     compiler_pass: str = ""
     location: str = ""  # in the compiler's source tree, as file:line

@@ -44,7 +44,7 @@ def judge(answer: Answer, sandbox: Sandbox, errors: ErrorRules) -> Outcome:
         idle = replace(outcome, verdict="unsupported", message=message, not_applied=not_applied)
         return with_gist(idle, errors)
     else:
-        return outcome
+        return replace(outcome, message="; ".join(answer.get("remarks", ())))
     if failure.failed:
         failure = replace(failure, not_applied=not_applied)
     return with_gist(failure, errors)

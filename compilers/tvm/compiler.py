@@ -1,5 +1,7 @@
 """TVM behind the compiler protocol."""
 
+import contextlib
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -9,7 +11,9 @@ from typing import TYPE_CHECKING, Any, Self
 from ...frontends.writing.aside import Aside
 from ...frontends.writing.script import Script
 from ...frontends.writing.source import UnsupportedError
-from ...graph.model import Case, Model
+from ...graph.case_json import target_as_text, target_from_text
+from ...graph.errors import InputError
+from ...graph.model import Case, Model, Route
 from ...graph.passes import IMPORT, ORIGINAL, PASSES
 from ...graph.tensors import DTYPES
 from ...graph.values import Evaluated
@@ -20,14 +24,18 @@ from .installation import FIXES, LEVELS, Installation
 from .interpreter import TvmInterpreter, is_source_tree
 from .kernel_diff.comparison import compare_choices, recording_appendix
 from .passes import needs_of
-from .probe import check_disabled_passes, check_target, pass_names, probe
+from .probe import check_disabled_passes, pass_names, probe
 from .script import Compilation, script_and_needs
 from .sources import SOURCES
+from .targets import GPU_KINDS, MIXED, destination_of, for_relax, lacking_dtypes
+from .tools import OCLGRIND_FIX, Tools
 
 if TYPE_CHECKING:
     from .onnx_script import Importing
 
 __all__ = []  # internal
+
+ALL = "all"  # as a frontend or a target: each case has its own
 
 
 class Tvm(Compiler):
@@ -47,10 +55,16 @@ class Tvm(Compiler):
         levels: Sequence[int] = LEVELS,
         llvm_level: int | None = None,
         disabled_passes: Sequence[str] | None = None,
+        sanitizer: str = "none",
     ) -> None:
         super().__init__(python=python)
         self._root, self._build_folder = root, build_folder
-        self._target, self._frontend, self._levels = target, frontend, levels
+        self._mixes_targets, self._mixes_frontends = target == ALL, frontend == ALL
+        self._target = None if self._mixes_targets else target
+        self._frontend = "auto" if self._mixes_frontends else frontend
+        self._levels, self._sanitizer = levels, sanitizer
+        self._others: dict[Route, Tvm] = {}
+        self._lock = threading.Lock()
         self.model_format = "onnx" if frontend == "onnx" else ""
         self._llvm_level, self._disabled_passes = llvm_level, disabled_passes
 
@@ -71,41 +85,130 @@ class Tvm(Compiler):
         return probe(self.interpreter)
 
     @cached_property
+    def tools(self) -> Tools:
+        return Tools.find(self.interpreter)
+
+    @cached_property
     def compilation(self) -> Compilation:
-        if self._target:
-            check_target(self.installation, self._frontend, self._target)
+        tvm, target, destination = self.installation, self._target, None
+        if target:
+            is_relax = tvm.compilation(self._frontend).ir == "relax"
+            target = for_relax(target) if is_relax else target
+            destination = destination_of(tvm, self.tools, target)
         if self._disabled_passes:
-            check_disabled_passes(self.installation, self._frontend, self._disabled_passes)
-        return self.installation.compilation(
+            check_disabled_passes(tvm, self._frontend, self._disabled_passes)
+        compilation = tvm.compilation(
             self._frontend,
             levels=self._levels,
             disabled_passes=self._disabled_passes,
-            target=self._target,
+            target=target,
             llvm_level=self._llvm_level,
+            destination=destination,
         )
+        return replace(compilation, is_sanitized=self._sanitizer == "oclgrind")
+
+    @cached_property
+    def _lacking_dtypes(self) -> Sequence[str]:
+        is_gpu = self.compilation.destination.is_gpu
+        return lacking_dtypes(self.installation, self.compilation) if is_gpu else ()
 
     def probe(self) -> Build:
         tvm, compilation = self.installation, self.compilation
+        self._check_sanitizer()
+        used = [compilation, *(self.along(route).compilation for route in self.routes())]
+        imports = any(each.frontend == "onnx" for each in used)
         return Build(
             version=tvm.version,
             package=tvm.package,
             libraries=tvm.libraries,
             tree=SOURCES,
-            modules=compilation.modules,
-            importer="relax/frontend/onnx/" if self.model_format else "",
-            frontend=compilation.frontend,
+            modules=tuple(dict.fromkeys(name for each in used for name in each.modules)),
+            importer="relax/frontend/onnx/" if imports else "",
+            frontend=ALL if self._mixes_frontends else compilation.frontend,
             target=compilation.target,
+            is_gpu=compilation.destination.is_gpu,
             backend=f"LLVM {tvm.llvm}",
             runtime=f"Python {tvm.python_version}, NumPy {tvm.numpy_version}",
-            versions=tvm.versions | ({"tvm_onnx": tvm.onnx_version} if self.model_format else {}),
+            versions=tvm.versions | ({"tvm_onnx": tvm.onnx_version} if imports else {}),
         )
+
+    def _check_sanitizer(self) -> None:
+        if self._sanitizer != "oclgrind":
+            return
+        if self._target and not self.compilation.destination.is_gpu:
+            raise InputError("sanitizer=oclgrind checks OpenCL kernels; add tvm.target=opencl")
+        if not self.tools.oclgrind:
+            raise InputError(f"sanitizer=oclgrind needs Oclgrind; {OCLGRIND_FIX}")
+        if not self.tools.has_pocl:
+            raise InputError(f"sanitizer=oclgrind needs pyopencl and PoCL; {self.tools.fix}")
+
+    def routes(self) -> list[Route]:
+        if not (self._mixes_frontends or self._mixes_targets):
+            return []
+        ir, features = self.compilation.ir, self.installation.features
+        frontends = [ir, *(["onnx"] if ir == "relax" and "onnx" in features else [])]
+        targets = MIXED if ir == "relax" else MIXED[:1]
+        routes = []
+        for frontend in frontends if self._mixes_frontends else [""]:
+            for target in targets if self._mixes_targets else [self._own_route.target]:
+                with contextlib.suppress(UnsupportedError):
+                    self.along(Route(frontend, target))
+                    routes.append(Route(frontend, target))
+        return routes
+
+    @property
+    def _own_route(self) -> Route:
+        is_elsewhere = self._target and self.compilation.destination.mode != "native"
+        return Route(target=target_as_text(self._target or "") if is_elsewhere else "")
+
+    def route_of(self, case: Case) -> Route:
+        frontend = case.route.frontend and ("onnx" if case.model else case.route.frontend)
+        return Route(
+            frontend if self._frontend == "auto" else "",
+            self._own_route.target if self._target else case.route.target,
+        )
+
+    def along(self, route: Route) -> "Tvm":
+        if route == self._own_route:
+            return self
+        with self._lock:
+            if route not in self._others:
+                self._others[route] = self._other(route)
+            return self._others[route]
+
+    def _other(self, route: Route) -> "Tvm":
+        target = target_from_text(route.target) or self._target
+        other = Tvm(
+            target=None if target == "llvm" else target,
+            frontend=route.frontend or self._frontend,
+            levels=self._levels,
+            llvm_level=self._llvm_level,
+            disabled_passes=self._disabled_passes,
+            sanitizer=self._sanitizer,
+        )
+        other.interpreter, other.installation = self.interpreter, self.installation
+        other.tools = self.tools
+        try:
+            other.build = other.probe()
+        except InputError as error:
+            raise UnsupportedError(str(error)) from None
+        return other
+
+    def target_groups(self, stage: str) -> list[tuple[str, str]]:
+        own = self.compilation.destination
+        if own.mode == "native":
+            return [("", "")]
+        kinds = GPU_KINDS if own.is_gpu and stage == "compile" else ()
+        return [("", "llvm"), *(("gpu", x) for x in kinds if x != own.name), (own.name, "")]
 
     def write_script(self, evaluated: Evaluated, pipeline: str = "") -> Script:
         tvm, compilation = self.installation, self._only(pipeline)
+        dtypes = {tensor.dtype for tensor in evaluated.case.graph.types.values()}
+        if dtypes - {"float32"} and (lacking := dtypes.intersection(self._lacking_dtypes)):
+            raise UnsupportedError(f"{compilation.destination.name} lacks {min(lacking)} here")
         if self.model_format:
             return self._importing().write_script(evaluated, compilation)
         script, needs = script_and_needs(evaluated, compilation)
-        dtypes = {tensor.dtype for tensor in evaluated.case.graph.types.values()}
         if missing := tvm.missing(compilation.frontend, needs | dtypes):
             raise UnsupportedError(f"TVM {tvm.version} lacks {', '.join(missing)}")
         return script
@@ -130,6 +233,10 @@ class Tvm(Compiler):
     def passes(self) -> tuple[str, ...]:
         tvm, ir = self.installation, self.compilation.ir
         names = [name for name, entry in PASSES.items() if ir in entry.frontends]
+        destination = self.compilation.destination
+        device = "gpu" if destination.is_gpu else "cpu"
+        names = [name for name in names if device in PASSES[name].devices]
+        names = [name for name in names if name != "Processor" or destination.mode == "native"]
         names = [name for name in names if not tvm.missing(ir, needs_of(name, ir))]
         if self.model_format:  # those with an oracle of their own need the graph
             names = [name for name in names if PASSES[name].phase != ORIGINAL]
@@ -141,7 +248,7 @@ class Tvm(Compiler):
 
     def describe(self) -> list[tuple[str, str]]:
         tvm, compilation = self.installation, self.compilation
-        lacking = tvm.missing(compilation.frontend, DTYPES)
+        lacking = sorted({*tvm.missing(compilation.frontend, DTYPES), *self._lacking_dtypes})
         unsupported = f"; unsupported: {', '.join(lacking)}" if lacking else ""
         return [
             ("TVM", f"{tvm.version} in {tvm.package}, on Python {tvm.python_version}"),
@@ -156,7 +263,9 @@ class Tvm(Compiler):
                 if ir not in tvm.features
             ),
             ("LLVM", f"{tvm.llvm}, target {compilation.target}"),
+            *([("", remark)] if (remark := compilation.destination.remark) else []),
             ("dtypes", f"{len(DTYPES) - len(lacking)} of {len(DTYPES)}{unsupported}"),
+            *(self.tools.describe() if compilation.ir == "relax" else ()),
         ]
 
     def choice_recording(self) -> ChoiceRecording:

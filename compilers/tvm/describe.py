@@ -23,6 +23,19 @@ def locate() -> dict[str, Any]:
     return {"origins": [spec and spec.origin for spec in specs]}
 
 
+def gpu_packages() -> dict[str, Any]:
+    opencl, nvidia = map(importlib.util.find_spec, ("pyopencl", "nvidia"))
+    folders = (nvidia and nvidia.submodule_search_locations) or ()
+    needed = ("lib/libnvrtc.so.13", "include/cuda_runtime.h", "include/cccl")
+    has_wheels = any(all(Path(x, "cu13", each).exists() for each in needed) for x in folders)
+    has_bindings = importlib.util.find_spec("cuda") and importlib.util.find_spec("cuda.bindings")
+    return {
+        "prefix": sys.prefix,
+        "pyopencl": str(Path(opencl.origin).parent) if opencl and opencl.origin else "",
+        "has_nvrtc": bool(has_wheels and has_bindings),
+    }
+
+
 def describe() -> dict[str, Any]:
     tvm: Any = importlib.import_module("tvm")
     has_llvm = tvm.get_global_func("target.build.llvm", True) is not None
@@ -137,6 +150,6 @@ def _names_within(step: Any) -> set[str]:
 
 if __name__ == "__main__":
     del sys.path[0]  # graphcov's own folder must not shadow anything that TVM imports
-    questions = {"locate": locate, "describe": describe, "pass_names": pass_names}
+    questions = {each.__name__: each for each in (locate, gpu_packages, describe, pass_names)}
     print("\n" + json.dumps(questions[sys.argv[1]]()), flush=True)
     os._exit(0)  # an instrumented TVM would write its counters

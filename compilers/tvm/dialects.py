@@ -24,28 +24,27 @@ class Dialect:
     statements: Callable[[Graph, dict[str, tuple[Code, Code]], Calls], list[str]]
     step: str
     template: str
+    weights: str = ""  # the arguments after the inputs
+    arrays: str = "[output.numpy() for output in outputs]"
 
 
-# How Relax compiles the module from `build`, up to the call.
+# How Relax compiles the module from `build`. Its `Destination` says what happens then.
 RELAX_RUN = """\
 def transform(module):
 $steps
 
 
 def run(pipeline, monitor, instruments=()):
-    monitor.stage("build", pipeline)
-    module, target = build(), tvm.target.Target(TARGET)
+$preparation
+    module, target = build(), $target
     monitor.stage("compile", pipeline)
     instruments = [pass_tracer(monitor), *instruments]
-    with tvm.transform.PassContext(2, [], DISABLED_PASSES, instruments, $config):
+    with ${recording}tvm.transform.PassContext(2, [], DISABLED_PASSES, instruments, $config):
         with target:
             module = transform(module)
         passes = relax.get_default_pipeline(target) if pipeline == "fused" else "default"
         executable = relax.build(module, target, relax_pipeline=passes, exec_mode=$mode)
-    monitor.stage("run", pipeline)
-    # The pool would hand the last pipeline's results to this one as fresh memory.
-    tvm.get_global_func("vm.builtin.memory_manager.clear")()
-    machine = relax.VirtualMachine($executable, tvm.cpu())
+$execution
 """
 
 RELAX = Dialect(
@@ -63,12 +62,7 @@ $statements
 
 
 """
-    + RELAX_RUN
-    + """\
-    with poisoned_memory():
-        outputs = machine["main"](*map(tvm.runtime.tensor, INPUTS.values()))
-    return [output.numpy() for output in outputs]
-""",
+    + RELAX_RUN,
 )
 
 RELAY = Dialect(

@@ -21,6 +21,11 @@ STATED_LIMIT = re.compile(
     r"|to have float dtype|must be float",
     re.IGNORECASE,
 )
+# WGSL has no such types, and Metal has no float64. Their code generators say so.
+LACKING_TYPE = re.compile(
+    r"CodeGenWebGPU: (do not support [iu]64|only support f16 or f32)"
+    r"|Cannot convert type float64(x\d+)? to Metal type"
+)
 # An importer also says so when it needs to know a value or a shape at import time.
 IMPORTER = "tvm/relax/frontend/"
 NEEDS_CONSTANT = re.compile(
@@ -52,6 +57,7 @@ class TvmErrorRules(ErrorRules):
                 (is_importer or OPERATOR_OWN_CODE.match(location))
                 and STATED_LIMIT.search(text[:500])
             )
+            or LACKING_TYPE.search(text[:500])
             or (is_importer and NEEDS_CONSTANT.search(text[:500]))
         )
         diagnosis = Diagnosis(message=text, is_refusal=is_refusal, location=location)

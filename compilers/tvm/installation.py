@@ -9,6 +9,7 @@ from typing import Any
 from ...coverage.identity import identify
 from ...coverage.protocol import Subject
 from ...graph.errors import InputError, describe_unknown
+from .destinations import Destination
 from .interpreter import TvmInterpreter
 from .passes import with_target_option
 from .script import Compilation
@@ -74,6 +75,7 @@ class Installation:
         disabled_passes: Sequence[str] | None = None,
         target: str | Mapping[str, Any] | None = None,
         llvm_level: int | None = None,
+        destination: Destination | None = None,
     ) -> Compilation:
         if frontend == "auto":
             frontend = next(iter(self.features))
@@ -87,18 +89,24 @@ class Installation:
         if disabled_passes is None:
             disabled_passes = RELAY_DISABLED_PASSES if is_relay else ()
         target = target or self.target
-        if llvm_level == 0 and not any(map(shutil.which, ("g++", "gcc", "clang++", "clang"))):
+        destination, host = destination or Destination(), self.target
+        is_linked = llvm_level == 0 and destination.mode == "native"
+        if is_linked and not any(map(shutil.which, ("g++", "gcc", "clang++", "clang"))):
             raise InputError(
                 "llvm_level=0 links each module, so it needs gcc or clang; install one"
             )
-        if llvm_level is not None:
+        if llvm_level is not None and destination.is_gpu:
+            host = with_target_option(host, "opt-level", llvm_level)
+        elif llvm_level is not None and (destination.mode == "native" or destination.checker):
             target = with_target_option(target, "opt-level", llvm_level)
+        # A GPU's kernels get their threads from its default pipeline, so there is no other.
+        pipelines = ("fused",) if destination.is_gpu else ("unfused", "fused")
         return Compilation(
             frontend=frontend,
-            pipelines=tuple(f"level {level}" for level in levels)
-            if is_relay
-            else ("unfused", "fused"),
+            pipelines=tuple(f"level {level}" for level in levels) if is_relay else pipelines,
             target=target,
             disabled_passes=tuple(disabled_passes),
-            is_linked=llvm_level == 0,
+            is_linked=is_linked,
+            destination=destination,
+            host=host,
         )

@@ -16,8 +16,7 @@ from ...graph.model import Case, Model
 from ...graph.passes import IMPORT, ORIGINAL, PASSES, name_of
 from ...graph.values import Evaluated
 from .dialects import RELAX, RELAX_RUN
-from .passes import plan_passes
-from .script import HELPERS, Compilation, compiling_code, constants_of, with_launch
+from .script import HELPERS, Compilation, compiling_code, constants_of, finished
 
 __all__ = []  # internal
 
@@ -34,11 +33,9 @@ $statements
 
 
 """
-    + RELAX_RUN
-    + """\
-    with poisoned_memory():
-        return arrays_in(machine["main"](*map(tvm.runtime.tensor, INPUTS.values()), *WEIGHTS))
-""",
+    + RELAX_RUN,
+    weights=", *WEIGHTS",
+    arrays="arrays_in(outputs)",
 )
 IMPORTS = ("import tvm", "from tvm import relax", "from tvm.relax.frontend.onnx import from_onnx")
 OPTIONS = {
@@ -77,13 +74,15 @@ def _script(program: Program, case: Case, compilation: Compilation) -> Script:
     if unfit := [name for name in names if PASSES[name].phase == ORIGINAL]:
         raise UnsupportedError(f"{unfit[0]} needs frontend=relax")
     later = tuple(each for each in case.passes if PASSES[name_of(each)].frontends != IMPORT)
-    plan = plan_passes(replace(case, passes=later), "relax", compilation.target)
+    plan = compilation.plan(replace(case, passes=later))
     arguments = ["model", *(text for name, text in OPTIONS.items() if name in names)]
     statements = [
         f"module = from_onnx({', '.join(arguments)})",
         *(DETACHING if "Import.keep_params_in_input" in names else ()),
         "return module",
     ]
+    if not compilation.is_run:
+        program = replace(program, expected=None, tolerances=())
     script = model_script(
         program,
         compiling_code(ONNX, plan, compilation, indented(statements)),
@@ -91,5 +90,6 @@ def _script(program: Program, case: Case, compilation: Compilation) -> Script:
         imports=IMPORTS,
         constants=constants_of(plan, compilation),
         helpers=HELPERS,
+        decorator=compilation.decorator,
     )
-    return with_launch(script, plan)
+    return finished(script, plan, compilation)

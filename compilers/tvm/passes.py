@@ -7,7 +7,7 @@ from typing import Any
 from ...frontends.writing.source import UnsupportedError, literal
 from ...graph.gradients import differentiated_inputs
 from ...graph.model import Case, Graph
-from ...graph.passes import KERNELS, PASSES, PRIMITIVES, parse_pass
+from ...graph.passes import GPU_RULES, KERNELS, PASSES, PRIMITIVES, parse_pass
 
 __all__ = []  # internal
 
@@ -73,6 +73,11 @@ STEPS: dict[str, dict[str, Step]] = {
             for name in PRIMITIVES
         },
         "MetaSchedule": _on_kernels("MetaSchedule", "sample_design_space", "{seed}"),
+        **{
+            f"DLight.{name}": _on_kernels(f"DLight.{name}", "apply_gpu_rule", repr(name))
+            for name in GPU_RULES
+        },
+        "BindThreads": _on_kernels("BindThreads", "bind_threads", "{seed}"),
         "DLight": _on_kernels("DLight", "apply_cpu_rules"),
         "FuseOpsByPattern": _text("lower(fuse_by_pattern(module, {bind_constants}))"),
         "RewriteCall": _text("swap_operands(module)"),
@@ -113,12 +118,17 @@ def needs_of(text: str, frontend: str) -> set[str]:
     return set() if name in (*STEPS[frontend], "CompileFunctions") else {f"transform.{name}"}
 
 
-def plan_passes(case: Case, frontend: str, target: str | Mapping[str, Any]) -> Plan:
+def plan_passes(
+    case: Case, frontend: str, target: str | Mapping[str, Any], *, is_gpu: bool = False
+) -> Plan:
     plan = Plan(target)
     for name, options in map(parse_pass, case.passes):
         if frontend not in PASSES[name].frontends:
             raise UnsupportedError(f"{frontend.title()} has no pass {name}")
         plan.may_skip |= PASSES[name].phase == KERNELS
+        if is_gpu and name == "LegalizeOps":
+            # As in the default pipeline. Their plain legalisation is for CPUs.
+            plan.steps.append("relax.backend.DispatchSortScan()(module)")
         if name in SETTINGS:
             plan.config.update(SETTINGS[name])
         elif name == "Processor":
@@ -138,6 +148,8 @@ def with_target_option(
 ) -> str | Mapping[str, Any]:
     if isinstance(target, Mapping) or target == "llvm":
         return {**(target if isinstance(target, Mapping) else {"kind": target}), key: value}
+    if "/" in target and " " not in target:
+        return {"tag": target, key: value}
     # Only the older TVMs take options in a string.
     return " ".join(
         [*(word for word in target.split() if f"-{key}=" not in word), f"-{key}={value}"]

@@ -35,7 +35,7 @@ OLDEST = {"relay": (0, 8), "relax": (0, 25)}
 
 def probe(interpreter: TvmInterpreter) -> Installation:
     """Raises `InputError` unless the interpreter has a TVM that can compile and run a graph."""
-    origins = _ask(interpreter, "locate")["origins"]
+    origins = ask(interpreter, "locate")["origins"]
     if not origins[0]:
         raise InputError(
             f"{interpreter.python} has no TVM. Install apache-tvm there, "
@@ -57,18 +57,6 @@ def probe(interpreter: TvmInterpreter) -> Installation:
     return _installation(interpreter, json.loads((entry / "tvm.json").read_text()))
 
 
-def check_target(tvm: Installation, frontend: str, target: Any) -> None:
-    """With a target that cannot work, every case would become a finding."""
-    compilation = tvm.compilation(tvm.compilation(frontend).ir, levels=[0], target=target)
-    with _open_pool(tvm, compilation) as pool:
-        outcome = _try_dtype(pool, compilation, "float32")
-    if outcome.verdict != "ok":
-        raise InputError(
-            f"tvm.target={target} cannot compile and run an addition here ({outcome.headline}). "
-            "Name a CPU target that this machine can run, such as llvm."
-        )
-
-
 def check_disabled_passes(tvm: Installation, frontend: str, names: Sequence[str]) -> None:
     """TVM ignores a name that no pass has."""
     known = pass_names(tvm, frontend)
@@ -85,7 +73,7 @@ def pass_names(tvm: Installation, frontend: str) -> list[str]:
     files = [describe_file(path) for path in (tvm.package / "__init__.py", *tvm.libraries)]
 
     def fill(folder: Path) -> None:
-        (folder / "passes.json").write_text(json.dumps(_ask(tvm.interpreter, "pass_names")))
+        (folder / "passes.json").write_text(json.dumps(ask(tvm.interpreter, "pass_names")))
 
     entry = cached_entry(f"passes-{digest(tvm.interpreter, files, DESCRIBE.read_bytes())}", fill)
     return json.loads((entry / "passes.json").read_text())[frontend]
@@ -124,7 +112,7 @@ def _runnable_processors() -> list[str]:
     return [name for name, needed in PROCESSORS.items() if flags.issuperset(needed.split())]
 
 
-def _ask(interpreter: TvmInterpreter, question: str) -> dict[str, Any]:
+def ask(interpreter: TvmInterpreter, question: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory(prefix="graphcov-") as scratch:
         try:
             process = subprocess.run(
@@ -151,7 +139,7 @@ def _ask(interpreter: TvmInterpreter, question: str) -> dict[str, Any]:
 
 
 def _examine(interpreter: TvmInterpreter) -> dict[str, Any]:
-    facts = _ask(interpreter, "describe")
+    facts = ask(interpreter, "describe")
     name = f"TVM {facts['version']} in {interpreter.python}"
     if not facts["llvm"]:
         raise InputError(
@@ -165,25 +153,25 @@ def _examine(interpreter: TvmInterpreter) -> dict[str, Any]:
 
     tvm = _installation(interpreter, facts)
     compilation = tvm.compilation(levels=[0])
-    with _open_pool(tvm, compilation) as pool:
+    with open_pool(tvm, compilation) as pool:
         failure = ""
         # A cross-compiler's default triple is not this machine's.
         for target in ("llvm", f"llvm -mtriple={platform.machine()}-linux-gnu"):
             trial = replace(compilation, target=target, pipelines=compilation.pipelines[:1])
-            outcome = _try_dtype(pool, trial, "float32")
+            outcome = try_dtype(pool, trial, "float32")
             if outcome.verdict == "ok":
-                working = [each for each in DTYPES if not _try_dtype(pool, trial, each).message]
+                working = [each for each in DTYPES if not try_dtype(pool, trial, each).message]
                 return {**facts, "target": target, "dtypes": working}
             failure = failure or outcome.headline
     raise InputError(f"{name} cannot compile and run an addition ({failure}). Check that build.")
 
 
-def _open_pool(tvm: Installation, compilation: Compilation) -> ServerPool:
+def open_pool(tvm: Installation, compilation: Compilation) -> ServerPool:
     sandbox = Sandbox(timeout=PATIENCE_SECONDS)
     return ServerPool(tvm.interpreter, compilation.modules, sandbox, TvmErrorRules())
 
 
-def _try_dtype(pool: ServerPool, compilation: Compilation, dtype: str) -> Outcome:
+def try_dtype(pool: ServerPool, compilation: Compilation, dtype: str) -> Outcome:
     builder = GraphBuilder()
     x = builder.input([4], dtype, draw=Draw(0, 9))
     wide = builder.apply("astype", x, dtype="float32")

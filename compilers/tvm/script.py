@@ -1,7 +1,7 @@
 """The script that compiles and runs one case with TVM."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -9,8 +9,10 @@ from typing import Any
 from ...frontends.writing.script import Script, checked_script, indented, leaf_sources
 from ...frontends.writing.source import Calls, Code, UnsupportedError, literal
 from ...graph.gradients import differentiated
+from ...graph.model import Case
 from ...graph.passes import PASSES, name_of
 from ...graph.values import Evaluated
+from .destinations import EMULATORS, SANITIZED_EMULATORS, Destination
 from .dialects import DIALECTS, Dialect
 from .passes import Plan, needs_of, plan_passes
 
@@ -33,6 +35,9 @@ class Compilation:
     target: str | Mapping[str, Any] = "llvm"
     disabled_passes: Sequence[str] = ()
     is_linked: bool = False  # run as a shared library, not through the JIT
+    destination: Destination = field(default_factory=Destination)
+    host: str | Mapping[str, Any] = "llvm"  # of a GPU
+    is_sanitized: bool = False  # OpenCL kernels run on Oclgrind
 
     @property
     def ir(self) -> str:
@@ -42,7 +47,22 @@ class Compilation:
     def modules(self) -> tuple[str, ...]:
         """What its scripts import, and a fork server should have loaded."""
         importer = ("onnx", "tvm.relax.frontend.onnx") if self.frontend == "onnx" else ()
-        return "numpy", "tvm", f"tvm.{self.ir}", *importer
+        return "numpy", "tvm", f"tvm.{self.ir}", *importer, *self.destination.modules
+
+    @property
+    def is_run(self) -> bool:
+        return self.destination.mode != "compiled"
+
+    @property
+    def is_emulated(self) -> bool:
+        return self.destination.mode == "emulated"
+
+    @property
+    def decorator(self) -> str:
+        return "confirmed(EMULATORS, REMARKS)" if self.is_emulated else ""
+
+    def plan(self, case: Case) -> Plan:
+        return plan_passes(case, self.ir, self.target, is_gpu=self.destination.is_gpu)
 
 
 def script_and_needs(evaluated: Evaluated, compilation: Compilation) -> tuple[Script, set[str]]:
@@ -57,7 +77,7 @@ def script_and_needs(evaluated: Evaluated, compilation: Compilation) -> tuple[Sc
         if name == "Gradient":
             evaluated, derivatives = differentiated(evaluated)
     case, call = evaluated.case, Calls(dialect.prefix)
-    plan = plan_passes(case, compilation.frontend, compilation.target)
+    plan = compilation.plan(case)
     call.needs.update(*(needs_of(each, compilation.frontend) for each in case.passes))
     leaves = leaf_sources(evaluated, case.graph.leaves)
     program = compiling_code(
@@ -71,24 +91,41 @@ def script_and_needs(evaluated: Evaluated, compilation: Compilation) -> tuple[Sc
         constants=constants_of(plan, compilation),
         further_outputs=derivatives,
         helpers=HELPERS,
+        decorator=compilation.decorator,
+        is_compared=compilation.is_run,
     )
-    return with_launch(script, plan), call.needs
+    return finished(script, plan, compilation), call.needs
 
 
 def compiling_code(dialect: Dialect, plan: Plan, compilation: Compilation, statements: str) -> str:
+    destination = compilation.destination
+    executable = "linked(executable)" if compilation.is_linked else "executable"
+    execution = Template(destination.execution).substitute(
+        executable=executable, weights=dialect.weights, arrays=dialect.arrays
+    )
     return Template(dialect.template).substitute(
         statements=statements,
         steps=indented([*map(dialect.step.format, plan.steps), "return module"]),
         config=literal(plan.config),
         mode=literal(plan.mode),
-        executable="linked(executable)" if compilation.is_linked else "executable",
+        executable=executable,
+        preparation=indented(['monitor.stage("build", pipeline)', *destination.preparation]),
+        target=destination.target,
+        recording="recorded_kernels() as kernels, " if compilation.is_emulated else "",
+        execution=indented([execution]),
     )
 
 
 def constants_of(plan: Plan, compilation: Compilation) -> dict[str, Any]:
     constants = {"TARGET": plan.target, "DISABLED_PASSES": compilation.disabled_passes}
+    if compilation.destination.is_gpu:
+        constants["HOST"] = compilation.host
+    if compilation.is_emulated:
+        emulators = SANITIZED_EMULATORS if compilation.is_sanitized else EMULATORS
+        constants |= {"EMULATORS": list(emulators), "REMARKS": []}
     return constants | ({"NOT_APPLIED": Code("set()")} if plan.may_skip else {})
 
 
-def with_launch(script: Script, plan: Plan) -> Script:
-    return replace(script, launch=STRICT_LAUNCH) if plan.may_skip else script
+def finished(script: Script, plan: Plan, compilation: Compilation) -> Script:
+    launch = STRICT_LAUNCH if plan.may_skip else script.launch
+    return replace(script, launch=launch, remark=compilation.destination.remark or script.remark)

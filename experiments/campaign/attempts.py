@@ -5,7 +5,7 @@ import json
 import signal
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,7 +16,7 @@ from ...generators.hooks import Hooks
 from ...generators.protocol import ExhaustedError, Generator
 from ...graph.errors import InputError, InvalidGraphError
 from ...graph.limits import check_case
-from ...graph.model import Case
+from ...graph.model import Case, Route
 from ...graph.passes import check_passes, sample_passes
 from ...graph.values import with_unit_values
 from ..configuration.plugins import describe_failure, format_from, is_plugin
@@ -48,6 +48,7 @@ class CaseSource:
     time_limit: float
     unit_inputs: bool = False
     optional_passes: Sequence[str] = ()
+    route_of: Callable[[Case], Route] = lambda case: case.route
     _shown: set[str] = field(default_factory=set, init=False, compare=False)
 
     @property
@@ -103,9 +104,10 @@ class CaseSource:
             raise InvalidGraphError(f"next_case returned a {type(case).__name__}, not a Case")
         check_case(case)
         check_passes(case.passes)
-        has_chosen = case.passes or (case.model and case.model.is_generated)
-        if self.optional_passes and not has_chosen:
+        if self.optional_passes and not case.has_chosen_passes:
             case = replace(case, passes=sample_passes(self.optional_passes, case.graph, random))
+        if (route := self.route_of(case)) != case.route:
+            case = replace(case, route=route)
         return with_unit_values(case) if self.unit_inputs and not case.model else case
 
 

@@ -151,8 +151,14 @@ def _checked(state: Mapping[str, Any]) -> str:
         return ""
     if share >= WELL_CHECKED and not barely:
         return ""
-    cases = f"; under half in {barely} of the ok cases (see checked in {RUN_CASES})"
-    return f"only {share:.1%} of output values" + (cases if barely else "")
+    compiled = state.get("compiled_only", 0)
+    others = (barely or 0) - compiled
+    parts = [
+        f"{'only ' * (share < WELL_CHECKED)}{share:.1%} of output values",
+        compiled and f"{compiled} of the ok cases were compiled only, since nothing here runs them",
+        others and f"under half in {others} of the ok cases (see checked in {RUN_CASES})",
+    ]
+    return "; ".join(filter(None, parts))
 
 
 def _metrics(state: Mapping[str, Any]) -> str:

@@ -7,6 +7,7 @@ import platform
 import shlex
 import tempfile
 from collections.abc import Mapping
+from functools import partial
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -18,9 +19,11 @@ from ...coverage.identity import identify
 from ...findings.known import KnownIssue, read_known_issues
 from ...findings.triage import Triage
 from ...generators.hooks import Hooks
+from ...generators.mixing import Mixed
 from ...generators.protocol import Conditions, Generator
 from ...graph.errors import InputError
 from ...graph.text_files import PARTIAL_FILES
+from ...runner.cases import Runner
 from ...runner.disk import writing_temporary_files
 from ..configuration import assembly, trust
 from ..configuration.inheriting import without_absent_passes
@@ -160,21 +163,31 @@ def _header(
 
 
 def _prepare(generator: Generator, config: Config, execution: Execution | None) -> CaseSource:
-    conditions, hooks = Conditions(), Hooks.of(generator)
-    if execution:
-        runner = execution.runner
-        passes = runner.compiler.passes() if config.protocol == "passes" else ()
-        conditions = Conditions(tuple(passes), runner.supports)
-        if hooks.uses_coverage and not execution.units_by_case:
-            notify("note: this meter gives no coverage per case, so the generator runs unguided.")
-    hooks.prepare(conditions)
-    return CaseSource(
+    time_limit = max(config.timeout, MINIMUM_GENERATION_SECONDS)
+    source = CaseSource(
         generator=generator,
         seed=config.seed,
-        time_limit=max(config.timeout, MINIMUM_GENERATION_SECONDS),
+        time_limit=time_limit,
         unit_inputs=config.inputs == "unit",
-        optional_passes=conditions.passes,
     )
+    conditions = Conditions()
+    if execution:
+        runner = execution.runner
+        conditions = _conditions(runner, config)
+        source = dataclasses.replace(source, route_of=runner.compiler.route_of)
+        if source.hooks.uses_coverage and not execution.units_by_case:
+            notify("note: this meter gives no coverage per case, so the generator runs unguided.")
+        if ways := {route: runner.along(route) for route in runner.compiler.routes()}:
+            routes = {k: (v.compiler.model_format, _conditions(v, config)) for k, v in ways.items()}
+            generator = Mixed(partial(assembly.create_generator, config), routes)
+            conditions = Conditions()  # each route has its own
+    Hooks.of(generator).prepare(conditions)
+    return dataclasses.replace(source, generator=generator, optional_passes=conditions.passes)
+
+
+def _conditions(runner: Runner, config: Config) -> Conditions:
+    passes = runner.compiler.passes() if config.protocol == "passes" else ()
+    return Conditions(tuple(passes), runner.supports, runner.compiler.build.is_gpu)
 
 
 def _reopen(

@@ -1,6 +1,7 @@
 """`graphcov reduce`: one failing case becomes a finding's folder."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from ...findings.finding import Finding
@@ -44,7 +45,7 @@ def main(arguments: list[str]) -> int:
                 f"no failure to reduce. {outcome.headline}".rstrip()
             )
         reducer = reducer_for(runner, case, outcome, options.seconds)
-        finding = Finding(reducer.identify(), folder, case)
+        finding = Finding(replace(reducer.identify(), target=reducer.target_group()), folder, case)
         reduce_finding(finding, reducer, runner)
     print(
         f"{finding.signature}\n"

@@ -43,13 +43,18 @@ def operator_pool(config: Config) -> OperatorPool | None:
     return None if config.ops is None else OperatorPool.parse(config.ops)
 
 
-def create_generator(config: Config) -> Generator:
+def create_generator(config: Config, model_format: str | None = None) -> Generator:
+    """By default, for the format that the configured compiler takes."""
     options = dict(config.generator)
     target = str(options.pop("_target_", ""))
     shared = {"model": config.model, "ops": operator_pool(config)}
     options.update({key: value for key, value in shared.items() if value is not None})
     keys = {name: name if name in shared else f"generator.{name}" for name in options}
-    offered = {"model_format": lambda: create_compiler(config).model_format}
+    offered = {
+        "model_format": lambda: (
+            create_compiler(config).model_format if model_format is None else model_format
+        )
+    }
     return check_generator(_create("generator", target, options, keys, offered), target)
 
 
@@ -62,6 +67,8 @@ def create_compiler(config: Config) -> Compiler:
         own = key.removeprefix("compiler.") if key.startswith("compiler.") else ""
         if (name := KEYS[key].argument or own) not in ("", "_target_"):
             options[name], keys[name] = value, key
+    if config.sanitizer == "oclgrind":  # unlike lsan, it is part of the script
+        options["sanitizer"], keys["sanitizer"] = config.sanitizer, "sanitizer=oclgrind"
     python = options.get("python")
     # A preset names an environment in the checkout, which should work from any folder.
     if python and not Path(python).exists() and (CHECKOUT / python).exists():

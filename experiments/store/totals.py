@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...graph.checked import BARELY_CHECKED
+from ...graph.checked import BARELY_CHECKED, COMPILED_ONLY
 from ...runner.outcome import FAILURES, VERDICTS
 from .diversity import Diversity
 from .journal import Entry, Point
@@ -14,7 +14,7 @@ from .refusals import Refusals
 
 __all__ = []  # internal
 
-STAGES_IN_SANDBOX = ("load", "build", "compile", "run", "check", "leaks")
+STAGES_IN_SANDBOX = ("load", "build", "compile", "source", "run", "kernels", "check", "leaks")
 
 
 def next_snapshot(vertices: int, step: int) -> int:
@@ -43,6 +43,7 @@ class Totals:
     compared: int = 0  # cases whose outputs were held against the reference
     checked_sum: float = 0.0
     barely_checked: int = 0
+    compiled_only: int = 0
     refusals: Refusals = field(default_factory=Refusals)
     python_lines: int = 0
 
@@ -84,6 +85,7 @@ class Totals:
             self.compared += 1
             self.checked_sum += entry.checked
             self.barely_checked += entry.verdict == "ok" and entry.checked < BARELY_CHECKED
+        self.compiled_only += entry.verdict == "ok" and entry.message.startswith(COMPILED_ONLY)
         if entry.verdict in FAILURES:
             self.failed.append(entry.index)
         if entry.case and entry.vertices:
@@ -120,6 +122,8 @@ class Totals:
             "seconds": {stage: round(amount, 3) for stage, amount in seconds.items()},
             "cpu_seconds": {part: round(amount, 3) for part, amount in cpu_seconds.items()},
         }
+        if self.compiled_only:
+            fields["compiled_only"] = self.compiled_only
         if self.leak_checks:
             share = seconds["leaks"] / sum(seconds[stage] for stage in STAGES_IN_SANDBOX)
             fields["leaks"] = {

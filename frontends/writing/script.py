@@ -43,17 +43,17 @@ $tolerances
 ]
 
 
-def main(monitor=Monitor()):
+${decorator}def main(monitor=Monitor()):
     results = {pipeline: run(pipeline, monitor) for pipeline in PIPELINES}
     monitor.stage("check")
     check(results, EXPECTED, TOLERANCES$source)
 """)
-ONLY_RUNNING = """
+ONLY_RUNNING = Template("""
 
-def main(monitor=Monitor()):
+${decorator}def main(monitor=Monitor()):
     for pipeline in PIPELINES:
         run(pipeline, monitor)
-"""
+""")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,28 +109,32 @@ def checked_script(
     constants: Mapping[str, Any] | None = None,
     further_outputs: Sequence[Bounded] = (),
     helpers: Sequence[Path] = (),
+    decorator: str = "",
+    is_compared: bool = True,
 ) -> Script:
     """A script that holds what each pipeline computes against the reference.
 
     `program` defines `run(pipeline, monitor)`, which returns the graph's outputs, and then any
     `further_outputs`, as a list of arrays. It finds the inputs in the dictionary `INPUTS`, and each
     of `constants` under its name. The functions and classes that it uses from the files `helpers`
-    are copied into the script.
+    are copied into the script. `decorator` is an expression that wraps `main`. Unless
+    `is_compared`, `run` only has to return.
     """
     graph = evaluated.case.graph
     references = [*evaluated.outputs, *further_outputs]
-    expectations = list(map(expectation, references))
+    expectations = list(map(expectation, references)) if is_compared else []
     script = framed_script(
         program,
         pipelines,
         inputs=dict(leaf_sources(evaluated, graph.inputs).values()),
-        expected=[array_source(values) for values, _ in expectations],
+        expected=[array_source(values) for values, _ in expectations] if is_compared else None,
         tolerances=[tolerance_source(bound) for _, bound in expectations],
         imports=imports,
         constants=constants or {},
         helpers=helpers,
+        decorator=decorator,
     )
-    return replace(script, checked=checked_share(references))
+    return replace(script, checked=checked_share(references) if is_compared else 0.0)
 
 
 def framed_script(
@@ -145,18 +149,21 @@ def framed_script(
     helpers: Sequence[Path],
     source: str = "",
     data: str = "",
+    decorator: str = "",
 ) -> Script:
     """Like `checked_script`. With nothing `expected`, the program only has to run.
 
     `source` says where the expected values are from, if not from the reference. `data` are
     statements that may call the helpers.
     """
-    ending = ONLY_RUNNING
+    decorator = decorator and f"@{decorator}\n"
+    ending = ONLY_RUNNING.substitute(decorator=decorator)
     if expected is not None:
         ending = CHECKING.substitute(
             expected=indented([f"{each}," for each in expected]),
             tolerances=indented([f"{each}," for each in tolerances]),
             source=source and f", {literal(source)}",
+            decorator=decorator,
         )
     listed = indented([f"{str(name)!a}: {value}," for name, value in inputs.items()])
     import_block, support = with_support(data + listed + ending + program, imports, helpers)

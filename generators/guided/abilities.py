@@ -13,6 +13,7 @@ from ...graph.tensors import DTYPES
 from ..operator_pool import OperatorPool
 from ..protocol import Conditions
 from ..sweep import add_sample
+from .draft import MAXIMUM_ELEMENTS, MAXIMUM_GPU_ELEMENTS
 
 
 def is_option(name: str) -> bool:
@@ -27,6 +28,10 @@ class Abilities:
     operators: dict[str, float]
     dtypes: tuple[str, ...]
     setting: Conditions
+
+    @property
+    def most_elements(self) -> int:
+        return MAXIMUM_GPU_ELEMENTS if self.setting.is_gpu else MAXIMUM_ELEMENTS
 
     @classmethod
     def find(cls, setting: Conditions, pool: OperatorPool | None) -> "Abilities":

@@ -1,7 +1,7 @@
 """Makes one case, fresh or from the corpus. Every choice is weighed by what it has paid."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -23,9 +23,10 @@ from ..picking import pick_weighted
 from .abilities import Abilities, is_option
 from .avoidance import node_features
 from .draft import Draft
+from .gpu_motifs import GPU_MOTIFS
 from .growth import Style, add_operator
 from .guidance import Guidance
-from .motifs import MOTIFS
+from .motifs import MOTIFS, Motif
 from .mutations import MUTATIONS, Change, rebuild, renamed_symbols
 
 STYLES = {
@@ -41,7 +42,10 @@ STYLES = {
     "differentiable": Style(("float64",), constant=0.2),
 }
 FUSION = ("LegalizeOps", "AnnotateTIROpPattern", "FuseOps")
+GENERAL_SCHEDULES = ["BindThreads", "MetaSchedule", "DLight.Fallback", "DLight.GeneralReduction"]
 MOST_PASSES = 20
+# For a GPU: of the new tensors, those with a long axis; of the steps, those that add its motifs.
+LONG_SHARE, GPU_MOTIF_SHARE = 0.25, 0.2
 VARIATIONS = (*MUTATIONS, "growth", "splice", "passes")
 
 
@@ -62,7 +66,9 @@ class Composer:
     def __post_init__(self) -> None:
         self._sampler = Sampler(self.random)
         self._operators = self.abilities.operators
-        self._draft = Draft(self._sampler, self._operators, self._admits)
+        self._draft = Draft(
+            self._sampler, self._operators, self._admits, self.abilities.most_elements
+        )
         # One draw for the whole case, or each retry would give an avoided feature another chance.
         self._caution = self.random.random()
         self._suggested: list[str] = []
@@ -71,6 +77,9 @@ class Composer:
         name = self.choose("style", list(STYLES))
         dtypes = [dtype for dtype in STYLES[name].dtypes if dtype in self.abilities.dtypes]
         self._style = replace(STYLES[name], dtypes=dtypes or ["float32"])
+        self._is_gpu = self.abilities.setting.is_gpu
+        if self._is_gpu:
+            self._style = replace(self._style, long=LONG_SHARE)
 
     def choose(self, kind: str, names: Sequence[str], weights: ArrayLike = 1) -> str:
         name = pick_weighted(names, self.guidance.weights(kind, names) * weights, self.random)
@@ -83,7 +92,10 @@ class Composer:
             kept = {op: weight for op, weight in self._operators.items() if op in DIFFERENTIABLE}
             self._operators = self._draft.operators = kept or self._operators
             self._suggested = ["Gradient"]
-        self._grow(self._sampler.integer(1, self.vertices))
+        # A GPU's kernels are slow to build, and one that fails hides all the others.
+        self._grow(
+            self._sampler.integer(1, (self.vertices + 1) // 2 if self._is_gpu else self.vertices)
+        )
         return self._finish(())
 
     def with_other_passes(self, case: Case) -> Case:
@@ -123,14 +135,19 @@ class Composer:
             if len(self._draft.nodes) >= vertices:
                 return
             with contextlib.suppress(InvalidGraphError):
-                if self._sampler.coin(0.15):
-                    name = self.choose("motif", list(MOTIFS))
-                    MOTIFS[name].add_to(self._draft, self._style)
-                    # Only now, since one that failed must earn neither novelty nor rewards.
-                    self.choices.append(f"motif {name}")
-                    self._suggested += MOTIFS[name].passes
+                if self._is_gpu and self._sampler.coin(GPU_MOTIF_SHARE):
+                    self._add_motif(GPU_MOTIFS)
+                elif self._sampler.coin(0.15):
+                    self._add_motif(MOTIFS)
                 else:
                     add_operator(self._draft, self._style, self.choose("operator", names, weights))
+
+    def _add_motif(self, motifs: Mapping[str, Motif]) -> None:
+        name = self.choose("motif", list(motifs))
+        motifs[name].add_to(self._draft, self._style)
+        # Only now, since one that failed must earn neither novelty nor rewards.
+        self.choices.append(f"motif {name}")
+        self._suggested += motifs[name].passes
 
     def _finish(self, passes: Sequence[str], *, add_passes: bool = True) -> Case:
         sampler, values = self._sampler, self._draft.values
@@ -165,6 +182,17 @@ class Composer:
         wanted = [name for name in self._suggested if name in available and sampler.coin(0.8)]
         on_kernels = [name for name in available if PASSES[name].phase == KERNELS]
         others = [name for name in available if name not in on_kernels]
+        if self._is_gpu:
+            # A kernel is scheduled once, and most cases should meet the default pipeline's rules.
+            names = [name for name in wanted if name in others] + drawn(
+                others, sampler.integer(1, 2)
+            )
+            if self.choose("kernels", ["kept", "whole"]) == "whole":
+                names += FUSION if sampler.coin(0.6) else ()
+                names += drawn(
+                    [name for name in wanted if name in on_kernels] or GENERAL_SCHEDULES, 1
+                )
+            return [spell_pass(name, sampler) for name in names if name in available]
         names = wanted + drawn(others, self._count("passes", 1, 8))
         # Only a few of those on kernels do more than one step, so they are drawn separately.
         whole = [name for name in on_kernels if not name.startswith("Schedule.")]

@@ -12,6 +12,7 @@ from ...graph.symbols import Stretching
 from ...graph.tensors import Leaf, TensorType
 
 MAXIMUM_ELEMENTS, MAXIMUM_RANK = 3000, 5
+MAXIMUM_GPU_ELEMENTS = 20_000  # enough for more than one block of threads, and for tensor cores
 
 # Whether a node may be added, given its operands' types and whether any is symbolic.
 Admission = Callable[[Node, Sequence[TensorType], bool], bool]
@@ -20,15 +21,22 @@ Admission = Callable[[Node, Sequence[TensorType], bool], bool]
 class Draft(GraphBuilder):
     """`values` holds what later nodes may use, oldest first."""
 
-    def __init__(self, sampler: Sampler, operators: Collection[str], admits: Admission) -> None:
+    def __init__(
+        self,
+        sampler: Sampler,
+        operators: Collection[str],
+        admits: Admission,
+        limit: int = MAXIMUM_ELEMENTS,
+    ) -> None:
         super().__init__()
+        self.limit = limit  # on a tensor's elements
         self.sampler, self.operators, self._admits = sampler, operators, admits
         self.values: list[Value] = []
         self.stretching = Stretching()
         self._types: dict[str, TensorType] = {}
 
     def leaf(self, leaf: Leaf, *, constant: bool) -> Value:
-        _require_small(leaf.type)
+        self._require_small(leaf.type)
         value = super().leaf(leaf, constant=constant and not leaf.symbols)
         self.stretching.declare(value.name, leaf.type, leaf.symbols)
         self._types[value.name] = leaf.type
@@ -53,7 +61,7 @@ class Draft(GraphBuilder):
         trial = Node(op, tuple(each.name for each in operands), ("",), attrs)
         types = [each.type for each in operands]
         for result in trial.result_types(types):
-            _require_small(result)
+            self._require_small(result)
         is_symbolic = any(map(self.is_symbolic, operands))
         require(self._admits(trial, types, is_symbolic), f"{op} is not wanted here")
         if is_symbolic and not self._fits_any_size(trial):
@@ -64,6 +72,9 @@ class Draft(GraphBuilder):
         self._types.update({each.name: each.type for each in results})
         self.values += results
         return results
+
+    def _require_small(self, tensor: TensorType) -> None:
+        require(is_small(tensor, self.limit), f"{tensor} is too large")
 
     def _fits_any_size(self, node: Node) -> bool:
         try:
@@ -92,9 +103,5 @@ class Draft(GraphBuilder):
         return replace(graph, inputs=inputs, outputs=(*graph.outputs, *(x.name for x in also)))
 
 
-def is_small(tensor: TensorType) -> bool:
-    return tensor.rank <= MAXIMUM_RANK and max([tensor.size, *tensor.shape]) <= MAXIMUM_ELEMENTS
-
-
-def _require_small(tensor: TensorType) -> None:
-    require(is_small(tensor), f"{tensor} is too large")
+def is_small(tensor: TensorType, limit: int = MAXIMUM_ELEMENTS) -> bool:
+    return tensor.rank <= MAXIMUM_RANK and max([tensor.size, *tensor.shape]) <= limit

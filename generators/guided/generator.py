@@ -16,7 +16,7 @@ from ...graph.case_json import case_from_json, case_to_json
 from ...graph.checked import BARELY_CHECKED, checked_share
 from ...graph.errors import InputError, InvalidGraphError
 from ...graph.gradients import probed_share
-from ...graph.model import Case
+from ...graph.model import Case, Route
 from ...graph.passes import name_of
 from ...graph.values import evaluate_case
 from ..operator_pool import OperatorPool
@@ -26,9 +26,10 @@ from ..protocol import Conditions, Feedback, Generator
 from .abilities import Abilities
 from .avoidance import case_features
 from .composer import Composer
-from .draft import is_small
+from .draft import MAXIMUM_ELEMENTS, is_small
 from .forecast import Combinations, graph_combinations, with_passes
 from .guidance import Guidance
+from .rewards import gain_of
 
 if TYPE_CHECKING:
     from .onnx.models import Models
@@ -36,10 +37,6 @@ if TYPE_CHECKING:
 ATTEMPTS = 50
 # A case whose outputs are mostly NaN or unchecked would test little but the compiler's survival.
 LEAST_INFORMATIVE_SHARE = 0.3
-# With `focus`, coverage elsewhere still counts a little, since it may lead there.
-UNFOCUSED_SHARE = 0.01
-# In blocks. A compiler has some hundred times as many of those as its importer has lines.
-LINE_WORTH = 50
 # Composing is some hundred times cheaper than compiling, so only the best of several cases runs.
 GRAPHS, PASS_LISTS = 8, 8
 # A compiler of models may take less time than composing does.
@@ -102,7 +99,7 @@ class GuidedGenerator(Generator):
             passes = tuple(
                 each for each in seed.passes if name_of(each) in abilities.setting.passes
             )
-            case = replace(seed, passes=passes, origin="seed of guided")
+            case = replace(seed, passes=passes, route=Route(), origin="seed of guided")
             is_in_pool = all(node.op in abilities.operators for node in case.graph.nodes)
             if case.model and self._models:
                 return case
@@ -159,10 +156,7 @@ class GuidedGenerator(Generator):
         if feedback.verdict == "unsupported" and feedback.not_applied:
             # Its other passes ran well. Avoiding the primitive would hide where it does apply.
             feedback = replace(feedback, verdict="ok", symptom="")
-        gain, parent = float(feedback.new_coverage), None
-        if feedback.new_in_focus is not None:
-            gain = feedback.new_in_focus + UNFOCUSED_SHARE * gain
-        gain += LINE_WORTH * feedback.new_python_lines
+        gain, parent = gain_of(feedback), None
         if self._models:
             self._models.observe(feedback, gain)
         if feedback.case.model:
@@ -170,7 +164,8 @@ class GuidedGenerator(Generator):
         # The variants of a failing case would mostly fail in the same way, and a draft takes no
         # large tensor, which a seed may have.
         tensors = feedback.case.graph.types.values()
-        if gain and feedback.verdict == "ok" and all(map(is_small, tensors)):
+        limit = self._abilities.most_elements if self._abilities else MAXIMUM_ELEMENTS
+        if gain and feedback.verdict == "ok" and all(is_small(each, limit) for each in tensors):
             parent = len(self._corpus)
             self._corpus.append(feedback.case)
         self._guidance.finish(feedback, gain, parent)

@@ -1,6 +1,7 @@
 """Adds single operators to a draft, with operands that are new or shared."""
 
 import contextlib
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -14,6 +15,8 @@ from ...graph.tensors import FLOATS, IEEE_FLOATS, Leaf, TensorType
 from .draft import Draft
 
 SIZES = (1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 13, 16)
+# Around a warp, a tile, and the limits on a block's threads.
+LONG_SIZES = (31, 32, 33, 50, 63, 64, 65, 127, 128, 129, 255, 256, 257, 512, 1023, 1024, 1025)
 RANKS = (0, 1, 1, 2, 2, 2, 3, 3, 4, 4, 5)
 SPECIAL_VALUES = (np.nan, np.nan, np.inf, -np.inf, 0.0, 1.0, -1.0)
 
@@ -34,11 +37,15 @@ class Style:
     empty: float = 0.0
     special: float = 0.0
     constant: float = 0.4
+    long: float = 0.0
 
 
 def new_tensor(draft: Draft, style: Style, rank: int, dtype: str) -> Value:
     sampler = draft.sampler
     shape = [sampler.choice(SIZES if rank < 4 else SIZES[:-3]) for _ in range(rank)]
+    if rank and style.long and sampler.coin(style.long):
+        fitting = [size for size in LONG_SIZES if size * math.prod(shape) <= draft.limit]
+        shape[sampler.axis(rank)] = sampler.choice(fitting or SIZES)
     if rank and sampler.coin(style.empty):
         shape[sampler.axis(rank)] = 0
     leaf = Leaf(TensorType(tuple(shape), dtype))

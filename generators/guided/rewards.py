@@ -9,6 +9,7 @@ import numpy as np
 
 from ...graph.model import Case
 from ...graph.passes import name_of
+from ..protocol import Feedback
 
 # At each trial of a choice, its record so far counts for this much.
 MEMORY = 0.95
@@ -20,6 +21,17 @@ LEAST_WEIGHT, MOST_WEIGHT = 0.05, 8.0
 # While nothing pays, every choice pays this, and none stands out.
 IDLE_RATE = 0.1
 ALL_CASES = ""
+# With `focus`, coverage elsewhere still counts a little, since it may lead there.
+UNFOCUSED_SHARE = 0.01
+# In blocks. A compiler has some hundred times as many of those as its importer has lines.
+LINE_WORTH = 50
+
+
+def gain_of(feedback: Feedback) -> float:
+    gain = float(feedback.new_coverage)
+    if feedback.new_in_focus is not None:
+        gain = feedback.new_in_focus + UNFOCUSED_SHARE * gain
+    return gain + LINE_WORTH * feedback.new_python_lines
 
 
 def choices_of(case: Case, made: Iterable[str] = ()) -> set[str]:

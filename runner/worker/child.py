@@ -111,6 +111,8 @@ def run_script(path: str, report: Report, *, check_leaks: bool) -> None:
         report.update(exception=_describe(error))
     if namespace.get("NOT_APPLIED"):
         report.update(not_applied=sorted(namespace["NOT_APPLIED"]))
+    if namespace.get("REMARKS"):
+        report.update(remarks=namespace["REMARKS"])
     if "NOTES" in namespace:
         report.update(notes=namespace["NOTES"])
 

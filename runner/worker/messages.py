@@ -60,6 +60,7 @@ class ChildReport(TypedDict, total=False):
     leaked: bool
     notes: Any  # from the script's global NOTES
     not_applied: list[str]  # from its global NOT_APPLIED: passes that found nothing to work on
+    remarks: list[str]  # from its global REMARKS, for a case that is `ok`
     proc: str  # the child's folder in /proc
     fault: str  # of the sandbox or the meter, not of the script
     fault_errno: int | None

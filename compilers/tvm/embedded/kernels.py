@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import random
 import sys
+import types
 from typing import Any, Callable
 
 import tvm
@@ -57,12 +59,28 @@ def apply_primitive(kernel: Any, primitive: Callable[..., Any], seed: int) -> An
     return None
 
 
+def import_intrinsics_lazily() -> None:
+    """Their package parses those of every processor, which takes over a minute."""
+    package = types.ModuleType("tvm.s_tir.tensor_intrin")
+    package.__path__ = [f"{s_tir.__path__[0]}/tensor_intrin"]
+    sys.modules.setdefault(package.__name__, package)
+
+
+def tuning_target() -> Any:
+    target = tvm.target.Target.current(allow_none=True)
+    if target is None or "gpu" not in target.keys:
+        return tvm.target.Target({"kind": "llvm", "num-cores": 2})
+    if target.kind.name == "cuda" and int(target.attrs["arch"][3:].rstrip("af")) >= 75:
+        importlib.import_module("tvm.s_tir.tensor_intrin.cuda")
+    limits = {"max_threads_per_block": 1024, "max_shared_memory_per_block": 49152}
+    return tvm.target.Target({**(limits if target.kind.name == "cuda" else {}), **target.export()})
+
+
 def sample_design_space(kernel: Any, seed: int) -> Any:
     """One of the candidates that MetaSchedule would measure when it tunes this kernel."""
     from tvm.s_tir import meta_schedule
 
-    # TuneContext would spend many seconds parsing intrinsics, none of which plain LLVM uses.
-    sys.modules.setdefault("tvm.s_tir.tensor_intrin", meta_schedule)
+    import_intrinsics_lazily()
     shapes = [buffer.shape for buffer in getattr(kernel, "buffer_map", {}).values()]
     shapes += [each.shape for each in kernel.params if hasattr(each, "shape")]
     is_plain = all(getattr(size, "value", 0) for shape in shapes for size in shape)
@@ -70,7 +88,7 @@ def sample_design_space(kernel: Any, seed: int) -> Any:
         return None  # it tunes neither symbolic nor empty shapes, and starts from scratch
     context = meta_schedule.TuneContext(
         kernel,
-        target=tvm.target.Target({"kind": "llvm", "num-cores": 2}),
+        target=tuning_target(),
         space_generator="post-order-apply",
         search_strategy="replay-trace",
         rand_state=seed + 1,

@@ -96,6 +96,7 @@ def model_script(
     imports: Sequence[str] = (),
     constants: Mapping[str, Any],
     helpers: Sequence[Path] = (),
+    decorator: str = "",
 ) -> Script:
     """`code` defines `run(pipeline, monitor)`. It finds the model in `FILES`, by name."""
     writer = _Writer()
@@ -112,6 +113,7 @@ def model_script(
         constants=constants,
         helpers=(*HELPERS, *helpers),
         source=program.source,
+        decorator=decorator,
         data=f"FILES = {writer.files(program.files)}\n",
     )
     return replace(

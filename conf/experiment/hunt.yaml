@@ -1,0 +1,11 @@
+# @package _global_
+# Looks for bugs behind every frontend and target that works here, until the time is up.
+defaults:
+  - override /generator: guided
+frontend: all
+tvm:
+  target: all
+limit: 1000000000
+step: 1000
+minutes: 20
+timeout: 40

@@ -1,0 +1,125 @@
+"""Shares a run's cases among frontends and targets, by what each has lately paid."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..graph.errors import InvalidGraphError
+from ..graph.model import Case, Route
+from ..graph.passes import sample_passes
+from .guided.rewards import Record, Rewards, gain_of
+from .hooks import Hooks
+from .picking import pick_weighted
+from .protocol import Conditions, ExhaustedError, Feedback, Generator
+
+__all__ = []  # internal
+
+# Coverage is not all that counts, so no lane starves.
+LEAST_WEIGHT, MOST_WEIGHT = 0.4, 4.0
+# A lane's first target runs its cases. Each other one only compiles them.
+COMPILED_SHARE = 0.25
+# What an importer does is the same for every target.
+IMPORTED_FOR_GPU_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Lane:
+    """Routes that take the same kind of case. Their generator learns apart from the others."""
+
+    generator: Generator
+    routes: Mapping[Route, Conditions]
+    share: float
+
+    @property
+    def hooks(self) -> Hooks:
+        return Hooks.of(self.generator)
+
+
+class Mixed(Generator):
+    """`create` makes a generator for a model format, which is empty for graphs."""
+
+    def __init__(
+        self, create: Callable[[str], Generator], routes: Mapping[Route, tuple[str, Conditions]]
+    ) -> None:
+        groups: dict[tuple[str, bool], dict[Route, Conditions]] = {}
+        for route, (model_format, conditions) in routes.items():
+            groups.setdefault((model_format, conditions.is_gpu), {})[route] = conditions
+        self._lanes = {
+            f"{model_format or 'graphs'} for {'GPUs' if is_gpu else 'CPUs'}": Lane(
+                create(model_format),
+                group,
+                IMPORTED_FOR_GPU_SHARE if model_format and is_gpu else 1,
+            )
+            for (model_format, is_gpu), group in groups.items()
+        }
+        self._names = {route: name for name, lane in self._lanes.items() for route in lane.routes}
+        self._rewards, self._exhausted, self._counts = Rewards(), list[str](), Counter[str]()
+        first = next(iter(self._lanes.values())).hooks
+        self.model, self.finite, self.uses_coverage = first.model, first.finite, first.uses_coverage
+
+    def prepare(self, _: Conditions) -> None:
+        for lane in self._lanes.values():
+            lane.hooks.prepare(next(iter(lane.routes.values())))
+
+    def next_case(self, random: np.random.Generator) -> Case:
+        while names := [name for name in self._lanes if name not in self._exhausted]:
+            name = self._pick(names, [self._lanes[each].share for each in names], random)
+            try:
+                return self._routed(self._lanes[name], random)
+            except ExhaustedError:
+                self._exhausted.append(name)
+        raise ExhaustedError
+
+    def _routed(self, lane: Lane, random: np.random.Generator) -> Case:
+        case = lane.generator.next_case(random)
+        if not isinstance(case, Case):
+            raise InvalidGraphError(f"next_case returned a {type(case).__name__}, not a Case")
+        routes = {_label(route): route for route in lane.routes}
+        first, *others = routes
+        name = self._pick([first, *others], [1, *[COMPILED_SHARE] * len(others)], random)
+        # Another target may lack a dtype or a pass.
+        route = routes[name if name == first or lane.routes[routes[name]].supports(case) else first]
+        if (passes := lane.routes[route].passes) and not case.has_chosen_passes:
+            case = replace(case, passes=sample_passes(passes, case.graph, random))
+        return replace(case, route=route)
+
+    def _pick(
+        self, names: Sequence[str], shares: Sequence[float], random: np.random.Generator
+    ) -> str:
+        weights = self._rewards.weights(names).clip(LEAST_WEIGHT, MOST_WEIGHT)
+        return pick_weighted(names, weights * shares, random)
+
+    def observe(self, feedback: Feedback) -> None:
+        route = feedback.case.route
+        self._counts[_label(route)] += 1
+        if route not in self._names:  # the run began where other targets worked
+            return
+        name = self._names[route]
+        self._lanes[name].hooks.observe(
+            replace(feedback, case=replace(feedback.case, route=Route()))
+        )
+        if self.uses_coverage:
+            self._rewards.add([name, _label(route)], gain_of(feedback), feedback.seconds)
+
+    def notes(self) -> dict[str, Any]:
+        return {"routes": dict(self._counts.most_common())}
+
+    def save_state(self) -> dict[str, Any] | None:
+        lanes = {name: lane.hooks.save_state() for name, lane in self._lanes.items()}
+        if None in lanes.values():
+            return None
+        rest = {"rewards": dict(self._rewards.records), "counts": dict(self._counts)}
+        return {"lanes": lanes, "exhausted": list(self._exhausted), **rest}
+
+    def restore_state(self, state: Mapping[str, Any]) -> None:
+        for name in self._lanes.keys() & state["lanes"].keys():
+            self._lanes[name].hooks.restore_state(state["lanes"][name])
+        self._rewards = Rewards({key: Record(*sums) for key, sums in state["rewards"].items()})
+        self._exhausted, self._counts = list(state["exhausted"]), Counter(state["counts"])
+
+
+def _label(route: Route) -> str:
+    return " to ".join(filter(None, [route.frontend, route.target]))
