@@ -143,6 +143,21 @@ def runtime_runner():
 
 
 @pytest.fixture(scope="session")
+def opencl_runner():
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        pytest.skip("the OpenCL emulator is set up only on Linux x86-64")
+    with Runner(Tvm(target="opencl"), Sandbox(timeout=300)) as runner:
+        assert runner.compiler.compilation.is_emulated, "run `make gpu` first"
+        yield runner
+
+
+@pytest.fixture(scope="session")
+def oclgrind(opencl_runner):
+    if not opencl_runner.compiler.tools.oclgrind:
+        pytest.skip("needs Oclgrind")
+
+
+@pytest.fixture(scope="session")
 def importer_runner():
     with Runner(Tvm(frontend="onnx"), Sandbox(timeout=300)) as runner:
         yield runner

@@ -65,6 +65,7 @@ class Tvm(Compiler):
         self._levels, self._sanitizer = levels, sanitizer
         self._others: dict[Route, Tvm] = {}
         self._lock = threading.Lock()
+        self._is_configured = not self._mixes_targets  # else the sanitizer applies where it can
         self.model_format = "onnx" if frontend == "onnx" else ""
         self._llvm_level, self._disabled_passes = llvm_level, disabled_passes
 
@@ -135,7 +136,7 @@ class Tvm(Compiler):
     def _check_sanitizer(self) -> None:
         if self._sanitizer != "oclgrind":
             return
-        if self._target and not self.compilation.destination.is_gpu:
+        if self._is_configured and self.compilation.destination.name != "opencl":
             raise InputError("sanitizer=oclgrind checks OpenCL kernels; add tvm.target=opencl")
         if not self.tools.oclgrind:
             raise InputError(f"sanitizer=oclgrind needs Oclgrind; {OCLGRIND_FIX}")
@@ -187,7 +188,7 @@ class Tvm(Compiler):
             sanitizer=self._sanitizer,
         )
         other.interpreter, other.installation = self.interpreter, self.installation
-        other.tools = self.tools
+        other.tools, other._is_configured = self.tools, False
         try:
             other.build = other.probe()
         except InputError as error:

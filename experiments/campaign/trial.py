@@ -209,8 +209,8 @@ def _reopen(
             f"{path} counted {recorded['total']:,} {recorded['unit']}, and the meter here counts "
             "other units. Resume it with the same graphcov and set-up, or start a new run."
         )
-    for partial in path.rglob(PARTIAL_FILES):
-        partial.unlink()
+    for leftover in path.rglob(PARTIAL_FILES):
+        leftover.unlink()
     journal = Journal(path)
     committed = journal.mend()
     if execution and committed:
