@@ -37,7 +37,7 @@ PRIMITIVES = (
     *("set_scope", "transform_layout", "transform_block_layout", "reorder_block_iter_var"),
 )
 GPU_RULES = (
-    *("Matmul", "GEMV", "LowBatchGEMV", "Reduction", "GeneralReduction", "RMSNorm", "Transpose"),
+    *("Matmul", "GEMV", "LowBatchGEMV", "Reduction", "GeneralReduction", "Transpose"),
     "Fallback",
 )
 DIFFERENTIABLE = {

@@ -82,7 +82,7 @@ def _sort_or_scan(draft: Draft, style: Style, like: Value) -> None:
     add_operator(draft, style, op, _long(draft, style, like.dtype))
 
 
-_REDUCING = ("DLight.Reduction", "DLight.GeneralReduction", "DLight.RMSNorm", "BindThreads")
+_REDUCING = ("DLight.Reduction", "DLight.GeneralReduction", "BindThreads")
 GPU_MOTIFS = {
     "tiled product": Motif(_tiled_product, ["DLight.Matmul", "MetaSchedule"], dtypes=NUMBERS),
     "tensor-core product": Motif(_tensor_core_product, ["DLight.Matmul", "MetaSchedule"]),

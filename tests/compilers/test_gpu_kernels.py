@@ -114,7 +114,6 @@ SCHEDULED = {
     "DLight.LowBatchGEMV": product(3, is_symbolic=True),
     "DLight.Reduction": ROW_SUM,
     "DLight.GeneralReduction": one("nn.softmax", [2, 65]),
-    "DLight.RMSNorm": None,
     "DLight.Transpose": one("permute_dims", [32, 64]),
     "DLight.Fallback": ADDITION,
     "BindThreads seed=1": ROW_SUM,
@@ -122,7 +121,7 @@ SCHEDULED = {
 }
 
 
-@pytest.mark.parametrize("name", [name for name, case in SCHEDULED.items() if case])
+@pytest.mark.parametrize("name", SCHEDULED)
 def test_a_gpu_schedule_applies_and_is_right(opencl_runner, relax_runner, name):
     case = replace(SCHEDULED[name], passes=(*SCHEDULED[name].passes, name))
     outcome = opencl_runner.run(case)

@@ -112,6 +112,22 @@ def test_only_what_depends_on_chance_is_unchecked(runtime_runner, tmp_path, body
     assert (outcome.verdict, outcome.checked) == ("ok", checked), outcome.message
 
 
+def test_the_mask_of_an_old_dropout_is_unchecked(runtime_runner, tmp_path):
+    model = parse("g (float[2] x) => (float[2] y, bool[2] m) {y, m = Dropout(x)}", opset=11)
+    folder = save(tmp_path, model, [floats(1, 2)], [floats(1, 2), np.ones(2, bool)])
+    outcome = runtime_runner.run(case_in(folder))
+    assert (outcome.verdict, outcome.checked) == ("ok", 0.5), outcome.message
+
+
+@pytest.mark.parametrize(("level", "verdict"), [(1, "mismatch"), (4, "ok")])
+def test_a_product_may_be_coarse_only_where_it_says_so(runtime_runner, tmp_path, level, verdict):
+    call = f"com.microsoft.MatMulNBits<K=16, N=1, block_size=16, accuracy_level={level}>(x, w, s)"
+    weights = f"<uint8[1,1,8] w = {{{','.join(['153'] * 8)}}}, float[1,1] s = {{1}}>"
+    text = f"g (float[1,16] x) => (float[1,1] y) {weights} {{y = {call}}}"
+    folder = save(tmp_path, text, [np.ones((1, 16), "f")], [floats(16.3)[None]])
+    assert runtime_runner.run(case_in(folder)).verdict == verdict
+
+
 def test_a_wrongly_declared_inner_shape_is_not_the_compilers_fault(runtime_runner, tmp_path):
     text = "g (float[N] x) => (int64[1] y) <float[5] a> {a = Neg(x) y = Shape(a)}"
     folder = save(tmp_path, text, [floats(1, 2)], [np.array([2])])
@@ -182,6 +198,7 @@ MALFORMED = {
     "inconsistent type": "g (float[2] x, int32[2] z) => (float[2] y) {y = Add(x, z)}",
     "incompatible dimensions": "g (float[2] x, float[3] z) => (float[2] y) {y = Add(x, z)}",
     "unrecognized attribute": "g (float[2] x) => (float[2] y) {y = Neg<axis=1>(x)}",
+    "no block_size": "g (int8[2,2] x, float[1,1] s) => (float[2,2] y) {y = DequantizeLinear(x, s)}",
     "cycle": "g (float[2] x) => (float[2] y) {y = mine.F(x)}\n"
     '<domain: "mine", opset_import: ["mine" : 1]> F (a) => (b) {b = mine.F(a)}',
 }

@@ -1,4 +1,4 @@
-"""Which outputs of a model depend on a random operator."""
+"""Which outputs of a model depend on a random operator, or on a value that ONNX leaves open."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -28,6 +28,7 @@ def random_tensors(specimen: Specimen) -> tuple[set[str], set[str]]:
     inner = (node for function in specimen.proto.functions for node in function.node)
     has_random_function = any(_is_random(node, {}) for node in nodes_in(list(inner)))
     functions = {(each.domain, each.name) for each in specimen.proto.functions}
+    opset = max((x.version for x in specimen.proto.opset_import if not x.domain), default=0)
     values, shapes = set[str](), set[str]()
     for node in graph.node:
         operands = reads(node)
@@ -40,6 +41,8 @@ def random_tensors(specimen: Specimen) -> tuple[set[str], set[str]]:
             if not values.isdisjoint(sizing) or not shapes.isdisjoint(operands):
                 shapes.update(node.output)
             values.update(node.output)
+        elif node.op_type == "Dropout" and opset < 12:
+            values.update(node.output[1:])  # its mask was not defined outside training
     return values, shapes
 
 

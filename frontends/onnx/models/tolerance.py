@@ -67,11 +67,19 @@ def _precision_of(model: onnx.ModelProto) -> float:
     used = {each.type.tensor_type.elem_type for each in (*graph.input, *graph.output)}
     used |= {each.data_type for each in graph.initializer}
     for node in nodes_in(graph.node):
+        if _quantises_inside(node):
+            used.add(TensorProto.BFLOAT16)  # which has as many bits
         for attribute in node.attribute:
             is_dtype = attribute.name in ("to", "stash_type", "softmax_precision", "output_dtype")
             used.add(attribute.i if is_dtype else attribute.t.data_type)
     found = [relative for dtype, relative in RELATIVE.items() if dtype in used]
     return max(found, default=RELATIVE[TensorProto.FLOAT])
+
+
+def _quantises_inside(node: onnx.NodeProto) -> bool:
+    """ONNX Runtime documents that these may round their float operands to eight bits."""
+    is_allowed = any(each.name == "accuracy_level" and each.i > 1 for each in node.attribute)
+    return is_allowed or node.op_type in ("DynamicQuantizeLSTM", "DynamicQuantizeMatMul")
 
 
 def _usual_tolerance(values: np.ndarray, precision: float) -> np.ndarray:

@@ -32,6 +32,7 @@ def check_model(model: onnx.ModelProto) -> None:
         for each in (*shapeless, *_tensor_types([*graph.output, *graph.value_info])):
             each.ClearField("shape")
         shape_inference.infer_shapes(skeleton, check_type=True, strict_mode=True)
+        _check_scales(skeleton.graph)
     except KeyError as error:
         raise InvalidGraphError(f"a tensor has the unknown data type {error}") from None
     except (
@@ -41,6 +42,17 @@ def check_model(model: onnx.ModelProto) -> None:
         TypeError,
     ) as error:
         raise InvalidGraphError(" ".join(str(error).split())[:500]) from None
+
+
+def _check_scales(graph: onnx.GraphProto) -> None:
+    """ONNX's own inference and evaluator let this through."""
+    ranks = {each.name: len(each.dims) for each in graph.initializer}
+    ranks |= {each.name: len(_sizes(each)) for each in graph.input}
+    for node in graph.node:
+        is_blocked = any(each.name == "block_size" and each.i for each in node.attribute)
+        if node.op_type in ("QuantizeLinear", "DequantizeLinear") and not is_blocked:
+            rank = ranks.get(node.input[1], 0)
+            require(rank < 2, f"{node.op_type} has a scale of rank {rank}, but no block_size")
 
 
 def false_declaration(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> str:
