@@ -14,7 +14,7 @@ from ...frontends.writing.source import UnsupportedError
 from ...graph.case_json import target_as_text, target_from_text
 from ...graph.errors import InputError
 from ...graph.model import Case, Model, Route
-from ...graph.passes import IMPORT, ORIGINAL, PASSES
+from ...graph.passes import IMPORT, ORIGINAL, PASSES, name_of
 from ...graph.tensors import DTYPES
 from ...graph.values import Evaluated
 from ..choices import ChoiceRecording
@@ -208,6 +208,7 @@ class Tvm(Compiler):
         if dtypes - {"float32"} and (lacking := dtypes.intersection(self._lacking_dtypes)):
             raise UnsupportedError(f"{compilation.destination.name} lacks {min(lacking)} here")
         if self.model_format:
+            self._check_processor(evaluated.case)
             return self._importing().write_script(evaluated, compilation)
         script, needs = script_and_needs(evaluated, compilation)
         if missing := tvm.missing(compilation.frontend, needs | dtypes):
@@ -217,7 +218,15 @@ class Tvm(Compiler):
     def write_model_script(self, case: Case, aside: Aside, pipeline: str = "") -> Script:
         if "onnx" not in self.installation.features or self._frontend not in ("auto", "onnx"):
             raise UnsupportedError(f"an ONNX model needs frontend=onnx. {FIXES['onnx']}")
+        self._check_processor(case)
         return self._importing().write_model_script(case, aside, self._only(pipeline))
+
+    def _check_processor(self, case: Case) -> None:
+        """`passes` can vouch only for the default one."""
+        named = [each for each in case.passes if name_of(each) == "Processor"]
+        needs = [need for each in named for need in needs_of(each, "relax")]
+        if missing := self.installation.missing("relax", needs):
+            raise UnsupportedError(f"TVM {self.installation.version} lacks {', '.join(missing)}")
 
     def model_of(self, evaluated: Evaluated) -> Model | None:
         return self._importing().model_of(evaluated) if self.model_format else None

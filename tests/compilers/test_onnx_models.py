@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import ml_dtypes
 import numpy as np
@@ -11,7 +12,9 @@ import onnx
 import pytest
 from onnx_files import MODELS, case_in, floats, parse, save
 
+from graphcov.compilers.tvm import Tvm
 from graphcov.frontends.onnx.models.layout import open_model, read_models
+from graphcov.frontends.writing.source import UnsupportedError
 from graphcov.graph.case_file import read_case, write_case
 from graphcov.graph.errors import InputError
 
@@ -191,6 +194,15 @@ def test_tvm_gets_the_dynamic_axes_and_the_import_options(importer_runner, tmp_p
     plain, static, with_weights = found.values()
     assert "N" in plain[0] and "N" not in static[0]
     assert (len(plain), len(with_weights)) == (1, 2)
+
+
+def test_a_model_is_not_compiled_for_a_processor_that_this_is_not(importer_runner, tmp_path):
+    tvm = importer_runner.compiler.installation
+    features = {ir: each - {"processor haswell"} for ir, each in tvm.features.items()}
+    older = Tvm.of(replace(tvm, features=features), tvm.compilation("onnx"))
+    case = case_in(save(tmp_path, NEGATION), "Processor name=haswell")
+    with pytest.raises(UnsupportedError, match="lacks processor haswell"):
+        older.write_model_script(case, importer_runner.aside)
 
 
 MALFORMED = {

@@ -59,12 +59,21 @@ def emulated_machine(executable: Any, kernels: dict[str, tuple[Any, str]], emula
         for each in arguments if is_before else ():
             if hasattr(each, "numpy"):
                 size = int(np.prod(each.shape)) * max(1, each.dtype.bits // 8)
-                sizes[each.data_ptr()] = max(size, sizes.get(each.data_ptr(), 0))
+                address = address_of(each)
+                sizes[address] = max(size, sizes.get(address, 0))
         return 0
 
     machine = relax.VirtualMachine(executable, tvm.opencl(), memory_cfg="naive")
     machine.set_instrument(measure)
     return machine
+
+
+def address_of(tensor: Any) -> int:
+    """It is the first field of a DLPack tensor."""
+    opened = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    capsule = tensor.__dlpack__()
+    start = opened(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+    return ctypes.c_size_t.from_address(start).value
 
 
 def launch_kernel(

@@ -7,7 +7,6 @@ bugs behind the ONNX importer of TVM 0.27:
     upsample_nearest: mismatch
     gemm_integer_alpha: mismatch
     sequence_insert_negative: mismatch
-    average_pool_same_dilated: mismatch
     lp_pool_ceil_mode: mismatch
     is_inf_one_sign: mismatch
     top_k_old_opset: mismatch
