@@ -57,7 +57,7 @@ wheel-check: setup
 	ln -sfn ../.venv-pocl .venv/pocl
 	touch $@
 
-# Only a recent PoCL has half precision. Without one, the system's or the extra's is used.
+# Half precision needs the Clang of a recent PoCL. Without one, the system's or the extra's is used.
 .venv-pocl/ready:
 	@test -n "$(CONDA)" && "$(CONDA)" create --quiet --yes --prefix "$(CURDIR)/.venv-pocl" \
 		--override-channels --channel conda-forge pocl-cpu=7.1 > /dev/null && touch $@ \

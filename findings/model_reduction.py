@@ -40,7 +40,7 @@ class ModelReducer(Search):
             return replace(symptom_of(self.outcome), compiler_pass=self.culprit_pass)
         if not needs_culprit(self.outcome):
             return symptom_of(self.outcome)
-        self.target_group()  # reduction is quicker without an emulator
+        self.target_group(may_reduce=False)  # reduction is quicker without an emulator
         is_complete = self._shrink(shrinking.STRUCTURE)
         if is_complete and self.runs:  # it may have had two faults
             self.culprit_pass = find_culprit_pass(self._runner, self.case, self._pipeline)

@@ -34,7 +34,7 @@ class Reducer(Search):
             self._find_mistyped_operand()
         if not needs_culprit(self.outcome):
             return symptom_of(self.outcome)
-        self.target_group()  # reduction is quicker without an emulator
+        self.target_group(may_reduce=False)  # reduction is quicker without an emulator
         if self.outcome.wrong_outputs and self._is_enabled:
             self._find_first_wrong_node()
         is_complete = self._shrink(STRUCTURE)

@@ -11,6 +11,7 @@ from dataclasses import replace
 from ..frontends.writing.source import UnsupportedError
 from ..graph.case_json import case_to_json
 from ..graph.model import Case
+from ..graph.passes import name_of
 from ..runner.cases import Runner
 from ..runner.outcome import Outcome
 from .signature import Signature, symptom_of
@@ -52,21 +53,33 @@ class Search(ABC):
         """A last check of a candidate that failed alike."""
         return True
 
-    def target_group(self) -> str:
+    def target_group(self, *, may_reduce: bool = True) -> str:
         """Names the targets that the failure concerns. It leaves one that plays no part."""
         *wider, (own, _) = self._runner.compiler_for(self.case).target_groups(self.outcome.stage)
         for name, target in wider if self._is_enabled else ():
-            moved = replace(self.case, route=replace(self.case.route, target=target))
             try:
-                outcome = self._runner.along(moved.route).run(moved, pipeline=self._pipeline)
+                runner = self._runner.along(replace(self.case.route, target=target))
             except UnsupportedError:
                 continue
-            if outcome.failed and symptom_of(outcome) == symptom_of(self.outcome):
+            moved, outcome = self._run_on(runner, target)
+            if outcome.failed and not self._is_alike(outcome) and may_reduce:
+                self.minimise()  # another bug may be in the way
+                moved, outcome = self._run_on(runner, target)
+            if self._is_alike(outcome):
                 if not name and self._runner.compiler.route_of(moved) == moved.route:
                     self._accept(moved)
                     self.outcome = outcome
                 return name
         return own
+
+    def _run_on(self, runner: Runner, target: str) -> tuple[Case, Outcome]:
+        offered = runner.compiler.passes()
+        passes = tuple(each for each in self.case.passes if name_of(each) in offered)
+        moved = replace(self.case, passes=passes, route=replace(self.case.route, target=target))
+        return moved, runner.run(moved, pipeline=self._pipeline)
+
+    def _is_alike(self, outcome: Outcome) -> bool:
+        return outcome.failed and symptom_of(outcome) == symptom_of(self.outcome)
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
@@ -101,8 +114,7 @@ class Search(ABC):
     def _try(self, candidate: Case, *, any_difference: bool = False) -> bool:
         self._tried.add(fingerprint(candidate))
         outcome = self._run(candidate)
-        is_alike = outcome.failed and symptom_of(outcome) == symptom_of(self.outcome)
-        if not (is_alike or (any_difference and outcome.verdict == "mismatch")):
+        if not (self._is_alike(outcome) or (any_difference and outcome.verdict == "mismatch")):
             return False
         if not self._is_sound(candidate):
             return False

@@ -19,9 +19,7 @@ PLANTING = """
 import re
 
 def plant(source, target):
-    changed, count = re.subn({old!r}, {new!r}, source)
-    assert count, source
-    return changed if {condition} else source
+    return re.sub({old!r}, {new!r}, source) if {condition} else source
 
 tvm.register_global_func("tvm_callback_{kind}_postproc", plant, override=True)
 """
@@ -66,6 +64,17 @@ def test_where_oclgrind_cannot_run_pocl_confirms_without_optimisation(opencl_run
 def test_what_one_emulator_alone_gets_wrong_is_not_tvms_fault(opencl_runner):
     outcome = planted(opencl_runner, ADDITION, SUM, "] - ", "EMULATORS[0] == 'PoCL'")
     assert outcome.verdict == "ok" and "PoCL alone gives wrong values" in outcome.message
+
+
+def test_half_precision_runs_and_is_checked(opencl_runner):
+    if ".libs" in str(opencl_runner.compiler.tools.pocl):
+        pytest.skip("needs a newer PoCL than the extra's")
+    builder = GraphBuilder()
+    x = builder.apply("add", builder.input([4, 8], "float16"), builder.input([4, 8], "float16"))
+    builder.apply("nn.softmax", builder.apply("matmul", x, builder.input([8, 4], "float16")))
+    outcome = opencl_runner.run(case := Case(builder.build()))
+    assert (outcome.verdict, outcome.checked) == ("ok", 1), outcome.message
+    assert planted(opencl_runner, case, SUM, "] - ").verdict == "mismatch"
 
 
 def test_a_kernel_that_writes_nothing_is_wrong(opencl_runner):

@@ -12,6 +12,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from .half_precision import with_own_half
+
 __all__ = []  # internal
 
 
@@ -46,6 +48,7 @@ class Emulator:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self._failure: Exception | None = None
         self._pipe, theirs = multiprocessing.Pipe()
         self._folder = tempfile.TemporaryDirectory()
         arguments = name, theirs, self._pipe, Path(self._folder.name)
@@ -60,6 +63,8 @@ class Emulator:
         self._process.kill()
         self._process.join()
         self._folder.cleanup()
+        if self._failure:  # on its way through TVM's code, it has lost its type
+            raise self._failure from None
 
     def ask(self, *request: Any) -> Any:
         """Calls a method of `Device`."""
@@ -67,11 +72,13 @@ class Emulator:
             self._pipe.send(request)
             kind, answer = self._pipe.recv()
         except (EOFError, OSError):
-            raise EmulatorError(f"{self.name} crashed") from None
+            kind, answer = "", "it crashed"
         if kind == "done":
             return answer
         known = {"SourceError": SourceError, "KernelError": KernelError}
-        raise known[kind](answer) if kind in known else EmulatorError(f"{self.name}: {answer}")
+        self._failure = known[kind](answer) if kind in known else None
+        self._failure = self._failure or EmulatorError(f"{self.name}: {answer}")
+        raise self._failure
 
 
 def serve(name: str, pipe: Any, other_end: Any, folder: Path) -> None:
@@ -103,25 +110,37 @@ class Device:
             OCLGRIND_NUM_THREADS="1",
             OCLGRIND_LOCAL_MEM_SIZE=str(2**20),
         )
-        platforms = self._opencl.get_platforms()
-        wanted = [each for each in platforms if (each.name == "Oclgrind") == (name == "Oclgrind")]
+        self._is_oclgrind, platforms = name == "Oclgrind", self._opencl.get_platforms()
+        wanted = [each for each in platforms if (each.name == "Oclgrind") == self._is_oclgrind]
         self._context = self._opencl.Context(wanted[0].get_devices()[:1])
         self._queue = self._opencl.CommandQueue(self._context)
         self._options = b"-w" + b" -cl-opt-disable" * name.endswith("optimisation")
         self._kernels: dict[str, Any] = {}
 
-    def build(self, name: str, source: str) -> None:
-        program = self._opencl._cl._Program(self._context, source)  # with no cache
+    def build(self, sources: dict[str, str]) -> None:
+        """TVM's runtime builds each kernel alone, which is slower and seldom matters."""
+        try:
+            programs = dict.fromkeys(sources, self._compile("".join(sources.values())))
+        except (EmulatorError, SourceError):
+            if len(sources) == 1:
+                raise
+            programs = {name: self._compile(source) for name, source in sources.items()}
+        self._kernels = {name: self._opencl.Kernel(each, name) for name, each in programs.items()}
+
+    def _compile(self, source: str) -> Any:
+        device = self._context.devices[0]
+        is_bare = self._is_oclgrind or "cl_khr_fp16" in device.extensions
+        given = source if is_bare else with_own_half(source)
+        program = self._opencl._cl._Program(self._context, given)  # with no cache
         try:
             program._build(options=self._options)
         except self._opencl.Error:
-            device, key = self._context.devices[0], self._opencl.program_build_info.LOG
-            log = program.get_build_info(device, key)
+            log = program.get_build_info(device, self._opencl.program_build_info.LOG)
             found = re.search(r"\.cl:\d+:\d+(?: <.*?>)?: (?:error: )?(.*)", log)
-            if not found or "not supported by OpenCL implementation" in found[1]:
+            if not found or given != source:
                 raise EmulatorError(found[1] if found else log.strip()) from None
-            raise SourceError(f"OpenCL C: {found[1]}\n{log}\n{source}") from None
-        self._kernels[name] = self._opencl.Kernel(program, name)
+            raise SourceError(f"OpenCL C: {found[1]}\n{log[:3000]}\n{source[:9000]}") from None
+        return program
 
     def launch(
         self, name: str, memory: dict[int, bytearray], arguments: list, groups: list, items: list
@@ -141,7 +160,7 @@ class Device:
             if fault := re.search(rf"^({faults})", log, re.MULTILINE):
                 space = re.search(r" at (\w+ memory)", log[fault.start() :].partition("\n")[0])
                 place = f" in {space[1]}" if space else ""
-                raise KernelError(f"{fault[0].lower()}{place}, by Oclgrind\n{log}")
+                raise KernelError(f"{fault[0].lower()}{place}, by Oclgrind\n{log[:3000]}")
             if "FATAL ERROR" in log:
                 raise EmulatorError(" ".join(log.splitlines()[1:2]))
         return memory

@@ -42,8 +42,9 @@ def emulated_machine(executable: Any, kernels: dict[str, tuple[Any, str]], emula
     memory_api = tvm.get_global_func("device_api.cpu")
     tvm.register_global_func("device_api.opencl", memory_api, override=True)
     sizes: dict[int, int] = {}
-    for name, (kernel, source) in kernels.items():
-        emulator.ask("build", name, source)
+    if kernels:
+        emulator.ask("build", {name: source for name, (_, source) in kernels.items()})
+    for name, (kernel, _) in kernels.items():
         launcher = functools.partial(launch_kernel, emulator, name, kernel, sizes)
         tvm.register_global_func(name, launcher, override=True)
     waiting = [executable.mod]
