@@ -54,6 +54,7 @@ class SandboxConfig:
 class FindingsConfig:
     known: str | None = key(None, Role.PATH | Role.ADJUSTABLE)
     reduce_seconds: float = key(30.0, Role.NOT_NEGATIVE | Role.ADJUSTABLE)
+    backlog: int = key(16, _LIMIT, most=MOST_COUNT)
 
 
 @dataclass

@@ -45,10 +45,11 @@ class Triage:
         reduce_seconds: float = 30,
         *,
         workers: int = 1,
+        backlog: int = BACKLOG,
     ) -> None:
         self._runner, self._run_folder = runner, run_folder
         self._issues, self._reduce_seconds = issues, reduce_seconds
-        self._threads, self._backlog = ThreadPoolExecutor(workers), BACKLOG * workers
+        self._threads, self._backlog = ThreadPoolExecutor(workers), backlog * workers
         self._waiting: deque[Future[None]] = deque()
         self._last_turn, self._is_stopped = threading.Event(), False
         self._last_turn.set()

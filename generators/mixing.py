@@ -18,11 +18,12 @@ from .protocol import Conditions, ExhaustedError, Feedback, Generator
 __all__ = []  # internal
 
 # Coverage is not all that counts, so no lane starves.
-LEAST_WEIGHT, MOST_WEIGHT = 0.4, 4.0
+LEAST_WEIGHT, MOST_WEIGHT = 0.5, 2.0
 # A lane's first target runs its cases. Each other one only compiles them.
 COMPILED_SHARE = 0.25
-# What an importer does is the same for every target.
-IMPORTED_FOR_GPU_SHARE = 0.2
+# Of cases that go through an importer, for a CPU and for a GPU. Most of their compilation is that of
+# plain graphs, and what the importer does is the same for every target.
+IMPORTED_SHARES = {False: 0.4, True: 0.1}
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Mixed(Generator):
             f"{model_format or 'graphs'} for {'GPUs' if is_gpu else 'CPUs'}": Lane(
                 create(model_format),
                 group,
-                IMPORTED_FOR_GPU_SHARE if model_format and is_gpu else 1,
+                IMPORTED_SHARES[is_gpu] if model_format else 1,
             )
             for (model_format, is_gpu), group in groups.items()
         }

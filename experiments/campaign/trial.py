@@ -136,7 +136,8 @@ def _assemble(
         meter = assembly.open_meter(config, compiler, work, notify)
     runner = stack.enter_context(assembly.create_runner(config, compiler, meter=meter))
     known = [issue for issue in known if issue.applies_to(compiler.build.version)]
-    triage = Triage(examiner, path, known, config.findings.reduce_seconds, workers=examiners)
+    seconds, backlog = config.findings.reduce_seconds, config.findings.backlog
+    triage = Triage(examiner, path, known, seconds, workers=examiners, backlog=backlog)
     return Execution(runner, meter, triage, assembly.find_focus(config, meter))
 
 
