@@ -21,8 +21,8 @@ __all__ = []  # internal
 LEAST_WEIGHT, MOST_WEIGHT = 0.5, 2.0
 # A lane's first target runs its cases. Each other one only compiles them.
 COMPILED_SHARE = 0.25
-# Of cases that go through an importer, for a CPU and for a GPU. Most of their compilation is that of
-# plain graphs, and what the importer does is the same for every target.
+# Of cases that go through an importer, for a CPU and for a GPU. They compile much as plain graphs
+# do, and what the importer does is the same for every target.
 IMPORTED_SHARES = {False: 0.4, True: 0.1}
 
 

@@ -247,6 +247,8 @@ class Tvm(Compiler):
         device = "gpu" if destination.is_gpu else "cpu"
         names = [name for name in names if device in PASSES[name].devices]
         names = [name for name in names if name != "Processor" or destination.mode == "native"]
+        # It has no design space for WebGPU, and says so.
+        names = [name for name in names if (name, destination.name) != ("MetaSchedule", "webgpu")]
         names = [name for name in names if not tvm.missing(ir, needs_of(name, ir))]
         if self.model_format:  # those with an oracle of their own need the graph
             names = [name for name in names if PASSES[name].phase != ORIGINAL]
