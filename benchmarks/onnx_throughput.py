@@ -3,9 +3,10 @@
     python benchmarks/onnx_throughput.py PYTHON [--seconds 60] [--cases 600]
 
 PYTHON is an interpreter with nnsmith 0.1, torch, onnx and onnxruntime. Start-up counts for neither
-side. graphcov runs each model in a sandbox, at five levels and with the block meter, and its models
-count only if they have ten nodes or more and at least half of their values are checked. NNSmith
-runs each in its own process, at one level, and every model that it finishes counts.
+side. graphcov runs each model in a sandbox, and its models count only if they have ten nodes or
+more and at least half of their values are checked. NNSmith runs each in its own process, at one
+level and with no meter, and every model that it finishes counts. So graphcov is measured twice:
+with its defaults, and with no meter and only the highest level beside `off`.
 """
 
 import argparse
@@ -23,10 +24,11 @@ from graphcov.experiments.store.journal import Journal
 NODES = 10
 
 
-def own_rate(folder: Path, cases: int) -> float:
+def own_rate(folder: Path, cases: int, *overrides: str) -> float:
     """All cases cost time, also those that do not count."""
     settings = ["generator=gencog", f"generator.vertices={NODES}", "compiler=onnxruntime"]
     settings += [f"cases={cases}", "limit=1000000", "workers=1", "findings.reduce_seconds=0"]
+    settings += overrides
     subprocess.run([sys.executable, ROOT / "run.py", *settings, f"out={folder}"], check=True)
     entries, points = zip(*Journal(folder).entries(), strict=True)
     checked = sum(each.vertices >= NODES and (each.checked or 0) >= 0.5 for each in entries)
@@ -52,7 +54,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         rival = rival_rate(options.python, Path(folder, "nnsmith"), options.seconds)
         own = own_rate(Path(folder, "run"), options.cases)
+        bare = own_rate(Path(folder, "bare"), options.cases, "levels=[4]", "coverage=none")
     print(f"Checked models per CPU second: graphcov {own:.2f}, NNSmith {rival:.2f}")
+    judge("Ratio at two levels, with no meter", bare / rival, 3)
     return 0 if judge("Ratio", own / rival, 3) else 1
 
 

@@ -33,6 +33,7 @@ class Build:
     importer: str = ""  # a folder of `package`, whose lines are counted beside the blocks
     is_gpu: bool = False  # whether its target is one, at which a generator may aim
     # The rest is only shown to people, or recorded.
+    warnings: tuple[str, ...] = ()  # a run starts with these
     frontend: str = ""
     target: Any = None
     backend: str = ""  # the code generator, with its version

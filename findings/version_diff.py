@@ -8,10 +8,13 @@ from typing import Any
 from ..compatibility.defaults import implied_comparison
 from ..compilers.choices import Call, ChoiceChange, ChoiceComparison, ChoiceRecording
 from ..frontends.writing.source import UnsupportedError
+from ..graph.checked import COMPILED_ONLY
 from ..graph.errors import InvalidGraphError
 from ..graph.model import Case
 from ..runner.cases import Runner
 from ..runner.outcome import Outcome
+
+AFTER_COMPILING = ("source", "run", "kernels", "check")
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,10 @@ class Pair:
             return "same"
         if self.old.verdict == "ok":
             return "broke"
-        return "fixed" if self.new.verdict == "ok" else "changed"
+        # Without an emulator, the new build has not shown that a kernel is right now.
+        is_unrun = self.new.message.startswith(COMPILED_ONLY) and self.old.stage in AFTER_COMPILING
+        is_unrun = is_unrun and self.old.stage not in self.new.seconds
+        return "fixed" if self.new.verdict == "ok" and not is_unrun else "changed"
 
 
 def run_pair(name: str, case: Case, old: Runner, new: Runner) -> Pair:

@@ -106,7 +106,12 @@ class Mixed(Generator):
             self._rewards.add([name, _label(route)], gain_of(feedback), feedback.seconds)
 
     def notes(self) -> dict[str, Any]:
-        return {"routes": dict(self._counts.most_common())}
+        own = (
+            (f"{key} ({name})", value)
+            for name, lane in self._lanes.items()
+            for key, value in lane.hooks.notes().items()
+        )
+        return {"routes": dict(self._counts.most_common()), **dict(own)}
 
     def save_state(self) -> dict[str, Any] | None:
         lanes = {name: lane.hooks.save_state() for name, lane in self._lanes.items()}

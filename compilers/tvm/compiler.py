@@ -60,12 +60,12 @@ class Tvm(Compiler):
         super().__init__(python=python)
         self._root, self._build_folder = root, build_folder
         self._mixes_targets, self._mixes_frontends = target == ALL, frontend == ALL
-        self._target = None if self._mixes_targets else target
+        default = "opencl" if sanitizer == "oclgrind" else None
+        self._target = None if self._mixes_targets else target or default
         self._frontend = "auto" if self._mixes_frontends else frontend
         self._levels, self._sanitizer = levels, sanitizer
-        self._others: dict[Route, Tvm] = {}
+        self._others: dict[Route, Tvm | str] = {}  # or why it does not work
         self._lock = threading.Lock()
-        self._is_configured = not self._mixes_targets  # else the sanitizer applies where it can
         self.model_format = "onnx" if frontend == "onnx" else ""
         self._llvm_level, self._disabled_passes = llvm_level, disabled_passes
 
@@ -128,16 +128,25 @@ class Tvm(Compiler):
             frontend=ALL if self._mixes_frontends else compilation.frontend,
             target=compilation.target,
             is_gpu=compilation.destination.is_gpu,
+            warnings=self._warnings(used),
             backend=f"LLVM {tvm.llvm}",
             runtime=f"Python {tvm.python_version}, NumPy {tvm.numpy_version}",
             versions=tvm.versions | ({"tvm_onnx": tvm.onnx_version} if imports else {}),
         )
 
+    def _warnings(self, used: Sequence[Compilation]) -> tuple[str, ...]:
+        dropped = (f"left out: {each}" for each in self._others.values() if isinstance(each, str))
+        destinations = (each.destination for each in used)
+        lacking = (f"{x.name} is {x.remark}" for x in destinations if Tools.fix in x.obstacle)
+        return tuple(dict.fromkeys([*dropped, *lacking]))
+
     def _check_sanitizer(self) -> None:
         if self._sanitizer != "oclgrind":
             return
-        if self._is_configured and self.compilation.destination.name != "opencl":
-            raise InputError("sanitizer=oclgrind checks OpenCL kernels; add tvm.target=opencl")
+        if self._target and self.compilation.destination.name != "opencl":
+            raise InputError(
+                "sanitizer=oclgrind checks OpenCL kernels, so it needs tvm.target=opencl"
+            )
         if not self.tools.oclgrind:
             raise InputError(f"sanitizer=oclgrind needs Oclgrind; {OCLGRIND_FIX}")
         if not self.tools.has_pocl:
@@ -175,9 +184,11 @@ class Tvm(Compiler):
         with self._lock:
             if route not in self._others:
                 self._others[route] = self._other(route)
-            return self._others[route]
+        if isinstance(other := self._others[route], str):
+            raise UnsupportedError(other)
+        return other
 
-    def _other(self, route: Route) -> "Tvm":
+    def _other(self, route: Route) -> "Tvm | str":
         target = target_from_text(route.target) or self._target
         other = Tvm(
             target=None if target == "llvm" else target,
@@ -185,14 +196,14 @@ class Tvm(Compiler):
             levels=self._levels,
             llvm_level=self._llvm_level,
             disabled_passes=self._disabled_passes,
-            sanitizer=self._sanitizer,
+            sanitizer=self._sanitizer if target == "opencl" else "none",
         )
         other.interpreter, other.installation = self.interpreter, self.installation
-        other.tools, other._is_configured = self.tools, False
+        other.tools = self.tools
         try:
             other.build = other.probe()
         except InputError as error:
-            raise UnsupportedError(str(error)) from None
+            return str(error)
         return other
 
     def target_groups(self, stage: str) -> list[tuple[str, str]]:

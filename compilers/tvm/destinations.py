@@ -30,8 +30,8 @@ with Emulator(EMULATORS[0]) as emulator:
         return arrays_in(machine["main"](*inputs))"""
 DEVICE_RUN = """\
 monitor.stage("kernels", pipeline)
-machine = relax.VirtualMachine(executable, tvm.cuda())
-inputs = [tvm.runtime.tensor(x, tvm.cuda()) for x in [*INPUTS.values()$weights]]
+machine = relax.VirtualMachine(executable, device)
+inputs = [tvm.runtime.tensor(x, device) for x in [*INPUTS.values()$weights]]
 return arrays_in(machine["main"](*inputs))"""
 SOURCE_CHECKS = {"nvrtc": "compile_with_nvrtc(executable, target)", "llvm": "assemble(executable)"}
 
@@ -60,13 +60,17 @@ class Destination:
     @property
     def preparation(self) -> list[str]:
         """The statements before the target is made."""
+        if not self.is_gpu:
+            return []
+        if self.mode == "device":
+            return ["import_intrinsics_lazily()", "device = start_cuda()"]
         cuda = ["use_cuda_wheels()"] if self.checker == "nvrtc" else []
-        return ["import_intrinsics_lazily()", *cuda] if self.is_gpu else []
+        return ["import_intrinsics_lazily()", "generate_source_only()", *cuda]
 
     @property
     def target(self) -> str:
         if self.mode == "device":
-            return "tvm.target.Target(tvm.target.Target.from_device(tvm.cuda()), HOST)"
+            return "tvm.target.Target(tvm.target.Target.from_device(device), HOST)"
         return f"tvm.target.Target(TARGET{', HOST' if self.is_gpu else ''})"
 
     @property

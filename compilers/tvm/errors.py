@@ -93,6 +93,9 @@ def _plain_message(message: str) -> str:
     message = re.sub(
         r"\s*-{20,}\nAn error occurred during.*?-{20,}\s*", " ", message, flags=re.DOTALL
     )
+    if "NVRTC compilation failed" in message:  # on a real device, where TVM calls it itself
+        found = re.search(r"(?:\(\d+\): |ptxas )[\w ]*?error *: (.*)", message)
+        message = f"NVRTC: {found[1]}\n{message}" if found else message
     message = OPERATOR_RECORD.sub(r"\1", message)
     # The first line serves as a headline, so it must not stop short of its subject.
     message = re.sub(

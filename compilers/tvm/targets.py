@@ -2,15 +2,16 @@
 
 import dataclasses
 import json
-import os
 import platform
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ...coverage.cache import cached_entry, digest
+from ...frontends.writing.script import with_support
 from ...frontends.writing.source import literal
 from ...graph.case_json import target_as_text, target_from_text
 from ...graph.errors import InputError
@@ -31,13 +32,13 @@ MIXED = (
     "riscv/licheepi3a",
 )
 DESCRIBE = """\
-import tvm
-
 def main():
     target = tvm.target.Target({target})
     keys, triple = list(map(str, target.keys)), str(target.attrs.get("mtriple", ""))
-    NOTES.update(kind=str(target.kind.name), keys=keys, triple=triple)
-    NOTES.update(has_device={may_have_device} and bool(tvm.cuda().exist))
+    NOTES.update(kind=str(target.kind.name), keys=keys, triple=triple, has_device=False)
+    if {may_have_device}:
+        with contextlib.suppress(OSError):  # a build without CUDA
+            NOTES.update(has_device=bool(start_cuda().exist))
 
 NOTES = {{}}
 """
@@ -60,7 +61,9 @@ def destination_of(tvm: Installation, tools: Tools, target: str | Mapping[str, A
     """Raises `InputError` for a target with which every case would become a finding."""
     compilation = tvm.compilation(tvm.compilation().ir, levels=[0], target=target)
     if compilation.ir == "relax":
-        facts = _cached(tvm, ["target", target, tools], lambda: _describe(tvm, tools, target))
+        find = partial(_describe, tvm, tools, target)
+        # A device may be busy, or given to another job.
+        facts = find() if tools.has_cuda_driver else _cached(tvm, ["target", target, tools], find)
         if (destination := Destination(**facts)).mode != "native":
             return destination
     # Never cached, since the machines of a cluster may share a cache.
@@ -92,15 +95,15 @@ def _cached(tvm: Installation, parts: list[Any], find: Callable[[], Any]) -> Any
         (folder / "target.json").write_text(json.dumps(find()))
 
     sources = [each.read_bytes() for each in (Path(__file__), *HELPERS)]
-    machine = platform.machine(), os.getenv("CUDA_VISIBLE_DEVICES")
-    key = digest(tvm.interpreter, tvm.identify_build(), sources, machine, parts)
+    key = digest(tvm.interpreter, tvm.identify_build(), sources, platform.machine(), parts)
     return json.loads((cached_entry(f"target-{key}", fill) / "target.json").read_text())
 
 
 def _describe(tvm: Installation, tools: Tools, target: str | Mapping[str, Any]) -> dict[str, Any]:
     with open_pool(tvm, tvm.compilation("relax")) as pool:
-        may_have_device = target == "cuda" and tools.has_cuda_driver
-        outcome = pool.run(DESCRIBE.format(target=literal(target), may_have_device=may_have_device))
+        may_have_device = target == "cuda" and tools.has_cuda_driver and tools.has_nvrtc
+        code = DESCRIBE.format(target=literal(target), may_have_device=may_have_device)
+        outcome = pool.run("\n\n".join([*with_support(code, (), HELPERS), code]))
         if outcome.verdict != "ok":
             raise InputError(_refusal(target, outcome.headline))
         destination = _choose(tools, **outcome.notes)

@@ -128,6 +128,8 @@ def _assemble(
     config: Config, path: Path, known: list[KnownIssue], stack: contextlib.ExitStack
 ) -> Execution:
     compiler = assembly.find_compiler(config)
+    for warning in compiler.build.warnings:
+        notify(f"note: {warning}")
     examiners = max(1, assembly.count_workers(config) // 2)
     # Reruns and reduction have their own servers, so that they add no coverage.
     examiner = stack.enter_context(assembly.create_runner(config, compiler, workers=examiners))

@@ -1,6 +1,7 @@
 """`graphcov diff`: compares two builds on the same cases, or two cuDNN logs."""
 
 import argparse
+import contextlib
 import json
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,6 +17,7 @@ from ...findings.cudnn_diff import compare_logs
 from ...findings.diff_report import log_lines, log_records, version_lines, version_records
 from ...findings.version_diff import VersionDiff, run_pair
 from ...frontends.cudnn.log import read_log
+from ...frontends.writing.source import UnsupportedError
 from ...graph.errors import InputError
 from ...runner.cases import Runner
 from ..campaign.console import notify
@@ -90,7 +92,8 @@ def _diff_versions(options: argparse.Namespace, overrides: Sequence[str]) -> int
     with _create_runner(old_config) as old, _create_runner(new_config) as new:
         assembly.start_runner(old, notify)
         new.start()
-        _note_differences(old.compiler, new.compiler)
+        with contextlib.suppress(UnsupportedError):  # which that case's verdict will show
+            _note_differences(*(side.compiler_for(cases[0].case) for side in (old, new)))
         diff = _run_cases(cases, old, new, workers=assembly.count_workers(new_config))
     for name, reason in list(diff.unrecorded.items())[:1]:
         notify(

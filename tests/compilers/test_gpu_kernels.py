@@ -66,6 +66,14 @@ def test_what_one_emulator_alone_gets_wrong_is_not_tvms_fault(opencl_runner):
     assert outcome.verdict == "ok" and "PoCL alone gives wrong values" in outcome.message
 
 
+def test_uninitialised_memory_is_not_blamed_on_the_emulator(opencl_runner, oclgrind):
+    """Oclgrind's starts as zeros, and PoCL's holds what the last group of threads left."""
+    stale = r"__local float s[1024]; int t = get_local_id(0); float old = s[t]; s[t] = old + 1;"
+    fault = rf"{stale} barrier(CLK_LOCAL_MEM_FENCE); \1 = old + s[t ^ 1] - 1 +"
+    outcome = planted(opencl_runner, one("add", [512], [512]), r"(T_add\w*\[.*?\]) =", fault)
+    assert outcome.verdict == "mismatch" and "uninitialized value" in outcome.message
+
+
 def test_half_precision_runs_and_is_checked(opencl_runner):
     if ".libs" in str(opencl_runner.compiler.tools.pocl):
         pytest.skip("needs a newer PoCL than the extra's")
@@ -98,7 +106,9 @@ def test_oclgrind_finds_races_and_accesses_out_of_bounds(sanitized, case, old, n
 
 
 def test_the_sanitizer_needs_opencl(graphcov, oclgrind):
-    assert "tvm.target=opencl" in graphcov.refuses("run", "generator=dag", "sanitizer=oclgrind")
+    assert "tvm.target=opencl" in graphcov.refuses(
+        "run", "generator=dag", "sanitizer=oclgrind", "tvm.target=cuda"
+    )
 
 
 @pytest.mark.parametrize(("kind", "compiler"), [("opencl", "OpenCL C"), ("cuda", "NVRTC")])

@@ -11,11 +11,13 @@ import pytest
 
 from graphcov.compilers.tvm import Tvm
 from graphcov.compilers.tvm.targets import for_relax
+from graphcov.findings.version_diff import Pair
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.case_file import read_case, write_case
 from graphcov.graph.errors import InputError
 from graphcov.graph.model import Case, Route
 from graphcov.runner.cases import Runner
+from graphcov.runner.outcome import Outcome
 
 TESTS = Path(__file__).parents[1]
 CASES = TESTS / "gpu"
@@ -149,6 +151,12 @@ def test_a_hunt_mixes_frontends_and_targets_and_resumes(graphcov):
     assert {each["frontend"] for each in cases} == {"relax", "onnx"}
     assert {"llvm", "opencl"} < {str(each["target"]) for each in cases}
     assert sum(graphcov.state("run")["notes"]["routes"].values()) == 24
+
+
+def test_a_build_that_only_compiled_has_fixed_no_wrong_value():
+    compiled = Outcome(verdict="ok", message="compiled only: no PoCL", seconds={"compile": 1})
+    assert Pair("", Outcome(verdict="mismatch", stage="check"), compiled).kind == "changed"
+    assert Pair("", Outcome(verdict="error", stage="compile"), compiled).kind == "fixed"
 
 
 def test_doctor_explains_what_is_missing(graphcov):

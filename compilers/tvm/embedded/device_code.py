@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import ctypes
 import importlib
 import os
 import re
+import shlex
+from pathlib import Path
 from typing import Any
+
+import tvm
 
 from .emulators import SourceError
 
@@ -23,14 +28,29 @@ def assemble(executable: Any) -> None:
         module.inspect_source("asm")
 
 
-def use_cuda_wheels() -> None:
+def generate_source_only() -> None:
+    """With a device's runtime loaded, TVM would go on to that device's own compiler."""
+    os.environ["TVM_COMPILE_FORCE_FALLBACK"] = "1"
+
+
+def use_cuda_wheels() -> Path:
     """TVM looks for CUDA's headers in a toolkit, and NVIDIA's wheels are laid out like one."""
-    for folder in importlib.import_module("nvidia").__path__:
-        if os.path.isdir(f"{folder}/cu13/include/cccl"):  # noqa: PTH112
-            os.environ["CUDA_PATH"] = f"{folder}/cu13"
-            # TVM's default, fast mathematics, would not keep to the reference's bounds.
-            precise = "--ftz=false --prec-div=true --prec-sqrt=true"
-            os.environ["TVM_CUDA_NVRTC_EXTRA_OPTS"] = f"-I{folder}/cu13/include/cccl {precise}"
+    folders = (Path(each, "cu13") for each in importlib.import_module("nvidia").__path__)
+    toolkit = next(each for each in folders if (each / "include/cccl").is_dir())
+    os.environ["CUDA_PATH"] = str(toolkit)
+    # TVM's default, fast mathematics, would not keep to the reference's bounds.
+    options = [f"-I{toolkit}/include/cccl", "--ftz=false", "--prec-div=true", "--prec-sqrt=true"]
+    os.environ["TVM_CUDA_NVRTC_EXTRA_OPTS"] = shlex.join(options)
+    return toolkit
+
+
+def start_cuda() -> Any:
+    """Importing TVM loads its CUDA runtime only if the system has a toolkit's libraries."""
+    toolkit = use_cuda_wheels()
+    if not tvm.get_global_func("device_api.cuda", allow_missing=True):
+        ctypes.CDLL(str(toolkit / "lib/libcudart.so.13"), ctypes.RTLD_GLOBAL)
+        ctypes.CDLL(str(Path(tvm.__path__[0], "lib/libtvm_runtime_cuda.so")))
+    return tvm.cuda()
 
 
 def compile_with_nvrtc(executable: Any, target: Any) -> None:

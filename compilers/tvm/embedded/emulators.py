@@ -9,6 +9,7 @@ import re
 import shutil
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ class KernelError(Exception):
 
 def driver_of(emulator: str, prefix: str = sys.prefix, pyopencl: str = "") -> Path | None:
     """What OpenCL's loader needs to find it. `pyopencl` is that package's folder."""
-    if emulator == "Oclgrind":
+    if emulator.startswith("Oclgrind"):
         program = shutil.which("oclgrind")
         top = Path(program or "/usr/bin/oclgrind").resolve().parents[1]
         library = "liboclgrind-rt-icd.so"
@@ -44,10 +45,12 @@ def driver_of(emulator: str, prefix: str = sys.prefix, pyopencl: str = "") -> Pa
 
 
 class Emulator:
-    """`name` is "Oclgrind", "PoCL" or "PoCL without optimisation"."""
+    """`name` is "PoCL", "PoCL without optimisation", "Oclgrind" or "Oclgrind with shadows"."""
 
     def __init__(self, name: str) -> None:
         self.name = name
+        # Its slowness must not pass for a kernel that hangs.
+        self._deadline = time.monotonic() + 20 if name.startswith("Oclgrind") else None
         self._failure: Exception | None = None
         self._pipe, theirs = multiprocessing.Pipe()
         self._folder = tempfile.TemporaryDirectory()
@@ -70,7 +73,8 @@ class Emulator:
         """Calls a method of `Device`."""
         try:
             self._pipe.send(request)
-            kind, answer = self._pipe.recv()
+            is_ready = self._pipe.poll(self._deadline and max(0, self._deadline - time.monotonic()))
+            kind, answer = self._pipe.recv() if is_ready else ("", "it is too slow for this case")
         except (EOFError, OSError):
             kind, answer = "", "it crashed"
         if kind == "done":
@@ -106,11 +110,12 @@ class Device:
             POCL_CPU_MAX_CU_COUNT="1",
             OCLGRIND_LOG=str(self._log),
             OCLGRIND_DATA_RACES="1",
+            OCLGRIND_UNINITIALIZED=str(int(name.endswith("shadows"))),
             OCLGRIND_MAX_ERRORS="5",
             OCLGRIND_NUM_THREADS="1",
             OCLGRIND_LOCAL_MEM_SIZE=str(2**20),
         )
-        self._is_oclgrind, platforms = name == "Oclgrind", self._opencl.get_platforms()
+        self._is_oclgrind, platforms = name.startswith("Oclgrind"), self._opencl.get_platforms()
         wanted = [each for each in platforms if (each.name == "Oclgrind") == self._is_oclgrind]
         self._context = self._opencl.Context(wanted[0].get_devices()[:1])
         self._queue = self._opencl.CommandQueue(self._context)
@@ -157,6 +162,7 @@ class Device:
             opencl.enqueue_copy(self._queue, memory[key], buffer)
         if self._log.exists() and (log := self._log.read_text().strip()):
             faults = r"Invalid (read|write)|.*data race|Work-group divergence|Unaligned \w+"
+            faults += r"|.*[Uu]ninitialized value"
             if fault := re.search(rf"^({faults})", log, re.MULTILINE):
                 space = re.search(r" at (\w+ memory)", log[fault.start() :].partition("\n")[0])
                 place = f" in {space[1]}" if space else ""

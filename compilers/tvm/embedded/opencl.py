@@ -13,7 +13,7 @@ import tvm
 from tvm import relax
 
 from ....frontends.writing.check import Mismatch
-from .emulators import EmulatorError, KernelError
+from .emulators import EmulatorError, KernelError, SourceError
 
 __all__ = []  # internal
 
@@ -110,7 +110,7 @@ def confirmed(emulators: list[str], remarks: list[str]) -> Callable[..., Any]:
     """Wraps a `main` that runs on `emulators[0]`, so that a wrong value must show on another."""
 
     def confirm(main: Callable[..., None], *monitor: Any) -> None:
-        first, wrong, obstacles = emulators[0], None, []
+        first, wrong, right, obstacles = emulators[0], None, "", []
         while emulators:
             try:
                 main(*monitor)
@@ -122,17 +122,23 @@ def confirmed(emulators: list[str], remarks: list[str]) -> Callable[..., Any]:
                 first, wrong = emulators[0], error
             except KernelError as error:
                 if wrong:
-                    raise with_proof(wrong, f"{first} is wrong, and there is a {error}") from None
+                    raise with_proof(wrong, f"{first} is wrong, with this fault: {error}") from None
                 raise
-            except EmulatorError as error:
-                if first == "Oclgrind" and not wrong:  # no other would look for races
+            except (EmulatorError, SourceError) as error:
+                # No other would look for races, and none may excuse source that is rejected.
+                if not wrong and (first == "Oclgrind" or isinstance(error, SourceError)):
                     raise
-                obstacles.append(str(error))
+                obstacles.append(str(error).partition("\n")[0])
             else:
-                if wrong:
-                    remarks.append(f"right on {emulators[0]}; {first} alone gives wrong values")
-                return
+                right = right or emulators[0]
+                if wrong and emulators[0] == "Oclgrind":
+                    # Its memory starts as zeros. Tracking that has false alarms, so it comes last.
+                    emulators.insert(1, "Oclgrind with shadows")
             del emulators[0]
+            if right and emulators[:1] != ["Oclgrind with shadows"]:
+                if wrong:
+                    remarks.append(f"right on {right}; {first} alone gives wrong values")
+                return
         unconfirmed = [f"no second emulator can confirm {first}'s wrong values"] if wrong else []
         raise EmulatorError("; ".join([*unconfirmed, *obstacles]))
 
