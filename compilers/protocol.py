@@ -30,6 +30,7 @@ class Build:
     libraries: tuple[Path, ...] = ()  # `coverage=blocks` measures the first
     tree: SourceTree = field(default_factory=SourceTree)
     modules: tuple[str, ...] = ()  # a fork server imports these once; they load the libraries
+    preparation: str = ""  # source that it then runs, for what is too slow to do in each case
     importer: str = ""  # a folder of `package`, whose lines are counted beside the blocks
     is_gpu: bool = False  # whether its target is one, at which a generator may aim
     # The rest is only shown to people, or recorded.

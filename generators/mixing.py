@@ -20,7 +20,7 @@ __all__ = []  # internal
 # Coverage is not all that counts, so no lane starves.
 LEAST_WEIGHT, MOST_WEIGHT = 0.5, 2.0
 # A lane's first target runs its cases. Each other one only compiles them.
-COMPILED_SHARE = 0.25
+COMPILED_SHARE = 0.35
 # Of cases that go through an importer, for a CPU and for a GPU. They compile much as plain graphs
 # do, and what the importer does is the same for every target.
 IMPORTED_SHARES = {False: 0.4, True: 0.1}

@@ -59,7 +59,7 @@ class Pass:
     phase: int = OPERATORS
     fits: Callable[[Graph], bool] = lambda _: True
     needs: str = ""
-    devices: Sequence[str] = (*CPU, *GPU)
+    devices: Sequence[str] = (*CPU, *GPU)  # or kinds of target
 
 
 def _is_static(graph: Graph) -> bool:
@@ -136,6 +136,9 @@ PASSES: dict[str, Pass] = {
     **{f"DLight.{name}": Pass(phase=KERNELS, devices=GPU) for name in GPU_RULES},
     "BindThreads": Pass(RELAX, {"seed": SEED}, KERNELS, devices=GPU),
     "MetaSchedule": Pass(options={"seed": SEED}, phase=KERNELS),
+    "MetaSchedule.Evolved": Pass(options={"seed": SEED}, phase=KERNELS),
+    "Config.merge_static_smem": Pass(devices=GPU),
+    **dict.fromkeys(("Config.use_async_copy", "Config.use_cuda_graph"), Pass(devices=("cuda",))),
     "Session.Threads": Pass(SESSION, {"count": (2, 3)}),
     "Session.SaveAndLoad": Pass(SESSION, {"format": ("onnx", "ort")}),
     "DLight": Pass(phase=KERNELS, devices=CPU),

@@ -50,6 +50,7 @@ class Runner:
             compiler.errors,
             workers=workers,
             meter=meter,
+            preparation=compiler.build.preparation,
         )
         self._set_up(workers)
 

@@ -59,6 +59,7 @@ class ForkServer:
         sandbox: Sandbox,
         agent: AgentSpec | None,
         folder: Path,
+        preparation: str = "",
     ) -> None:
         self._sandbox, self._log = sandbox, folder / "log"
         self._scratch, self.floor = folder / "scratch", folder / "floor"
@@ -82,6 +83,7 @@ class ForkServer:
         self._send(
             Setup(
                 modules=list(modules),
+                preparation=preparation,
                 namespaces=sandbox.namespaces,
                 sanitized=sandbox.leaks is not None,
                 agent=agent

@@ -51,8 +51,10 @@ class ServerPool:
         *,
         workers: int = 1,
         meter: Meter | None = None,
+        preparation: str = "",
     ) -> None:
         self.sandbox, self._errors, self._meter = sandbox, errors, meter
+        self._preparation = preparation
         self._settings = interpreter, modules, sandbox, meter.agent() if meter else None
         self._folder = Path(tempfile.mkdtemp(prefix="graphcov-"))
         self._servers: list[ForkServer] = []
@@ -182,7 +184,9 @@ class ServerPool:
         with self._lock:
             if self._closed:
                 raise PoolClosedError
-            server = ForkServer(*self._settings, Path(tempfile.mkdtemp(dir=self._folder)))
+            server = ForkServer(
+                *self._settings, Path(tempfile.mkdtemp(dir=self._folder)), self._preparation
+            )
             self._servers.append(server)
             return server
 

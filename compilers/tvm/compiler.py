@@ -25,7 +25,7 @@ from .interpreter import TvmInterpreter, is_source_tree
 from .kernel_diff.comparison import compare_choices, recording_appendix
 from .passes import needs_of
 from .probe import check_disabled_passes, pass_names, probe
-from .script import Compilation, script_and_needs
+from .script import Compilation, script_and_needs, standalone
 from .sources import SOURCES
 from .targets import GPU_KINDS, MIXED, destination_of, for_relax, lacking_dtypes
 from .tools import OCLGRIND_FIX, Tools
@@ -118,12 +118,14 @@ class Tvm(Compiler):
         self._check_sanitizer()
         used = [compilation, *(self.along(route).compilation for route in self.routes())]
         imports = any(each.frontend == "onnx" for each in used)
+        has_tensor_cores = any(each.destination.has_tensor_cores for each in used)
         return Build(
             version=tvm.version,
             package=tvm.package,
             libraries=tvm.libraries,
             tree=SOURCES,
             modules=tuple(dict.fromkeys(name for each in used for name in each.modules)),
+            preparation=standalone("load_gpu_intrinsics()") if has_tensor_cores else "",
             importer="relax/frontend/onnx/" if imports else "",
             frontend=ALL if self._mixes_frontends else compilation.frontend,
             target=compilation.target,
@@ -254,12 +256,7 @@ class Tvm(Compiler):
     def passes(self) -> tuple[str, ...]:
         tvm, ir = self.installation, self.compilation.ir
         names = [name for name, entry in PASSES.items() if ir in entry.frontends]
-        destination = self.compilation.destination
-        device = "gpu" if destination.is_gpu else "cpu"
-        names = [name for name in names if device in PASSES[name].devices]
-        names = [name for name in names if name != "Processor" or destination.mode == "native"]
-        # It has no design space for WebGPU, and says so.
-        names = [name for name in names if (name, destination.name) != ("MetaSchedule", "webgpu")]
+        names = [name for name in names if self.compilation.destination.takes(name)]
         names = [name for name in names if not tvm.missing(ir, needs_of(name, ir))]
         if self.model_format:  # those with an oracle of their own need the graph
             names = [name for name in names if PASSES[name].phase != ORIGINAL]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...graph.checked import COMPILED_ONLY
+from ...graph.passes import PASSES
 
 __all__ = []  # internal
 
@@ -45,6 +46,15 @@ class Destination:
     mode: Mode = "native"
     checker: str = ""
     obstacle: str = ""
+    has_tensor_cores: bool = False
+
+    def takes(self, name: str) -> bool:
+        """Whether the optional pass of this name is meant for it."""
+        if name == "Processor":
+            return self.mode == "native"
+        if name.startswith("MetaSchedule") and self.name == "webgpu":
+            return False  # it has no design space for that, and says so
+        return not {"gpu" if self.is_gpu else "cpu", self.name}.isdisjoint(PASSES[name].devices)
 
     @property
     def remark(self) -> str:

@@ -41,7 +41,8 @@ SOURCE_ROOT = re.compile(r".*/((?:src|include)/.*\.(?:cc|h))$|.*/(tvm/.*\.py)$")
 MADE_UP_NAMES = [
     (re.compile(r"\b(R|T|relay)\.[\w.]+\(.*"), "EXPRESSION"),
     # Each function that a source language lacks fails in the same way.
-    (re.compile(r"(?<=Unresolved call ).*|(?<=undeclared identifier ).*"), "NAME"),
+    (re.compile(r"(use of undeclared identifier|implicit declaration of function) .*"), "no NAME"),
+    (re.compile(r"(?<=Unresolved call )tirx\.(?!tvm_).*"), "NAME"),
     (re.compile(r"\b(tvmgen_|fused_|T_)\w+|(?<![\w.])(lv|gv)\b"), "NAME"),
 ]
 

@@ -19,8 +19,10 @@ SETTINGS: dict[str, dict[str, Any]] = {
         for name in (
             *("disable_vectorize", "disable_cse_tir", "disable_storage_rewrite", "disable_assert"),
             *("instrument_bound_checkers", "debug_keep_trivial_loop"),
+            *("merge_static_smem", "use_async_copy"),
         )
     },
+    "Config.use_cuda_graph": {"relax.backend.use_cuda_graph": True},
     "Config.LoopPartition": {"s_tir.LoopPartition": {"partition_const_loop": True}},
     "Config.HoistIfThenElse": {"s_tir.HoistIfThenElse": {"support_block_scope_hoisting": True}},
     "Config.UnrollLoop": {"tirx.UnrollLoop": {"auto_max_step": 16, "explicit_unroll": True}},
@@ -73,6 +75,9 @@ STEPS: dict[str, dict[str, Step]] = {
             for name in PRIMITIVES
         },
         "MetaSchedule": _on_kernels("MetaSchedule", "sample_design_space", "{seed}"),
+        "MetaSchedule.Evolved": _on_kernels(
+            "MetaSchedule.Evolved", "sample_design_space", "{seed}", "True"
+        ),
         **{
             f"DLight.{name}": _on_kernels(f"DLight.{name}", "apply_gpu_rule", repr(name))
             for name in GPU_RULES

@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from ...frontends.writing.script import Script, checked_script, indented, leaf_sources
+from ...frontends.writing.script import Script, checked_script, indented, leaf_sources, with_support
 from ...frontends.writing.source import Calls, Code, UnsupportedError, literal
 from ...graph.gradients import differentiated
 from ...graph.model import Case
@@ -95,6 +95,13 @@ def script_and_needs(evaluated: Evaluated, compilation: Compilation) -> tuple[Sc
         is_compared=compilation.is_run,
     )
     return finished(script, plan, compilation), call.needs
+
+
+def standalone(code: str) -> str:
+    """With the embedded functions that it uses."""
+    return "\n\n".join(
+        ["from __future__ import annotations", *with_support(code, (), HELPERS), code]
+    )
 
 
 def compiling_code(dialect: Dialect, plan: Plan, compilation: Compilation, statements: str) -> str:

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from ...coverage.cache import cached_entry, digest
-from ...frontends.writing.script import with_support
 from ...frontends.writing.source import literal
 from ...graph.case_json import target_as_text, target_from_text
 from ...graph.errors import InputError
@@ -19,7 +18,7 @@ from ...graph.tensors import DTYPES
 from .destinations import Destination
 from .installation import Installation
 from .probe import open_pool, try_dtype
-from .script import HELPERS, Compilation
+from .script import HELPERS, Compilation, standalone
 from .tools import Tools
 
 __all__ = []  # internal
@@ -28,6 +27,7 @@ GPU_KINDS = ("cuda", "opencl", "metal", "webgpu")
 # Those of `tvm.target=all`. The A100 has tensor cores, and the last two have scalable vectors.
 MIXED = (
     *("llvm", "opencl", "cuda", "nvidia/nvidia-a100", "metal", "webgpu"),
+    "qcom/adreno-opencl-texture",
     target_as_text({"kind": "llvm", "mtriple": "aarch64-linux-gnu", "mattr": ["+v8.2a", "+sve"]}),
     "riscv/licheepi3a",
 )
@@ -36,6 +36,7 @@ def main():
     target = tvm.target.Target({target})
     keys, triple = list(map(str, target.keys)), str(target.attrs.get("mtriple", ""))
     NOTES.update(kind=str(target.kind.name), keys=keys, triple=triple, has_device=False)
+    NOTES.update(generation=str(target.attrs.get("arch", "")))
     if {may_have_device}:
         with contextlib.suppress(OSError):  # a build without CUDA
             NOTES.update(has_device=bool(start_cuda().exist))
@@ -103,7 +104,7 @@ def _describe(tvm: Installation, tools: Tools, target: str | Mapping[str, Any]) 
     with open_pool(tvm, tvm.compilation("relax")) as pool:
         may_have_device = target == "cuda" and tools.has_cuda_driver and tools.has_nvrtc
         code = DESCRIBE.format(target=literal(target), may_have_device=may_have_device)
-        outcome = pool.run("\n\n".join([*with_support(code, (), HELPERS), code]))
+        outcome = pool.run(standalone(code))
         if outcome.verdict != "ok":
             raise InputError(_refusal(target, outcome.headline))
         destination = _choose(tools, **outcome.notes)
@@ -114,8 +115,12 @@ def _describe(tvm: Installation, tools: Tools, target: str | Mapping[str, Any]) 
     return dataclasses.asdict(destination)
 
 
-def _choose(tools: Tools, kind: str, keys: list[str], triple: str, has_device: bool) -> Destination:
+def _choose(
+    tools: Tools, kind: str, keys: list[str], triple: str, generation: str, has_device: bool
+) -> Destination:
     other = Destination(name=kind, is_gpu="gpu" in keys, mode="compiled")
+    if kind == "cuda" and int(re.sub(r"\D", "", generation) or 0) >= 70:
+        other = replace(other, has_tensor_cores=True)
     if kind == "llvm":
         architecture = triple.partition("-")[0].replace("arm64", "aarch64")
         if architecture in ("", platform.machine().replace("arm64", "aarch64")):
@@ -127,7 +132,9 @@ def _choose(tools: Tools, kind: str, keys: list[str], triple: str, has_device: b
         return replace(other, mode=mode, checker="nvrtc", obstacle="" if has_device else obstacle)
     if kind == "cuda":
         return replace(other, obstacle=f"not even by NVRTC; {tools.fix}")
-    if kind == "opencl" and "adreno" not in keys:  # whose textures are not emulated
+    if kind == "opencl" and "adreno" in keys:
+        return replace(other, name="adreno", obstacle="its textures are not emulated")
+    if kind == "opencl":
         if tools.has_pocl:
             return replace(other, mode="emulated")
         return replace(other, obstacle=f"OpenCL kernels need pyopencl and PoCL; {tools.fix}")

@@ -42,7 +42,7 @@ STYLES = {
     "differentiable": Style(("float64",), constant=0.2),
 }
 FUSION = ("LegalizeOps", "AnnotateTIROpPattern", "FuseOps")
-GENERAL_SCHEDULES = ["BindThreads", "MetaSchedule", "DLight.Fallback", "DLight.GeneralReduction"]
+GENERAL_SCHEDULES = ["BindThreads", "MetaSchedule", "MetaSchedule.Evolved", "DLight.Fallback"]
 MOST_PASSES = 20
 # For a GPU: of the new tensors, those with a long axis; of the steps, those that add its motifs.
 LONG_SHARE, GPU_MOTIF_SHARE = 0.25, 0.2

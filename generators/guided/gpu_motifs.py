@@ -64,6 +64,19 @@ def _vector_product(draft: Draft, style: Style, like: Value) -> None:
     _product(draft, _tensor(draft, style, (*rows, inner), like.dtype), sampler.choice(TILES[:8]))
 
 
+def _blocked_convolution(draft: Draft, style: Style, like: Value) -> None:
+    """Adreno keeps channels in textures, four at a time, and tensor cores take sixteen."""
+    sampler = draft.sampler
+    channels, filters, window = (
+        *(sampler.choice([4, 8, 16, 32]) for _ in range(2)),
+        sampler.choice([1, 3]),
+    )
+    x = _tensor(draft, style, (1, channels, 8, 8), like.dtype)
+    kernel = draft.operand((filters, channels, window, window), x.dtype)
+    y = draft.apply("nn.conv2d", x, kernel, padding=window // 2)
+    add_operator(draft, style, sampler.choice(["nn.relu", "add", "nn.max_pool2d", "concat"]), y)
+
+
 def _long_reduction(draft: Draft, style: Style, like: Value) -> None:
     sampler, x = draft.sampler, _long(draft, style, like.dtype)
     y = add_operator(draft, style, sampler.choice(REDUCTIONS), x)[0]
@@ -82,13 +95,15 @@ def _sort_or_scan(draft: Draft, style: Style, like: Value) -> None:
     add_operator(draft, style, op, _long(draft, style, like.dtype))
 
 
+_MULTIPLYING = ("DLight.Matmul", "MetaSchedule", "MetaSchedule.Evolved")
 _REDUCING = ("DLight.Reduction", "DLight.GeneralReduction", "BindThreads")
 GPU_MOTIFS = {
-    "tiled product": Motif(_tiled_product, ["DLight.Matmul", "MetaSchedule"], dtypes=NUMBERS),
-    "tensor-core product": Motif(_tensor_core_product, ["DLight.Matmul", "MetaSchedule"]),
+    "tiled product": Motif(_tiled_product, _MULTIPLYING, dtypes=NUMBERS),
+    "tensor-core product": Motif(_tensor_core_product, _MULTIPLYING),
     "vector product": Motif(
         _vector_product, ["DLight.GEMV", "DLight.LowBatchGEMV"], dtypes=NUMBERS
     ),
+    "blocked convolution": Motif(_blocked_convolution, _MULTIPLYING),
     "long reduction": Motif(_long_reduction, [*_REDUCING, "MetaSchedule"], dtypes=NUMBERS),
     "transposition": Motif(_transposition, ["DLight.Transpose"], dtypes=NUMBERS),
     "sort or scan": Motif(_sort_or_scan, [], dtypes=NUMBERS),

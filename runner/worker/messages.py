@@ -17,6 +17,7 @@ class Setup(TypedDict):
     """The host's first message. The server answers with `Ready`."""
 
     modules: list[str]
+    preparation: str  # source to run after importing those
     namespaces: bool
     sanitized: bool
     agent: AgentSetup | None

@@ -42,6 +42,7 @@ class Server:
         with sanitizer.ignoring_leaks() if self.is_sanitized else contextlib.nullcontext():
             for name in settings["modules"]:
                 importlib.import_module(name)
+            exec(settings["preparation"], {"__name__": "preparation"})
         if self.agent:
             self.agent.loaded(settings["meter"])
         gc.freeze()  # or each child's first collection copies every page of objects

@@ -136,6 +136,7 @@ SCHEDULED = {
     "DLight.Transpose": one("permute_dims", [32, 64]),
     "DLight.Fallback": ADDITION,
     "BindThreads seed=1": ROW_SUM,
+    "MetaSchedule.Evolved seed=2": one("matmul", [32, 16], [16, 32]),
     "MetaSchedule seed=1": one("matmul", [32, 16], [16, 32]),
 }
 

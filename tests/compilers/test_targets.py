@@ -145,7 +145,7 @@ def test_one_bug_on_three_targets_is_one_finding(graphcov):
 
 def test_a_hunt_mixes_frontends_and_targets_and_resumes(graphcov):
     arguments = "experiment=hunt", "ops=[abs,add]", "generator.vertices=1", "protocol=stock"
-    graphcov("run", *arguments, "coverage=none", "llvm_level=0", "cases=12", "out=run")
+    graphcov("run", *arguments, "coverage=none", "llvm_level=0", "workers=1", "cases=12", "out=run")
     graphcov("resume", "run", "cases=24")
     cases = [each["case"] for each in graphcov.records("run")]
     assert {each["frontend"] for each in cases} == {"relax", "onnx"}

@@ -6,6 +6,7 @@ import contextlib
 import importlib
 import random
 import sys
+import tempfile
 import types
 from typing import Any, Callable
 
@@ -66,6 +67,13 @@ def import_intrinsics_lazily() -> None:
     sys.modules.setdefault(package.__name__, package)
 
 
+def load_gpu_intrinsics() -> None:
+    """Ten seconds, which a fork server spends once."""
+    import_intrinsics_lazily()
+    for name in ("cuda", "metal"):
+        importlib.import_module(f"tvm.s_tir.tensor_intrin.{name}")
+
+
 def tuning_target() -> Any:
     target = tvm.target.Target.current(allow_none=True)
     if target is None or "gpu" not in target.keys:
@@ -76,7 +84,7 @@ def tuning_target() -> Any:
     return tvm.target.Target({**(limits if target.kind.name == "cuda" else {}), **target.export()})
 
 
-def sample_design_space(kernel: Any, seed: int) -> Any:
+def sample_design_space(kernel: Any, seed: int, is_evolved: bool = False) -> Any:
     """One of the candidates that MetaSchedule would measure when it tunes this kernel."""
     from tvm.s_tir import meta_schedule
 
@@ -86,17 +94,38 @@ def sample_design_space(kernel: Any, seed: int) -> Any:
     is_plain = all(getattr(size, "value", 0) for shape in shapes for size in shape)
     if not is_plain or "tirx.is_scheduled" in kernel.attrs:
         return None  # it tunes neither symbolic nor empty shapes, and starts from scratch
+    search: Any = meta_schedule.search_strategy
+    evolution = {"population_size": 4, "init_min_unmeasured": 2, "genetic_num_iters": 2}
     context = meta_schedule.TuneContext(
         kernel,
         target=tuning_target(),
         space_generator="post-order-apply",
-        search_strategy="replay-trace",
+        search_strategy=search.EvolutionarySearch(**evolution) if is_evolved else "replay-trace",
         rand_state=seed + 1,
         num_threads=1,
     )
-    context.pre_tuning(max_trials=2, num_trials_per_iter=2)
+    database, model = meta_schedule.database, meta_schedule.cost_model.RandomModel(seed=seed)
+    context.pre_tuning(2, 2, database=database.MemoryDatabase(), cost_model=model)
     candidates = context.generate_measure_candidates()
-    return candidates[seed % len(candidates)].sch.mod["main"] if candidates else None
+    if not candidates:
+        return None
+    chosen = candidates[seed % len(candidates)]
+    return through_database(context, chosen) if is_evolved else chosen.sch.mod["main"]
+
+
+def through_database(context: Any, candidate: Any) -> Any:
+    """As after tuning: the cost model reads the candidate, and a build replays its saved trace."""
+    from tvm.s_tir import meta_schedule
+
+    meta_schedule.feature_extractor.PerStoreFeature().extract_from(context, [candidate])
+    stored: Any = meta_schedule.database
+    with tempfile.TemporaryDirectory() as folder:
+        database = stored.JSONDatabase(work_dir=folder)
+        workload, trace = database.commit_workload(context.mod), candidate.sch.trace
+        record = stored.TuningRecord(trace, workload, [1.0], context.target, candidate.args_info)
+        database.commit_tuning_record(record)
+        reopened = stored.JSONDatabase(work_dir=folder)
+        return reopened.query_schedule(context.mod, context.target, "main").mod["main"]
 
 
 def apply_cpu_rules(kernel: Any) -> Any:
