@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import importlib
+import inspect
 import random
 import sys
 import tempfile
 import types
 from typing import Any, Callable
+from unittest import mock
 
 import tvm
 from tvm import relax, s_tir
@@ -68,10 +70,19 @@ def import_intrinsics_lazily() -> None:
 
 
 def load_gpu_intrinsics() -> None:
-    """Ten seconds, which a fork server spends once."""
+    """Some seconds, which a fork server spends once."""
+    search = inspect.getmodule
+
+    def module_of(item: Any, *rest: Any) -> Any:
+        """TVMScript asks this of every frame, and Python would search all modules each time."""
+        if inspect.isframe(item):
+            return sys.modules.get(item.f_globals.get("__name__", ""))
+        return search(item, *rest)
+
     import_intrinsics_lazily()
-    for name in ("cuda", "metal"):
-        importlib.import_module(f"tvm.s_tir.tensor_intrin.{name}")
+    with mock.patch("inspect.getmodule", module_of):
+        for name in ("cuda", "metal"):
+            importlib.import_module(f"tvm.s_tir.tensor_intrin.{name}")
 
 
 def tuning_target() -> Any:
