@@ -71,6 +71,7 @@ MOVED = {
     "runner.pool": "runner.servers",
     "runner.pool:Pool": "compatibility.running:Pool",
     "runner.probe": "compilers.tvm.probe",
+    "runner.probe:check_target": "compatibility.running:check_target",
     "runner.probe:was_probed": "compatibility.running:was_probed",
     "runner.runner": "runner.cases",
     "runner.runner:Runner": "compatibility.running:Runner",

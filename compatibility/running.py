@@ -6,8 +6,11 @@ from ..compilers.interpreter import Interpreter
 from ..compilers.tvm import Tvm
 from ..compilers.tvm.installation import Installation
 from ..compilers.tvm.script import Compilation
+from ..compilers.tvm.targets import destination_of
+from ..compilers.tvm.tools import Tools
 from ..coverage.protocol import Meter
 from ..findings.signature import without_specifics
+from ..graph.errors import InputError
 from ..runner import cases, verdicts
 from ..runner.fork_server import Sandbox
 from ..runner.outcome import Outcome
@@ -68,6 +71,13 @@ def normalise(message: str) -> str:
     return without_specifics(
         verdicts.with_gist(Outcome(verdict="", message=message), Tvm.errors).gist
     )
+
+
+def check_target(tvm: Installation, frontend: str, target: Any) -> None:
+    """Refuses one whose code this CPU cannot run."""
+    tvm.compilation(frontend)
+    if destination_of(tvm, Tools.find(tvm.interpreter), target).mode != "native":
+        raise InputError(f"tvm.target={target} is no CPU target that this machine can run")
 
 
 def was_probed(interpreter: Interpreter) -> bool:

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 from graphcov.compilers.tvm import Tvm
+from graphcov.generators.guided.composer import GENERAL_SCHEDULES
 from graphcov.generators.guided.generator import GuidedGenerator
 from graphcov.generators.guided.gpu_motifs import GPU_MOTIFS
 from graphcov.generators.protocol import Conditions
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.model import Case, Route
-from graphcov.graph.passes import GPU_RULES, name_of
+from graphcov.graph.passes import GPU_RULES, PASSES, name_of
 from graphcov.runner.cases import Runner
 
 # TVM hands each kernel's source to this callback before anything else sees it.
@@ -149,12 +150,28 @@ def test_a_gpu_schedule_applies_and_is_right(opencl_runner, relax_runner, name):
     assert (name_of(name) in relax_runner.compiler.passes()) == name.startswith("MetaSchedule")
 
 
+SETTINGS = ("Config.merge_static_smem", "Config.use_async_copy", "Config.use_cuda_graph")
+
+
+def test_every_pass_for_gpus_is_tried_here():
+    names = {name for name, entry in PASSES.items() if "cpu" not in entry.devices}
+    assert names <= {*map(name_of, SCHEDULED), *SETTINGS}
+
+
+def test_tvm_takes_the_settings_for_cuda(relax_runner, opencl_runner):
+    case = replace(ROW_SUM, passes=SETTINGS, route=Route(target="cuda"))
+    assert relax_runner.run(case).verdict == "ok"
+    assert "no pass Config.use_async_copy for opencl" in opencl_runner.run(case).message
+
+
 def test_guided_aims_at_a_gpus_schedules(opencl_runner):
     generator, passes = GuidedGenerator(feedback=False), opencl_runner.compiler.passes()
     generator.prepare(Conditions(passes, is_gpu=True))
     cases = [generator.next_case(np.random.default_rng(seed)) for seed in range(150)]
     named = {name_of(each) for case in cases for each in case.passes}
-    assert named >= {"BindThreads", "MetaSchedule", *(f"DLight.{each}" for each in GPU_RULES)}
+    assert named >= {"BindThreads", "MetaSchedule", "DLight.Matmul", "DLight.GEMV"}
+    suggested = {name for each in GPU_MOTIFS.values() for name in each.passes}
+    assert {*suggested, *GENERAL_SCHEDULES} >= {f"DLight.{each}" for each in GPU_RULES}
     assert not any(name.startswith("Schedule.") for name in named)
     assert all(any(f"motif {name}" in case.origin for case in cases) for name in GPU_MOTIFS)
     sizes = {size for case in cases for each in case.graph.types.values() for size in each.shape}

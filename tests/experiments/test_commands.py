@@ -122,13 +122,25 @@ def test_reduce_writes_a_finding(graphcov):
     assert "no failure to reduce" in graphcov.refuses("reduce", CASES / "dense_relu.json")
 
 
-def test_the_listed_bugs_still_fail(graphcov):
-    bugs = TESTS.parent / "docs/bugs"
+@pytest.mark.parametrize(
+    ("folder", "least", "overrides"),
+    [
+        ("", 50, []),
+        ("onnxruntime", 10, ["compiler=onnxruntime"]),
+        pytest.param("onnx", 30, [], marks=pytest.mark.slow),
+        pytest.param("gpu", 15, [], marks=pytest.mark.slow),
+        pytest.param("gpu/sanitized", 1, ["sanitizer=oclgrind"], marks=pytest.mark.slow),
+    ],
+)
+def test_the_listed_bugs_still_fail(request, graphcov, folder, least, overrides):
+    if folder.startswith("gpu"):
+        request.getfixturevalue("oclgrind")
+    bugs = TESTS.parent / "docs/bugs" / folder
     waiting = {path.stem for path in bugs.glob("*.json")}
-    assert len(waiting) > 50
+    assert len(waiting) >= least
     # A kernel that reads out of bounds finds the right value there now and then.
     for _ in range(3):
-        process = graphcov.start("replay", bugs / "suite.yaml", "--json")
+        process = graphcov.start("replay", bugs / "suite.yaml", "--json", *overrides)
         lines = map(json.loads, process.communicate()[0].splitlines())
         waiting -= {line["case"] for line in lines if line["verdict"] == line["expected"]}
         if not waiting:

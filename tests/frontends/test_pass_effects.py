@@ -184,6 +184,7 @@ ON_KERNELS = {
     ),
     "Schedule.pad_einsum": on(lambda b, x, y: b.apply("matmul", x, y), (3, 5), (5, 3)),
     "MetaSchedule": PRODUCT,
+    "MetaSchedule.Evolved": PRODUCT,
     "DLight": SOFTMAX,
 }
 ON_CODE = {
@@ -307,6 +308,7 @@ def test_every_pass_is_tried_here(frontend):
     tried = [*CHANGING[frontend], *IDLE[frontend], *ROUND_TRIPS[frontend], "Processor"]
     tried += [*ON_CODE, *IDLE_SETTINGS] if frontend == "relax" else ()
     names = [name for name, entry in PASSES.items() if frontend in entry.frontends]
+    names = [name for name in names if "cpu" in PASSES[name].devices]  # see test_gpu_kernels.py
     assert sorted(map(name_of, tried)) == sorted(names)
 
 

@@ -130,7 +130,10 @@ class Device:
             if len(sources) == 1:
                 raise
             programs = {name: self._compile(source) for name, source in sources.items()}
-        self._kernels = {name: self._opencl.Kernel(each, name) for name, each in programs.items()}
+        try:
+            self._kernels = {name: self._opencl.Kernel(x, name) for name, x in programs.items()}
+        except self._opencl.Error:
+            raise EmulatorError("it cannot interpret the kernel's types or instructions") from None
 
     def _compile(self, source: str) -> Any:
         device = self._context.devices[0]

@@ -115,8 +115,8 @@ def sample_design_space(kernel: Any, seed: int, is_evolved: bool = False) -> Any
         rand_state=seed + 1,
         num_threads=1,
     )
-    database, model = meta_schedule.database, meta_schedule.cost_model.RandomModel(seed=seed)
-    context.pre_tuning(2, 2, database=database.MemoryDatabase(), cost_model=model)
+    model: Any = meta_schedule.cost_model.RandomModel(seed=seed)
+    context.pre_tuning(2, 2, database=meta_schedule.database.MemoryDatabase(), cost_model=model)
     candidates = context.generate_measure_candidates()
     if not candidates:
         return None

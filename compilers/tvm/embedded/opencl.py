@@ -64,8 +64,10 @@ def emulated_machine(executable: Any, kernels: dict[str, tuple[Any, str]], emula
                 sizes[address] = max(size, sizes.get(address, 0))
         return 0
 
-    machine = relax.VirtualMachine(executable, tvm.opencl(), memory_cfg="naive")
-    machine.set_instrument(measure)
+    device: Any = tvm.opencl()
+    machine = relax.VirtualMachine(executable, device, memory_cfg="naive")
+    instrument: Any = measure
+    machine.set_instrument(instrument)
     return machine
 
 
