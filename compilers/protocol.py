@@ -12,7 +12,7 @@ from ..coverage.source_tree import SourceTree
 from ..frontends.writing.aside import Aside
 from ..frontends.writing.script import Script
 from ..frontends.writing.source import UnsupportedError
-from ..graph.model import Case, Model
+from ..graph.model import Case, Model, Route
 from ..graph.values import Evaluated
 from .choices import ChoiceRecording
 from .errors import ErrorRules
@@ -30,8 +30,11 @@ class Build:
     libraries: tuple[Path, ...] = ()  # `coverage=blocks` measures the first
     tree: SourceTree = field(default_factory=SourceTree)
     modules: tuple[str, ...] = ()  # a fork server imports these once; they load the libraries
+    preparation: str = ""  # source that it then runs, for what is too slow to do in each case
     importer: str = ""  # a folder of `package`, whose lines are counted beside the blocks
+    is_gpu: bool = False  # whether its target is one, at which a generator may aim
     # The rest is only shown to people, or recorded.
+    warnings: tuple[str, ...] = ()  # a run starts with these
     frontend: str = ""
     target: Any = None
     backend: str = ""  # the code generator, with its version
@@ -79,6 +82,25 @@ class Compiler(ABC):
     def model_of(self, evaluated: Evaluated) -> Model | None:
         """The model that `write_script` makes of a graph, if any, with its right values."""
         return None
+
+    def routes(self) -> Sequence[Route]:
+        """Those among which a run chooses for each case, if it was asked to mix them."""
+        return ()
+
+    def route_of(self, case: Case) -> Route:
+        """The case's own, as far as the config leaves it open. A run records this in the case."""
+        return Route()
+
+    def along(self, route: Route) -> "Compiler":
+        """The same compiler, for this frontend and target. May raise `UnsupportedError`."""
+        return self
+
+    def target_groups(self, stage: str) -> Sequence[tuple[str, str]]:
+        """Names for the targets that a failure at this stage may concern, the widest first.
+
+        Each comes with a target on which the failure must show too. The last is for its own.
+        """
+        return [("", "")]
 
     def removable_passes(self) -> Sequence[str]:
         """Those among which a failure's culprit is sought, in the order in which they run."""

@@ -54,6 +54,7 @@ class SandboxConfig:
 class FindingsConfig:
     known: str | None = key(None, Role.PATH | Role.ADJUSTABLE)
     reduce_seconds: float = key(30.0, Role.NOT_NEGATIVE | Role.ADJUSTABLE)
+    backlog: int = key(16, _LIMIT, most=MOST_COUNT)
 
 
 @dataclass
@@ -95,7 +96,7 @@ class Config:
     frontend: str = key(
         "auto",
         Role.PROTOCOL | Role.WITH_COMPILER,
-        choices=("auto", "relay", "relax", "onnx"),
+        choices=("auto", "relay", "relax", "onnx", "all"),
         argument="frontend",
     )
     protocol: str = key("stock", Role.PROTOCOL, choices=("stock", "passes", "none"))
@@ -105,7 +106,7 @@ class Config:
     disabled_passes: list[str] | None = key(
         None, _HOW_COMPILED | Role.TEXTS, argument="disabled_passes"
     )
-    sanitizer: str = key("none", _HOW_COMPILED, choices=("none", "lsan"))
+    sanitizer: str = key("none", _HOW_COMPILED, choices=("none", "lsan", "oclgrind"))
     tvm: TvmConfig = field(default_factory=TvmConfig)
     coverage: CoverageConfig = field(default_factory=CoverageConfig)
     sandbox: SandboxConfig = field(default_factory=SandboxConfig)

@@ -21,6 +21,11 @@ STATED_LIMIT = re.compile(
     r"|to have float dtype|must be float",
     re.IGNORECASE,
 )
+# WGSL has no such types, and Metal has no float64. Their code generators say so.
+LACKING_TYPE = re.compile(
+    r"CodeGenWebGPU: (do not support [iu]64|only support f16 or f32)"
+    r"|Cannot convert type float64(x\d+)? to Metal type"
+)
 # An importer also says so when it needs to know a value or a shape at import time.
 IMPORTER = "tvm/relax/frontend/"
 NEEDS_CONSTANT = re.compile(
@@ -35,6 +40,9 @@ OPERATOR_CODE = re.compile("/(legalize_ops|topi)/")
 SOURCE_ROOT = re.compile(r".*/((?:src|include)/.*\.(?:cc|h))$|.*/(tvm/.*\.py)$")
 MADE_UP_NAMES = [
     (re.compile(r"\b(R|T|relay)\.[\w.]+\(.*"), "EXPRESSION"),
+    # Each function that a source language lacks fails in the same way.
+    (re.compile(r"(use of undeclared identifier|implicit declaration of function) .*"), "no NAME"),
+    (re.compile(r"(?<=Unresolved call )tirx\.(?!tvm_).*"), "NAME"),
     (re.compile(r"\b(tvmgen_|fused_|T_)\w+|(?<![\w.])(lv|gv)\b"), "NAME"),
 ]
 
@@ -52,6 +60,7 @@ class TvmErrorRules(ErrorRules):
                 (is_importer or OPERATOR_OWN_CODE.match(location))
                 and STATED_LIMIT.search(text[:500])
             )
+            or LACKING_TYPE.search(text[:500])
             or (is_importer and NEEDS_CONSTANT.search(text[:500]))
         )
         diagnosis = Diagnosis(message=text, is_refusal=is_refusal, location=location)
@@ -85,6 +94,9 @@ def _plain_message(message: str) -> str:
     message = re.sub(
         r"\s*-{20,}\nAn error occurred during.*?-{20,}\s*", " ", message, flags=re.DOTALL
     )
+    if "NVRTC compilation failed" in message:  # on a real device, where TVM calls it itself
+        found = re.search(r"(?:\(\d+\): |ptxas )[\w ]*?error *: (.*)", message)
+        message = f"NVRTC: {found[1]}\n{message}" if found else message
     message = OPERATOR_RECORD.sub(r"\1", message)
     # The first line serves as a headline, so it must not stop short of its subject.
     message = re.sub(

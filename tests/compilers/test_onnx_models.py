@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import ml_dtypes
 import numpy as np
@@ -11,7 +12,9 @@ import onnx
 import pytest
 from onnx_files import MODELS, case_in, floats, parse, save
 
+from graphcov.compilers.tvm import Tvm
 from graphcov.frontends.onnx.models.layout import open_model, read_models
+from graphcov.frontends.writing.source import UnsupportedError
 from graphcov.graph.case_file import read_case, write_case
 from graphcov.graph.errors import InputError
 
@@ -112,6 +115,22 @@ def test_only_what_depends_on_chance_is_unchecked(runtime_runner, tmp_path, body
     assert (outcome.verdict, outcome.checked) == ("ok", checked), outcome.message
 
 
+def test_the_mask_of_an_old_dropout_is_unchecked(runtime_runner, tmp_path):
+    model = parse("g (float[2] x) => (float[2] y, bool[2] m) {y, m = Dropout(x)}", opset=11)
+    folder = save(tmp_path, model, [floats(1, 2)], [floats(1, 2), np.ones(2, bool)])
+    outcome = runtime_runner.run(case_in(folder))
+    assert (outcome.verdict, outcome.checked) == ("ok", 0.5), outcome.message
+
+
+@pytest.mark.parametrize(("level", "verdict"), [(1, "mismatch"), (4, "ok")])
+def test_a_product_may_be_coarse_only_where_it_says_so(runtime_runner, tmp_path, level, verdict):
+    call = f"com.microsoft.MatMulNBits<K=16, N=1, block_size=16, accuracy_level={level}>(x, w, s)"
+    weights = f"<uint8[1,1,8] w = {{{','.join(['153'] * 8)}}}, float[1,1] s = {{1}}>"
+    text = f"g (float[1,16] x) => (float[1,1] y) {weights} {{y = {call}}}"
+    folder = save(tmp_path, text, [np.ones((1, 16), "f")], [floats(16.3)[None]])
+    assert runtime_runner.run(case_in(folder)).verdict == verdict
+
+
 def test_a_wrongly_declared_inner_shape_is_not_the_compilers_fault(runtime_runner, tmp_path):
     text = "g (float[N] x) => (int64[1] y) <float[5] a> {a = Neg(x) y = Shape(a)}"
     folder = save(tmp_path, text, [floats(1, 2)], [np.array([2])])
@@ -177,11 +196,21 @@ def test_tvm_gets_the_dynamic_axes_and_the_import_options(importer_runner, tmp_p
     assert (len(plain), len(with_weights)) == (1, 2)
 
 
+def test_a_model_is_not_compiled_for_a_processor_that_this_is_not(importer_runner, tmp_path):
+    tvm = importer_runner.compiler.installation
+    features = {ir: each - {"processor haswell"} for ir, each in tvm.features.items()}
+    older = Tvm.of(replace(tvm, features=features), tvm.compilation("onnx"))
+    case = case_in(save(tmp_path, NEGATION), "Processor name=haswell")
+    with pytest.raises(UnsupportedError, match="lacks processor haswell"):
+        older.write_model_script(case, importer_runner.aside)
+
+
 MALFORMED = {
     "nodes in a graph must be topologically sorted": "g (float[2] x) => (float[2] y) {y = Neg(z)}",
     "inconsistent type": "g (float[2] x, int32[2] z) => (float[2] y) {y = Add(x, z)}",
     "incompatible dimensions": "g (float[2] x, float[3] z) => (float[2] y) {y = Add(x, z)}",
     "unrecognized attribute": "g (float[2] x) => (float[2] y) {y = Neg<axis=1>(x)}",
+    "no block_size": "g (int8[2,2] x, float[1,1] s) => (float[2,2] y) {y = DequantizeLinear(x, s)}",
     "cycle": "g (float[2] x) => (float[2] y) {y = mine.F(x)}\n"
     '<domain: "mine", opset_import: ["mine" : 1]> F (a) => (b) {b = mine.F(a)}',
 }

@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
+import inspect
 import random
 import sys
+import tempfile
+import types
 from typing import Any, Callable
+from unittest import mock
 
 import tvm
 from tvm import relax, s_tir
@@ -57,28 +62,81 @@ def apply_primitive(kernel: Any, primitive: Callable[..., Any], seed: int) -> An
     return None
 
 
-def sample_design_space(kernel: Any, seed: int) -> Any:
+def import_intrinsics_lazily() -> None:
+    """Their package parses those of every processor, which takes over a minute."""
+    package = types.ModuleType("tvm.s_tir.tensor_intrin")
+    package.__path__ = [f"{s_tir.__path__[0]}/tensor_intrin"]
+    sys.modules.setdefault(package.__name__, package)
+
+
+def load_gpu_intrinsics() -> None:
+    """Some seconds, which a fork server spends once."""
+    search = inspect.getmodule
+
+    def module_of(item: Any, *rest: Any) -> Any:
+        """TVMScript asks this of every frame, and Python would search all modules each time."""
+        if inspect.isframe(item):
+            return sys.modules.get(item.f_globals.get("__name__", ""))
+        return search(item, *rest)
+
+    import_intrinsics_lazily()
+    with mock.patch("inspect.getmodule", module_of):
+        for name in ("cuda", "metal"):
+            importlib.import_module(f"tvm.s_tir.tensor_intrin.{name}")
+
+
+def tuning_target() -> Any:
+    target = tvm.target.Target.current(allow_none=True)
+    if target is None or "gpu" not in target.keys:
+        return tvm.target.Target({"kind": "llvm", "num-cores": 2})
+    if target.kind.name == "cuda" and int(target.attrs["arch"][3:].rstrip("af")) >= 75:
+        importlib.import_module("tvm.s_tir.tensor_intrin.cuda")
+    limits = {"max_threads_per_block": 1024, "max_shared_memory_per_block": 49152}
+    return tvm.target.Target({**(limits if target.kind.name == "cuda" else {}), **target.export()})
+
+
+def sample_design_space(kernel: Any, seed: int, is_evolved: bool = False) -> Any:
     """One of the candidates that MetaSchedule would measure when it tunes this kernel."""
     from tvm.s_tir import meta_schedule
 
-    # TuneContext would spend many seconds parsing intrinsics, none of which plain LLVM uses.
-    sys.modules.setdefault("tvm.s_tir.tensor_intrin", meta_schedule)
+    import_intrinsics_lazily()
     shapes = [buffer.shape for buffer in getattr(kernel, "buffer_map", {}).values()]
     shapes += [each.shape for each in kernel.params if hasattr(each, "shape")]
     is_plain = all(getattr(size, "value", 0) for shape in shapes for size in shape)
     if not is_plain or "tirx.is_scheduled" in kernel.attrs:
         return None  # it tunes neither symbolic nor empty shapes, and starts from scratch
+    search: Any = meta_schedule.search_strategy
+    evolution = {"population_size": 4, "init_min_unmeasured": 2, "genetic_num_iters": 2}
     context = meta_schedule.TuneContext(
         kernel,
-        target=tvm.target.Target({"kind": "llvm", "num-cores": 2}),
+        target=tuning_target(),
         space_generator="post-order-apply",
-        search_strategy="replay-trace",
+        search_strategy=search.EvolutionarySearch(**evolution) if is_evolved else "replay-trace",
         rand_state=seed + 1,
         num_threads=1,
     )
-    context.pre_tuning(max_trials=2, num_trials_per_iter=2)
+    model: Any = meta_schedule.cost_model.RandomModel(seed=seed)
+    context.pre_tuning(2, 2, database=meta_schedule.database.MemoryDatabase(), cost_model=model)
     candidates = context.generate_measure_candidates()
-    return candidates[seed % len(candidates)].sch.mod["main"] if candidates else None
+    if not candidates:
+        return None
+    chosen = candidates[seed % len(candidates)]
+    return through_database(context, chosen) if is_evolved else chosen.sch.mod["main"]
+
+
+def through_database(context: Any, candidate: Any) -> Any:
+    """As after tuning: the cost model reads the candidate, and a build replays its saved trace."""
+    from tvm.s_tir import meta_schedule
+
+    meta_schedule.feature_extractor.PerStoreFeature().extract_from(context, [candidate])
+    stored: Any = meta_schedule.database
+    with tempfile.TemporaryDirectory() as folder:
+        database = stored.JSONDatabase(work_dir=folder)
+        workload, trace = database.commit_workload(context.mod), candidate.sch.trace
+        record = stored.TuningRecord(trace, workload, [1.0], context.target, candidate.args_info)
+        database.commit_tuning_record(record)
+        reopened = stored.JSONDatabase(work_dir=folder)
+        return reopened.query_schedule(context.mod, context.target, "main").mod["main"]
 
 
 def apply_cpu_rules(kernel: Any) -> Any:
