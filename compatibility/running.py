@@ -1,6 +1,7 @@
 """The runner of the first release, which knew only TVM."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from ..compilers.interpreter import Interpreter
 from ..compilers.tvm import Tvm
