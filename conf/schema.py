@@ -55,6 +55,7 @@ class FindingsConfig:
     known: str | None = key(None, Role.PATH | Role.ADJUSTABLE)
     reduce_seconds: float = key(30.0, Role.NOT_NEGATIVE | Role.ADJUSTABLE)
     backlog: int = key(16, _LIMIT, most=MOST_COUNT)
+    share: float | None = key(None, _LIMIT, most=1)
 
 
 @dataclass

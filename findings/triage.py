@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import contextlib
+import math
 import shutil
 import threading
 import time
@@ -34,7 +35,8 @@ class Triage:
     """New findings go to `findings/` in the run folder, and matches of known issues to `known/`.
 
     Failures are examined in parallel but recorded in order, so the findings on disk tell a
-    resumed run how far triage had come.
+    resumed run how far triage had come. While triage has taken more than `pace` seconds for each
+    second of the run, it puts off the reduction of new findings.
     """
 
     def __init__(
@@ -46,11 +48,13 @@ class Triage:
         *,
         workers: int = 1,
         backlog: int = BACKLOG,
+        pace: float = math.inf,
     ) -> None:
         self._runner, self._run_folder = runner, run_folder
         self._issues, self._reduce_seconds = issues, reduce_seconds
         self._threads, self._backlog = ThreadPoolExecutor(workers), backlog * workers
         self._waiting: deque[Future[None]] = deque()
+        self._pace, self._started, self._put_off = pace, time.monotonic(), deque[Finding]()
         self._last_turn, self._is_stopped = threading.Event(), False
         self._last_turn.set()
         self.findings: dict[Signature, Finding] = {}
@@ -66,11 +70,13 @@ class Triage:
         return counts
 
     def summaries(self) -> list[dict[str, Any]]:
+        put_off = {finding.signature for finding in list(self._put_off)}
         return [
             {
                 "id": finding.folder.name,
                 "title": finding.facts["title"],
                 "count": max(len(finding.indices), 1),
+                **({"put_off": True} if finding.signature in put_off else {}),
             }
             for finding in list(self.findings.values())
             if not finding.known
@@ -160,8 +166,21 @@ class Triage:
             raise
         finally:
             turn.set()
-        if finding:
+        has_time = self.seconds <= self._pace * (time.monotonic() - self._started)
+        # A wrong result matters most, and its signature has cost most of its reduction already.
+        if finding and (has_time or signature.verdict == "mismatch"):
             reduce_finding(finding, reducer, self._runner)
+        elif finding:
+            self._put_off.append(finding)
+        elif has_time:
+            self._reduce_one_put_off()
+
+    def _reduce_one_put_off(self) -> None:
+        try:
+            finding = self._put_off.popleft()
+        except IndexError:
+            return
+        self._reduce_further(finding)
 
     def _confirm(self, case: Case, outcome: Outcome) -> Search | None:
         is_doubtful = outcome.verdict in NEEDS_CONFIRMATION

@@ -109,6 +109,7 @@ _PLAIN = {
         *("Config.disable_storage_rewrite", "Config.disable_assert", "Config.LoopPartition"),
         *("Config.instrument_bound_checkers", "Config.StmtSimplify", "Config.UnrollLoop"),
         *("Config.HoistIfThenElse", "Config.debug_keep_trivial_loop"),
+        *("RewriteByExample", "MutateInPython"),
     ),
     RELAY: (
         *("BackwardFoldScaleAxis", "CanonicalizeCast", "CanonicalizeOps", "DynamicToStatic"),
@@ -136,9 +137,16 @@ PASSES: dict[str, Pass] = {
     **{f"DLight.{name}": Pass(phase=KERNELS, devices=GPU) for name in GPU_RULES},
     "BindThreads": Pass(RELAX, {"seed": SEED}, KERNELS, devices=GPU),
     "MetaSchedule": Pass(options={"seed": SEED}, phase=KERNELS),
-    "MetaSchedule.Evolved": Pass(options={"seed": SEED}, phase=KERNELS),
+    "MetaSchedule.Tuned": Pass(options={"seed": SEED}, phase=KERNELS),
+    "StageThroughShared": Pass(RELAX, {"seed": SEED}, KERNELS, devices=GPU),
+    "DefaultGPUSchedule": Pass(phase=KERNELS, devices=GPU),
+    "ReplayTraces": Pass(RELAX, {"seed": SEED}, KERNELS, devices=CPU),
+    **dict.fromkeys(("AlterOpImpl", "ForceNarrowIndexToInt32"), Pass(phase=KERNELS, devices=CPU)),
+    "ParseWhileLowering": Pass(options={"seed": SEED}),
     "Config.merge_static_smem": Pass(devices=GPU),
-    **dict.fromkeys(("Config.use_async_copy", "Config.use_cuda_graph"), Pass(devices=("cuda",))),
+    **dict.fromkeys(
+        ("Config.use_async_copy", "Config.use_cuda_graph", "Config.ldg32"), Pass(devices=("cuda",))
+    ),
     "Session.Threads": Pass(SESSION, {"count": (2, 3)}),
     "Session.SaveAndLoad": Pass(SESSION, {"format": ("onnx", "ort")}),
     "DLight": Pass(phase=KERNELS, devices=CPU),

@@ -38,7 +38,7 @@ def run(pipeline, monitor, instruments=()):
 $preparation
     module, target = build(), $target
     monitor.stage("compile", pipeline)
-    instruments = [pass_tracer(monitor), *instruments]
+    instruments = [$instruments, *instruments]
     with ${recording}tvm.transform.PassContext(2, [], DISABLED_PASSES, instruments, $config):
         with target:
             module = transform(module)

@@ -23,6 +23,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
         )
     },
     "Config.use_cuda_graph": {"relax.backend.use_cuda_graph": True},
+    "Config.ldg32": {"tirx.s_tir.ldg32": True},
     "Config.LoopPartition": {"s_tir.LoopPartition": {"partition_const_loop": True}},
     "Config.HoistIfThenElse": {"s_tir.HoistIfThenElse": {"support_block_scope_hoisting": True}},
     "Config.UnrollLoop": {"tirx.UnrollLoop": {"auto_max_step": 16, "explicit_unroll": True}},
@@ -75,9 +76,18 @@ STEPS: dict[str, dict[str, Step]] = {
             for name in PRIMITIVES
         },
         "MetaSchedule": _on_kernels("MetaSchedule", "sample_design_space", "{seed}"),
-        "MetaSchedule.Evolved": _on_kernels(
-            "MetaSchedule.Evolved", "sample_design_space", "{seed}", "True"
+        "MetaSchedule.Tuned": _text(
+            "tune_module(module, {seed}, NOT_APPLIED, 'MetaSchedule.Tuned seed={seed}')"
         ),
+        "ReplayTraces": _on_kernels(
+            "ReplayTraces", "replay_traces", f"[{', '.join(PRIMITIVES)}]", "{seed}"
+        ),
+        "AlterOpImpl": _text("alter_layouts(module, NOT_APPLIED, 'AlterOpImpl')"),
+        **{
+            name: _on_kernels(name, "apply_kernel_pass", repr(name))
+            for name in ("ForceNarrowIndexToInt32", "DefaultGPUSchedule")
+        },
+        "StageThroughShared": _on_kernels("StageThroughShared", "stage_through_shared", "{seed}"),
         **{
             f"DLight.{name}": _on_kernels(f"DLight.{name}", "apply_gpu_rule", repr(name))
             for name in GPU_RULES
@@ -86,6 +96,8 @@ STEPS: dict[str, dict[str, Step]] = {
         "DLight": _on_kernels("DLight", "apply_cpu_rules"),
         "FuseOpsByPattern": _text("lower(fuse_by_pattern(module, {bind_constants}))"),
         "RewriteCall": _text("swap_operands(module)"),
+        "RewriteByExample": _text("rewrite_by_example(module)"),
+        "MutateInPython": _text("mutate_in_python(module)"),
         "PrintAndParse": _text("tvm.script.from_source(module.script(show_meta=True))"),
         "SaveAndLoad": _SAVE_AND_LOAD,
         "ConvertLayout": _convert_layout("relax", "relax.nn.conv2d"),
@@ -109,6 +121,7 @@ class Plan:
     target: str | Mapping[str, Any]
     steps: list[str] = field(default_factory=list)
     config: dict[str, Any] = field(default_factory=dict)
+    instruments: list[str] = field(default_factory=list)
     mode: str = "bytecode"
     may_skip: bool = False  # whether a step can find nothing to work on
 
@@ -120,7 +133,8 @@ def needs_of(text: str, frontend: str) -> set[str]:
         return {f"config {key}" for key in SETTINGS[name]}
     if name == "Processor":
         return {f"processor {options['name']}"}
-    return set() if name in (*STEPS[frontend], "CompileFunctions") else {f"transform.{name}"}
+    own = (*STEPS[frontend], "CompileFunctions", "ParseWhileLowering")
+    return set() if name in own else {f"transform.{name}"}
 
 
 def plan_passes(
@@ -140,6 +154,8 @@ def plan_passes(
             plan.target = with_target_option(plan.target, "mcpu", options["name"])
         elif name == "CompileFunctions":
             plan.mode = "compiled"
+        elif name == "ParseWhileLowering":
+            plan.instruments.append(f"lowering_parser({options['seed']})")
         elif name in STEPS[frontend]:
             plan.steps.append(STEPS[frontend][name](options, case.graph))
         else:

@@ -114,6 +114,7 @@ def compiling_code(dialect: Dialect, plan: Plan, compilation: Compilation, state
         statements=statements,
         steps=indented([*map(dialect.step.format, plan.steps), "return module"]),
         config=literal(plan.config),
+        instruments=", ".join(["pass_tracer(monitor)", *plan.instruments]),
         mode=literal(plan.mode),
         executable=executable,
         preparation=indented(['monitor.stage("build", pipeline)', *destination.preparation]),

@@ -24,12 +24,13 @@ from .tools import Tools
 __all__ = []  # internal
 
 GPU_KINDS = ("cuda", "opencl", "metal", "webgpu")
-# Those of `tvm.target=all`. The A100 has tensor cores, and the last two have scalable vectors.
+# Those of `tvm.target=all`. The A100 has tensor cores, and AArch64 and RISC-V scalable vectors.
 MIXED = (
     *("llvm", "opencl", "cuda", "nvidia/nvidia-a100", "metal", "webgpu"),
     "qcom/adreno-opencl-texture",
     target_as_text({"kind": "llvm", "mtriple": "aarch64-linux-gnu", "mattr": ["+v8.2a", "+sve"]}),
     "riscv/licheepi3a",
+    target_as_text({"kind": "llvm", "mtriple": "armv7l-linux-gnueabihf", "mattr": ["+neon"]}),
 )
 DESCRIBE = """\
 def main():

@@ -110,6 +110,11 @@ def summarise(state: Mapping[str, Any], folder: Path) -> str:
     if state["failed"]:
         command = f"graphcov replay {shlex.quote(str(folder))} --index {state['failed'][0]}"
         lines.append(f"{'Rerun one':{LABEL_WIDTH}}{command}")
+    if put_off := sum(each.get("put_off", False) for each in state["findings"]):
+        command = f"graphcov resume {shlex.quote(str(folder))}"
+        lines.append(
+            f"{'Unreduced':{LABEL_WIDTH}}{put_off:,} of the findings; to reduce them: {command}"
+        )
     if state["status"] == "interrupted":
         lines.append(f"{'Go on':{LABEL_WIDTH}}graphcov resume {shlex.quote(str(folder))}")
     return "\n".join([*lines, f"{'Run folder':{LABEL_WIDTH}}{folder}"])

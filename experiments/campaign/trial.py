@@ -121,7 +121,8 @@ def _is_complete(recorded: Mapping[str, Any], config: Config) -> bool:
     is_late = config.minutes and config.minutes <= (recorded["config"]["minutes"] or 0)
     has_reached = recorded["vertices"] >= config.limit or recorded["cases"] >= (config.cases or inf)
     is_over = recorded["reason"] == EXHAUSTED or (is_late and recorded["reason"])
-    return recorded["status"] == "finished" and bool(has_reached or is_over)
+    has_put_off = any(each.get("put_off") for each in recorded["findings"])
+    return recorded["status"] == "finished" and bool(has_reached or is_over) and not has_put_off
 
 
 def _assemble(
@@ -139,7 +140,8 @@ def _assemble(
     runner = stack.enter_context(assembly.create_runner(config, compiler, meter=meter))
     known = [issue for issue in known if issue.applies_to(compiler.build.version)]
     seconds, backlog = config.findings.reduce_seconds, config.findings.backlog
-    triage = Triage(examiner, path, known, seconds, workers=examiners, backlog=backlog)
+    pace = (config.findings.share or inf) * assembly.count_workers(config)
+    triage = Triage(examiner, path, known, seconds, workers=examiners, backlog=backlog, pace=pace)
     return Execution(runner, meter, triage, assembly.find_focus(config, meter))
 
 

@@ -42,7 +42,13 @@ STYLES = {
     "differentiable": Style(("float64",), constant=0.2),
 }
 FUSION = ("LegalizeOps", "AnnotateTIROpPattern", "FuseOps")
-GENERAL_SCHEDULES = ["BindThreads", "MetaSchedule", "MetaSchedule.Evolved", "DLight.Fallback"]
+GENERAL_SCHEDULES = [
+    "BindThreads",
+    "MetaSchedule",
+    "MetaSchedule.Tuned",
+    "DLight.Fallback",
+    "DefaultGPUSchedule",
+]
 MOST_PASSES = 20
 # For a GPU: of the new tensors, those with a long axis; of the steps, those that add its motifs.
 LONG_SHARE, GPU_MOTIF_SHARE = 0.25, 0.2

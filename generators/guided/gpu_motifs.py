@@ -95,7 +95,7 @@ def _sort_or_scan(draft: Draft, style: Style, like: Value) -> None:
     add_operator(draft, style, op, _long(draft, style, like.dtype))
 
 
-_MULTIPLYING = ("DLight.Matmul", "MetaSchedule", "MetaSchedule.Evolved")
+_MULTIPLYING = ("DLight.Matmul", "MetaSchedule", "MetaSchedule.Tuned", "StageThroughShared")
 _REDUCING = ("DLight.Reduction", "DLight.GeneralReduction", "BindThreads")
 GPU_MOTIFS = {
     "tiled product": Motif(_tiled_product, _MULTIPLYING, dtypes=NUMBERS),

@@ -128,6 +128,7 @@ def product(rows, *, is_symbolic=False):
     return Case(builder.build(), passes=("FuseTransposeMatmul",))
 
 
+SHARED_SEEDS = (0, 3, 4)  # one for each way to fetch a tile
 SCHEDULED = {
     "DLight.Matmul": one("matmul", [33, 17], [17, 31]),
     "DLight.GEMV": product(1),
@@ -137,7 +138,11 @@ SCHEDULED = {
     "DLight.Transpose": one("permute_dims", [32, 64]),
     "DLight.Fallback": ADDITION,
     "BindThreads seed=1": ROW_SUM,
-    "MetaSchedule.Evolved seed=2": one("matmul", [32, 16], [16, 32]),
+    "DefaultGPUSchedule": ROW_SUM,
+    **{
+        f"StageThroughShared seed={seed}": one("matmul", [17, 23], [23, 7]) for seed in SHARED_SEEDS
+    },
+    "MetaSchedule.Tuned seed=2": one("matmul", [32, 16], [16, 32]),
     "MetaSchedule seed=1": one("matmul", [32, 16], [16, 32]),
 }
 
@@ -150,7 +155,12 @@ def test_a_gpu_schedule_applies_and_is_right(opencl_runner, relax_runner, name):
     assert (name_of(name) in relax_runner.compiler.passes()) == name.startswith("MetaSchedule")
 
 
-SETTINGS = ("Config.merge_static_smem", "Config.use_async_copy", "Config.use_cuda_graph")
+SETTINGS = (
+    "Config.merge_static_smem",
+    "Config.use_async_copy",
+    "Config.use_cuda_graph",
+    "Config.ldg32",
+)
 
 
 def test_every_pass_for_gpus_is_tried_here():

@@ -153,6 +153,25 @@ def test_a_hunt_mixes_frontends_and_targets_and_resumes(graphcov):
     assert sum(graphcov.state("run")["notes"]["routes"].values()) == 24
 
 
+def test_a_reduction_that_was_put_off_is_resumed(graphcov):
+    builder = GraphBuilder()
+    builder.apply("exp", builder.apply("mean", builder.apply("sin", builder.input([3]))))
+    write_case(Case(builder.build(), route=Route(target="metal")), graphcov.folder / "case.json")
+    first = TESTS / "gpu/conv_row_kernel.json"
+    (graphcov.folder / "a.json").write_text(
+        json.dumps(json.loads(first.read_text()) | {"target": "cuda"})
+    )
+    arguments = "generator=corpus", "generator.path=.", "coverage=none", "workers=1", "out=run"
+    output, _ = graphcov("run", *arguments, "findings.share=0.000001")
+    assert "1 of the findings; to reduce them: graphcov resume run" in output
+    (waiting,) = [each for each in graphcov.state("run")["findings"] if each.get("put_off")]
+    reduced = graphcov.folder / "run/findings" / waiting["id"] / "case.json"
+    assert read_case(reduced).vertices == 3
+    assert "Unreduced" not in graphcov("resume", "run")[0]
+    assert read_case(reduced).operators == ("mean",)
+    assert "is finished" in graphcov("resume", "run")[0]
+
+
 def test_a_build_that_only_compiled_has_fixed_no_wrong_value():
     compiled = Outcome(verdict="ok", message="compiled only: no PoCL", seconds={"compile": 1})
     assert Pair("", Outcome(verdict="mismatch", stage="check"), compiled).kind == "changed"

@@ -136,6 +136,7 @@ RELAX = {
     "ReorderPermuteDimsAfterConcat": on(joined_transposes, (2, 3), (2, 3), (4, 3)),
     "ReorderTakeAfterMatmul": on(product_of_taken, (2, 4), (4, 5)),
     "RewriteCall": on(lambda b, x: b.apply("add", x, b.parameter([4])), [4]),
+    "RewriteByExample": on(lambda b, x, y: b.apply("add", x, y), [4], [4]),
     "ToNonDataflow": ELEMENTWISE,
     "TopologicalSort order=breadth-first": on(
         lambda b, x, y: [b.apply("sin", b.apply("exp", each)) for each in (x, y)], [4], [4]
@@ -184,7 +185,10 @@ ON_KERNELS = {
     ),
     "Schedule.pad_einsum": on(lambda b, x, y: b.apply("matmul", x, y), (3, 5), (5, 3)),
     "MetaSchedule": PRODUCT,
-    "MetaSchedule.Evolved": PRODUCT,
+    "MetaSchedule.Tuned": PRODUCT,
+    "ReplayTraces": SOFTMAX,
+    "AlterOpImpl": ELEMENTWISE,
+    "ForceNarrowIndexToInt32": ELEMENTWISE,
     "DLight": SOFTMAX,
 }
 ON_CODE = {
@@ -306,7 +310,11 @@ def pairs(table):
 @pytest.mark.parametrize("frontend", ["relax", "relay"])
 def test_every_pass_is_tried_here(frontend):
     tried = [*CHANGING[frontend], *IDLE[frontend], *ROUND_TRIPS[frontend], "Processor"]
-    tried += [*ON_CODE, *IDLE_SETTINGS] if frontend == "relax" else ()
+    tried += (
+        [*ON_CODE, *IDLE_SETTINGS, "ParseWhileLowering", "MutateInPython"]
+        if frontend == "relax"
+        else ()
+    )
     names = [name for name, entry in PASSES.items() if frontend in entry.frontends]
     names = [name for name in names if "cpu" in PASSES[name].devices]  # see test_gpu_kernels.py
     assert sorted(map(name_of, tried)) == sorted(names)
@@ -331,6 +339,28 @@ def test_a_pass_with_nothing_to_change_runs(request, tvm, name):
 def test_a_round_trip_gives_an_equal_copy(request, tvm, name):
     notes = effect_on_module(request.getfixturevalue(f"quick_{tvm}_runner"), ELEMENTWISE, name)
     assert notes["rebuilt"] and not notes["changed"]
+
+
+@pytest.mark.parametrize("tvm", ["relax", "oldest_relax"])
+@pytest.mark.parametrize(
+    ("name", "function"),
+    [
+        ("ParseWhileLowering", "tvm.script.from_source"),
+        ("MutateInPython", "relax.PyExprMutator.visit_expr_post_order"),
+    ],
+)
+def test_a_pass_that_only_reads_does_so(request, tvm, name, function):
+    watch = f"""
+given = {function}
+
+def watched(*arguments, **keywords):
+    NOTES["called"] = True
+    return given(*arguments, **keywords)
+
+{function} = watched
+"""
+    runner = request.getfixturevalue(f"quick_{tvm}_runner")
+    assert notes_of(runner, script_of(runner, ELEMENTWISE, name), watch)["called"]
 
 
 @pytest.mark.parametrize("tvm", ["relax", "oldest_relax"])

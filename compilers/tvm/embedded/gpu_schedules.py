@@ -56,3 +56,47 @@ def bind_block(schedule: Any, block: Any, choices: Random) -> None:
             choices.choice([schedule.vectorize, schedule.unroll])(last)
     for axis, loop in bound.items():
         schedule.bind(loop, axis)
+
+
+def stage_through_shared(kernel: Any, seed: int) -> Any:
+    """Tiles a kernel that is one reduction, and has its threads fetch each tile together."""
+    if "tirx.is_scheduled" in kernel.attrs:
+        return None
+    with contextlib.suppress(Exception):
+        schedule, choices = s_tir.Schedule(kernel, error_render_level="none"), Random(seed)
+        (block,) = schedule.get_child_blocks(schedule.get_sblock("root"))
+        kinds = [int(each.iter_type) for each in schedule.get(block).iter_vars]
+        *batch, rows, columns, inner = schedule.get_loops(block)
+        if kinds[-1] == 0 or any(kinds[:-1]):
+            return None
+        sizes = [choices.choice([2, 4, 8]) for _ in range(3)]
+        rows, columns, inner = map(
+            schedule.split, (rows, columns, inner), ([None, x] for x in sizes)
+        )
+        schedule.reorder(*batch, rows[0], columns[0], rows[1], columns[1], *inner)
+        schedule.bind(schedule.fuse(*batch, rows[0], columns[0]), "blockIdx.x")
+        threads = schedule.fuse(rows[1], columns[1])
+        schedule.bind(threads, "threadIdx.x")
+        operands = len(schedule.get(block).reads)
+        schedule.reverse_compute_at(schedule.cache_write(block, 0, "local"), threads)
+        way = choices.choice(["automatic", "pipelined", "double"])
+        for index in range(operands):
+            fetch_tile(schedule, block, index, inner[0], sizes[0] * sizes[1], way)
+        schedule.decompose_reduction(block, inner[0])
+        if way == "pipelined":
+            schedule.annotate(inner[0], "software_pipeline_stage", [0] * operands + [1])
+            schedule.annotate(inner[0], "software_pipeline_order", [*range(operands + 1)])
+        return schedule.mod["main"]
+    return None
+
+
+def fetch_tile(schedule: Any, block: Any, index: int, loop: Any, threads: int, way: str) -> None:
+    if way == "automatic":
+        schedule.read_at(loop, block, index, "shared")
+        return
+    depth, fetch = len(schedule.get_loops(block)) - 1, schedule.cache_read(block, index, "shared")
+    schedule.compute_at(fetch, loop, preserve_unit_loops=True)
+    elements = schedule.fuse(*schedule.get_loops(fetch)[depth:])
+    schedule.bind(schedule.split(elements, [None, threads])[1], "threadIdx.x")
+    if way == "double":
+        schedule.annotate(fetch, "double_buffer_scope", 0)

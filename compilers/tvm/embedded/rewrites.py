@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 from typing import Any
 
 from tvm import relax
@@ -34,3 +36,40 @@ def swap_operands(module: Any) -> Any:
 
     module["main"] = dpl.rewrite_call(pattern, swapped, module["main"])
     return module
+
+
+def rewrite_by_example(module: Any) -> Any:
+    """Has rules that are given as functions make `a - (-b)` of a sum of floats."""
+    rules = []
+    for call in calls_in(module["main"], "relax.add")[:3]:
+        types = [getattr(each, "struct_info", None) or each.ty for each in call.args]
+        if "float" not in str(types[0].dtype):
+            continue
+        builder = relax.BlockBuilder()
+        for name in ("pattern", "replacement"):
+            a, b = (relax.Var(f"x{at}", each) for at, each in enumerate(types))
+            with builder.function(name, [a, b]):
+                builder.emit_func_output(builder.emit(a + b if name == "pattern" else a - (-b)))
+        rules.append(dpl.PatternMatchingRewriter.from_module(builder.get()))
+    return functools.reduce(operator.or_, rules)(module) if rules else module
+
+
+def calls_in(function: Any, name: str) -> list[Any]:
+    found: list[Any] = []
+    relax.analysis.post_order_visit(function, found.append)
+    return [x for x in found if isinstance(x, relax.Call) and getattr(x.op, "name", "") == name]
+
+
+def mutate_in_python(module: Any) -> Any:
+    """A pass written in Python that rebuilds each call, as users' own passes do."""
+    functors: Any = relax.expr_functor
+
+    class Rebuilder(functors.PyExprMutator):
+        def visit_call_(self, call: Any) -> Any:
+            return self.visit_expr_post_order(call)
+
+    rebuilder = functors.mutator(Rebuilder)(module)
+    for variable, function in module.functions_items():
+        if isinstance(function, relax.Function):
+            rebuilder.builder_.update_func(variable, rebuilder.visit_expr(function))
+    return rebuilder.builder_.get()
