@@ -142,7 +142,7 @@ PASSES: dict[str, Pass] = {
     "DefaultGPUSchedule": Pass(phase=KERNELS, devices=GPU),
     "ReplayTraces": Pass(RELAX, {"seed": SEED}, KERNELS, devices=CPU),
     **dict.fromkeys(("AlterOpImpl", "ForceNarrowIndexToInt32"), Pass(phase=KERNELS, devices=CPU)),
-    "ParseWhileLowering": Pass(options={"seed": SEED}),
+    "ParseWhileLowering": Pass(options={"seed": SEED, "host": FLAG}),
     "Config.merge_static_smem": Pass(devices=GPU),
     **dict.fromkeys(
         ("Config.use_async_copy", "Config.use_cuda_graph", "Config.ldg32"), Pass(devices=("cuda",))

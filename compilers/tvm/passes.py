@@ -155,7 +155,7 @@ def plan_passes(
         elif name == "CompileFunctions":
             plan.mode = "compiled"
         elif name == "ParseWhileLowering":
-            plan.instruments.append(f"lowering_parser({options['seed']})")
+            plan.instruments.append("lowering_parser({seed}, {host})".format(**options))
         elif name in STEPS[frontend]:
             plan.steps.append(STEPS[frontend][name](options, case.graph))
         else:

@@ -169,7 +169,7 @@ def test_every_pass_for_gpus_is_tried_here():
 
 
 def test_tvm_takes_the_settings_for_cuda(relax_runner, opencl_runner):
-    case = replace(ROW_SUM, passes=SETTINGS, route=Route(target="cuda"))
+    case = replace(ADDITION, passes=SETTINGS, route=Route(target="cuda"))
     assert relax_runner.run(case).verdict == "ok"
     assert "no pass Config.use_async_copy for opencl" in opencl_runner.run(case).message
 

@@ -27,13 +27,15 @@ def replay_traces(kernel: Any, primitives: Sequence[Callable[..., Any]], seed: i
     return replayed and replayed.mod["main"]
 
 
-def lowering_parser(seed: int) -> Any:
+def lowering_parser(seed: int, with_host_code: bool) -> Any:
     """An instrument that parses the TVMScript of a kernel after one in eight low-level passes."""
     choices = Random(seed)
 
     class LoweringParser:
         def run_after_pass(self, module: Any, info: Any) -> None:
             kernels = [x for x in module.functions.values() if type(x).__name__ == "PrimFunc"]
+            if not with_host_code:  # calling convention 1 is that of packed functions
+                kernels = [x for x in kernels if int(x.attrs.get("calling_conv", 0)) != 1]
             if (
                 kernels
                 and str(info.name).startswith(("tirx.", "s_tir."))
