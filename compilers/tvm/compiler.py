@@ -212,7 +212,8 @@ class Tvm(Compiler):
         own = self.compilation.destination
         if own.mode == "native":
             return [("", "")]
-        kinds = GPU_KINDS if own.is_gpu and stage == "compile" else ()
+        # The last of them are the quickest to try.
+        kinds = GPU_KINDS[::-1] if own.is_gpu and stage == "compile" else ()
         return [("", "llvm"), *(("gpu", x) for x in kinds if x != own.name), (own.name, "")]
 
     def write_script(self, evaluated: Evaluated, pipeline: str = "") -> Script:
