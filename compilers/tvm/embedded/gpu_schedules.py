@@ -63,7 +63,8 @@ def stage_through_shared(kernel: Any, seed: int) -> Any:
     if "tirx.is_scheduled" in kernel.attrs:
         return None
     with contextlib.suppress(Exception):
-        schedule, choices = s_tir.Schedule(kernel, error_render_level="none"), Random(seed)
+        schedule: Any = s_tir.Schedule(kernel, error_render_level="none")
+        choices = Random(seed)
         (block,) = schedule.get_child_blocks(schedule.get_sblock("root"))
         kinds = [int(each.iter_type) for each in schedule.get(block).iter_vars]
         *batch, rows, columns, inner = schedule.get_loops(block)

@@ -1,0 +1,3 @@
+faults in the kernels of TVM 0.27, under sanitizer=oclgrind:
+  cases: '*.json'
+  expect: error
