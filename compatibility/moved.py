@@ -46,6 +46,9 @@ MOVED = {
     "frontends.embedded": "compilers.tvm.embedded",
     "frontends.embedded.interfaces": "compilers.tvm.embedded.interfaces",
     "frontends.embedded.kernels": "compilers.tvm.embedded.kernels",
+    "frontends.embedded.kernels:sample_design_space": (
+        "compilers.tvm.embedded.tuning:sample_design_space"
+    ),
     "frontends.embedded.linking": "compilers.tvm.embedded.linking",
     "frontends.embedded.primitives": "compilers.tvm.embedded.primitives",
     "frontends.embedded.rewrites": "compilers.tvm.embedded.rewrites",

@@ -121,9 +121,9 @@ class Plan:
     target: str | Mapping[str, Any]
     steps: list[str] = field(default_factory=list)
     config: dict[str, Any] = field(default_factory=dict)
-    instruments: list[str] = field(default_factory=list)
     mode: str = "bytecode"
     may_skip: bool = False  # whether a step can find nothing to work on
+    instruments: list[str] = field(default_factory=list)
 
 
 def needs_of(text: str, frontend: str) -> set[str]:

@@ -171,7 +171,9 @@ def test_every_pass_for_gpus_is_tried_here():
 def test_tvm_takes_the_settings_for_cuda(relax_runner, opencl_runner):
     case = replace(ADDITION, passes=SETTINGS, route=Route(target="cuda"))
     assert relax_runner.run(case).verdict == "ok"
-    assert "no pass Config.use_async_copy for opencl" in opencl_runner.run(case).message
+    for name in SETTINGS[1:]:
+        outcome = opencl_runner.run(replace(case, passes=(name,)))
+        assert f"no pass {name} for opencl" in outcome.message
 
 
 def test_guided_aims_at_a_gpus_schedules(opencl_runner):

@@ -207,12 +207,16 @@ def test_a_motif_that_the_pool_cannot_build_is_not_recorded():
     assert not any("motif attention" in case.origin for case in cases)
 
 
-@pytest.mark.parametrize("runner_name", ["relax_runner", "relay_runner"])
-def test_tvm_takes_most_cases(request, runner_name):
+# Three Relax cases in ten meet a bug of TVM's, so a dozen would miss two thirds by chance alone.
+@pytest.mark.parametrize(
+    ("runner_name", "count"),
+    [pytest.param("relax_runner", 90, marks=pytest.mark.slow), ("relay_runner", 12)],
+)
+def test_tvm_takes_most_cases(request, runner_name, count):
     runner = request.getfixturevalue(runner_name)
     generator = prepared(Conditions(runner.compiler.passes(), runner.supports), vertices=5)
     pipeline = runner.compiler.compilation.pipelines[-1]
-    outcomes = [runner.run(case, pipeline=pipeline) for case in run(generator, 12)]
+    outcomes = [runner.run(case, pipeline=pipeline) for case in run(generator, count)]
     # With a schedule that applied nowhere, it has still been compiled, and its results were right.
     verdicts = Counter("ok" if x.not_applied and not x.failed else x.verdict for x in outcomes)
-    assert verdicts["ok"] >= 8 and not verdicts["invalid"], verdicts
+    assert verdicts["ok"] >= 2 * count // 3 and not verdicts["invalid"], verdicts
