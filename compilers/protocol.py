@@ -10,7 +10,7 @@ from typing import Any, Self
 from ..coverage.protocol import Subject
 from ..coverage.source_tree import SourceTree
 from ..frontends.writing.aside import Aside
-from ..frontends.writing.script import Script
+from ..frontends.writing.script import Part, Script
 from ..frontends.writing.source import UnsupportedError
 from ..graph.model import Case, Model, Route
 from ..graph.values import Evaluated
@@ -79,6 +79,15 @@ class Compiler(ABC):
         """Like `write_script`, for a case that has a model in place of a graph."""
         raise UnsupportedError(f"{self.title} takes no model file")
 
+    @property
+    def screens(self) -> bool:
+        """Whether it has `write_part`."""
+        return False
+
+    def write_part(self, case: Case) -> Part:
+        """Takes the case through its optional passes alone. May raise `UnsupportedError`."""
+        raise UnsupportedError(f"{self.title} screens no programs")
+
     def model_of(self, evaluated: Evaluated) -> Model | None:
         """The model that `write_script` makes of a graph, if any, with its right values."""
         return None
@@ -112,6 +121,10 @@ class Compiler(ABC):
 
     def passes(self) -> Sequence[str]:
         """The optional passes that a case may name."""
+        return ()
+
+    def sources_of(self, name: str) -> Sequence[str]:
+        """The files of its source tree that hold this optional pass, for `focus`."""
         return ()
 
     def can_disable(self, name: str) -> bool:

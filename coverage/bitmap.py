@@ -27,8 +27,9 @@ class BitmapMeter:
         path = folder / HITS_FILE
         # The file is missing if the process died before its case began.
         bitmap = np.frombuffer(path.read_bytes() if path.exists() else b"", dtype=np.uint8)
-        bits = np.unpackbits(bitmap, count=len(self.tally.covered), bitorder="little")
-        return Trace(np.flatnonzero(bits.view(bool)) if bitmap.size else np.arange(0), folder)
+        used = np.flatnonzero(bitmap != 0)  # few, once the common units are retired
+        rows, bits = np.nonzero(np.unpackbits(bitmap[used, None], axis=1, bitorder="little"))
+        return Trace(8 * used[rows] + bits, folder)
 
     def commit(self, trace: Trace) -> np.ndarray:
         return self.tally.add(trace.units)

@@ -44,13 +44,15 @@ class AgentSpec:
     | `end()` | child | after the case, unless a signal ended it; `os._exit` follows |
 
     `folder` is a new, empty, writable directory, given as a string. A child past its time limit
-    gets SIGTERM, then SIGKILL after `grace_seconds`.
+    gets SIGTERM, then SIGKILL after `grace_seconds`. If it `restarts`, one child may call `begin`
+    and `end` again and again; a folder may then lack the units of the earlier ones.
     """
 
     path: Path
     options: Mapping[str, Any] = field(default_factory=dict)  # JSON data
     environment: Mapping[str, str] = field(default_factory=dict)  # of the server
     grace_seconds: float = 0.0
+    restarts: bool = False
 
 
 @dataclass(frozen=True)

@@ -49,8 +49,12 @@ def create_meter(
     gcov: str | None = None,
     html: bool = False,
     python_lines: str = "auto",
+    also_lines: Sequence[str] = (),
 ) -> Meter:
-    """`work_folder` is private to the run, and must be readable by the fork servers."""
+    """`work_folder` is private to the run, and must be readable by the fork servers.
+
+    The lines of the Python files among `also_lines` are counted as an importer's are.
+    """
     chosen = choose_kind(kind, subject, build)
     if html and chosen != "gcov":
         raise MeterError(f"coverage.html needs coverage=gcov, and this run would use {chosen}.")
@@ -89,14 +93,20 @@ def create_meter(
         "none": lambda: BitmapMeter("none", "units", None, Tally([], np.arange(0))),
     }
     meter = factories[chosen]()
-    folder = subject.importer if python_lines == "auto" else ""
-    if python_lines == "none" or (python_lines == "auto" and not folder):
+    package = f"python/{subject.package.name}/"
+    paths = [package + subject.importer] * bool(subject.importer)
+    paths += [
+        path
+        for path in also_lines
+        if path.startswith(package) and (subject.package / path.removeprefix(package)).exists()
+    ]
+    if python_lines == "none" or (python_lines == "auto" and not paths):
         return meter
     if chosen in ("python", "none") or meter.tally is None:
         if python_lines == "auto":
             return meter
         raise MeterError("coverage.python_lines=all goes beside blocks or gcov's default engine.")
-    within = SourceFilter((re.escape(f"python/{subject.package.name}/{folder}"),))
+    within = SourceFilter(tuple(map(re.escape, paths if python_lines == "auto" else [package])))
     lines = create_python_meter(subject, sources=within, work_folder=work_folder, notify=notify)
     return PairedMeter(meter, lines)
 

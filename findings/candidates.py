@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from ..graph import surgery
 from ..graph.chunks import without_chunks
 from ..graph.model import Case, Graph
 from ..graph.tensors import FLOATS, Leaf
 from ..graph.values import Evaluated
-from . import surgery
 
 Step = Callable[[Evaluated], Iterator[Case]]
 Axis = tuple[str, int]

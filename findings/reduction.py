@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from ..graph import surgery
 from ..graph.errors import InvalidGraphError
 from ..graph.model import Case, Graph
 from ..graph.symbols import Stretching
 from ..graph.values import evaluate_case
 from ..runner.cases import Runner
 from ..runner.outcome import Outcome
-from . import surgery
 from .candidates import DETAILS, STRUCTURE, Step
 from .search import Search
 from .signature import Signature, culprit_of, needs_culprit, symptom_of

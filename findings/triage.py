@@ -58,7 +58,11 @@ class Triage:
         self._last_turn, self._is_stopped = threading.Event(), False
         self._last_turn.set()
         self.findings: dict[Signature, Finding] = {}
-        self.seconds = 0.0
+        self.seconds = self._own_cpu_seconds = 0.0
+
+    @property
+    def cpu_seconds(self) -> float:
+        return self._own_cpu_seconds + self._runner.pool.cpu_seconds
 
     @property
     def known(self) -> Counter[str]:
@@ -133,9 +137,10 @@ class Triage:
 
     def _start(self, task: Callable[..., None], *arguments: Any) -> None:
         def timed() -> None:
-            started = time.monotonic()
+            started, cpu_started = time.monotonic(), self._runner.thread_time()
             with contextlib.suppress(PoolClosedError):
                 task(*arguments)
+            self._own_cpu_seconds += self._runner.thread_time() - cpu_started
             self.seconds += time.monotonic() - started
 
         self._waiting.append(self._threads.submit(timed))

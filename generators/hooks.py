@@ -1,10 +1,13 @@
 """The optional parts of a generator, each with what holds if it is left out."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
+import numpy as np
+
 from ..graph.errors import InputError
+from ..graph.model import Case
 from .protocol import Conditions, Feedback, Generator
 
 __all__ = []  # internal
@@ -14,12 +17,23 @@ def _nothing(*_: Any) -> None:
     pass
 
 
+def _no_cases(*_: Any) -> Sequence[Case]:
+    return ()
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Hooks:
     """A generator offers each as a method or an attribute of the same name."""
 
     prepare: Callable[[Conditions], None] = _nothing  # called once, before the first case
     observe: Callable[[Feedback], None] = _nothing
+    # With `Conditions.screens`, it is called after each `next_case`. The programs go through
+    # their optional passes alone, and `observe_screened` hears of each before `observe` is due.
+    to_screen: Callable[[np.random.Generator], Sequence[Case]] = _no_cases
+    observe_screened: Callable[[Feedback], None] = _nothing
+    cases_to_keep: Callable[[], Sequence[Case]] = (
+        _no_cases  # worth starting from; the run saves them
+    )
     save_state: Callable[[], dict[str, Any] | None] = _nothing
     restore_state: Callable[[Mapping[str, Any]], None] = _nothing
     notes: Callable[[], dict[str, Any]] = dict  # for the summary and run.json

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,10 @@ class Lane:
     def hooks(self) -> Hooks:
         return Hooks.of(self.generator)
 
+    @property
+    def first(self) -> Route:
+        return next(iter(self.routes))
+
 
 class Mixed(Generator):
     """`create` makes a generator for a model format, which is empty for graphs."""
@@ -58,12 +63,22 @@ class Mixed(Generator):
         }
         self._names = {route: name for name, lane in self._lanes.items() for route in lane.routes}
         self._rewards, self._exhausted, self._counts = Rewards(), list[str](), Counter[str]()
+        self._drawn = Route()  # for the case that is being made
         first = next(iter(self._lanes.values())).hooks
         self.model, self.finite, self.uses_coverage = first.model, first.finite, first.uses_coverage
 
     def prepare(self, _: Conditions) -> None:
         for lane in self._lanes.values():
-            lane.hooks.prepare(next(iter(lane.routes.values())))
+            first = next(iter(lane.routes.values()))
+            lane.hooks.prepare(replace(first, supports=partial(self._supports, lane)))
+
+    def _supports(self, lane: Lane, case: Case) -> bool:
+        return self._route_for(lane, case) is not None
+
+    def _route_for(self, lane: Lane, case: Case) -> Route | None:
+        """The one that was drawn may lack a dtype or a pass. The first then stands in."""
+        routes = [route for route in (self._drawn, lane.first) if route in lane.routes]
+        return next((x for x in dict.fromkeys(routes) if lane.routes[x].supports(case)), None)
 
     def next_case(self, random: np.random.Generator) -> Case:
         while names := [name for name in self._lanes if name not in self._exhausted]:
@@ -75,17 +90,33 @@ class Mixed(Generator):
         raise ExhaustedError
 
     def _routed(self, lane: Lane, random: np.random.Generator) -> Case:
+        routes = {_label(route): route for route in lane.routes}
+        shares = [1, *[COMPILED_SHARE] * (len(routes) - 1)]
+        self._drawn = routes[self._pick(list(routes), shares, random)]
         case = lane.generator.next_case(random)
         if not isinstance(case, Case):
             raise InvalidGraphError(f"next_case returned a {type(case).__name__}, not a Case")
-        routes = {_label(route): route for route in lane.routes}
-        first, *others = routes
-        name = self._pick([first, *others], [1, *[COMPILED_SHARE] * len(others)], random)
-        # Another target may lack a dtype or a pass.
-        route = routes[name if name == first or lane.routes[routes[name]].supports(case) else first]
-        if (passes := lane.routes[route].passes) and not case.has_chosen_passes:
-            case = replace(case, passes=sample_passes(passes, case.graph, random))
+        route = (self._drawn != lane.first and self._route_for(lane, case)) or lane.first
+        conditions = lane.routes[route]
+        if conditions.passes and not case.has_chosen_passes:
+            passes = sample_passes(conditions.passes, case.graph, random, conditions.focus)
+            case = replace(case, passes=passes)
         return replace(case, route=route)
+
+    def to_screen(self, random: np.random.Generator) -> list[Case]:
+        """From the lane of the latest case."""
+        lane = self._lanes[self._names[self._drawn]]
+        return [replace(each, route=lane.first) for each in lane.hooks.to_screen(random)]
+
+    def observe_screened(self, feedback: Feedback) -> None:
+        if name := self._names.get(feedback.case.route):
+            self._lanes[name].hooks.observe_screened(_without_route(feedback))
+
+    def cases_to_keep(self) -> list[Case]:
+        lanes = self._lanes.values()
+        return [
+            replace(each, route=lane.first) for lane in lanes for each in lane.hooks.cases_to_keep()
+        ]
 
     def _pick(
         self, names: Sequence[str], shares: Sequence[float], random: np.random.Generator
@@ -99,9 +130,7 @@ class Mixed(Generator):
         if route not in self._names:  # the run began where other targets worked
             return
         name = self._names[route]
-        self._lanes[name].hooks.observe(
-            replace(feedback, case=replace(feedback.case, route=Route()))
-        )
+        self._lanes[name].hooks.observe(_without_route(feedback))
         if self.uses_coverage:
             self._rewards.add([name, _label(route)], gain_of(feedback), feedback.seconds)
 
@@ -125,6 +154,10 @@ class Mixed(Generator):
             self._lanes[name].hooks.restore_state(state["lanes"][name])
         self._rewards = Rewards({key: Record(*sums) for key, sums in state["rewards"].items()})
         self._exhausted, self._counts = list(state["exhausted"]), Counter(state["counts"])
+
+
+def _without_route(feedback: Feedback) -> Feedback:
+    return replace(feedback, case=replace(feedback.case, route=Route()))
 
 
 def _label(route: Route) -> str:

@@ -1,12 +1,14 @@
 """What a campaign needs from a generator."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from ..graph.changes import Change, names_of
 from ..graph.model import Case
+from ..graph.values import Evaluated, evaluate_case
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,7 @@ class Feedback:
     `symptom` is empty for a good case, and equal for cases that failed alike. `new_in_focus` is the
     part of `new_coverage` that lies within the run's `focus`, if it has one. `not_applied` are
     the case's passes that changed no kernel, which make an otherwise good case `unsupported`.
+    `new_units` and `new_lines` number what `new_coverage` and `new_python_lines` count.
     """
 
     case: Case
@@ -26,6 +29,13 @@ class Feedback:
     new_in_focus: int | None = None
     not_applied: tuple[str, ...] = ()
     new_python_lines: int = 0  # if they are counted beside `new_coverage`
+    new_units: Sequence[int] = ()
+    new_lines: Sequence[int] = ()
+    changes: Sequence[Change] = ()  # what its passes did
+
+    @property
+    def changed_by(self) -> tuple[str, ...]:
+        return names_of(self.changes)
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,10 @@ class Conditions:
     passes: tuple[str, ...] = ()
     supports: Callable[[Case], bool] = lambda _: True  # whether the compiler can take a case
     is_gpu: bool = False  # whether cases are compiled for one
+    screens: bool = False  # whether the run asks for programs to screen
+    focus: tuple[str, ...] = ()  # those of `passes` that the run is about
+    # A graph's reference result. The run reuses the latest, if that case comes next.
+    evaluate: Callable[[Case], Evaluated] = evaluate_case
 
 
 class ExhaustedError(Exception):

@@ -1,7 +1,7 @@
 """Case files, and the JSON Lines of cases that a run folder holds."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from .limits import MAXIMUM_FILE_BYTES
 from .model import Case
 from .text_files import open_text, read_text, write_text
 
-RUN_CASES = "cases.jsonl"
+RUN_CASES, RUN_CORPUS = "cases.jsonl", "corpus.jsonl"
 FINDING_CASES = ("case.json", "original.json")
 
 
@@ -48,6 +48,12 @@ def write_case(case: Case, path: Path, *, durable: bool = False) -> None:
     store(case.contents, path.parent)
     fields = [f'  "{key}": {block(value)}' for key, value in case_to_json(case).items()]
     write_text(path, "{\n" + ",\n".join(fields) + "\n}\n", durable=durable)
+
+
+def write_cases(cases: Sequence[Case], path: Path) -> None:
+    """As JSON Lines."""
+    store([content for case in cases for content in case.contents], path.parent)
+    write_text(path, "".join(f"{json.dumps(case_to_json(case))}\n" for case in cases))
 
 
 def read_records(path: Path, *, indices: Collection[int] | None = None) -> Iterator[Record]:

@@ -102,7 +102,7 @@ _PLAIN = {
         *("CombineParallelMatmul", "DataflowUseInplaceCalls", "DecomposeOpsForInference"),
         *("ExpandMatmulOfSum", "ExpandTupleArguments", "FoldBatchnormToConv2D", "FuseTIR"),
         *("FuseTransposeMatmul", "InlinePrivateFunctions", "LambdaLift", "LegalizeOps"),
-        *("Normalize", "NormalizeGlobalVar", "OptimizeLayoutTransform", "RemoveRedundantReshape"),
+        *("OptimizeLayoutTransform", "RemoveRedundantReshape"),
         *("RemoveUnusedOutputs", "RemoveUnusedParameters", "ReorderPermuteDimsAfterConcat"),
         *("ReorderTakeAfterMatmul", "ToNonDataflow", "RewriteCall", "PrintAndParse"),
         *("CompileFunctions", "Config.disable_vectorize", "Config.disable_cse_tir"),
@@ -152,6 +152,8 @@ PASSES: dict[str, Pass] = {
     "DLight": Pass(phase=KERNELS, devices=CPU),
     "Processor": Pass(BOTH, {"name": tuple(PROCESSORS)}, devices=CPU),
     "ConvertLayout": Pass(BOTH, {"layout": ("NHWC", "NCHW")}),
+    "Normalize": Pass(options={"nested": FLAG}),
+    "NormalizeGlobalVar": Pass(options={"renamed": FLAG}),
     "ConvertToDataflow": Pass(options={"min_size": (2, 1, 4)}),
     "FuseOps": Pass(options={"fuse_opt_level": (-1, 0, 1, 2)}),
     "FuseOpsByPattern": Pass(options={"bind_constants": FLAG}),
@@ -232,8 +234,13 @@ def arrange_passes(passes: Sequence[str], graph: Graph) -> tuple[str, ...]:
 
 
 def sample_passes(
-    available: Collection[str], graph: Graph, random: np.random.Generator
+    available: Collection[str],
+    graph: Graph,
+    random: np.random.Generator,
+    focus: Sequence[str] = (),
 ) -> tuple[str, ...]:
+    """One of those in `focus` comes first."""
     sampler, names = Sampler(random), [name for name in available if PASSES[name].fits(graph)]
     chosen = [spell_pass(sampler.choice(names), sampler) for _ in range(sampler.integer(1, 5))]
-    return arrange_passes(chosen, graph)
+    wanted = [spell_pass(sampler.choice(focus), sampler)] if focus else []
+    return arrange_passes(wanted + chosen, graph)

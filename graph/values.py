@@ -106,6 +106,11 @@ def values_of(leaf: Leaf) -> np.ndarray:
     return values
 
 
+def with_first_ranges(case: Case) -> Case:
+    """Every leaf has values or a seeded draw, whatever the results are then."""
+    return _settle(case, *RANGES[0])
+
+
 def _settle(case: Case, floats: Draw, integers: Draw) -> Case:
     def settle(name: str, leaf: Leaf) -> Leaf:
         if leaf.values is not None:

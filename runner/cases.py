@@ -12,13 +12,13 @@ import numpy as np
 from ..compilers.protocol import Compiler
 from ..coverage.protocol import Meter
 from ..frontends.writing.aside import Aside
-from ..frontends.writing.script import Script
+from ..frontends.writing.script import Part, Script, shared_source
 from ..frontends.writing.source import UnsupportedError
 from ..graph.errors import InvalidGraphError
 from ..graph.limits import check_limits
 from ..graph.model import Case, Route
 from ..graph.passes import check_passes, name_of
-from ..graph.values import Evaluated, evaluate_case
+from ..graph.values import Evaluated, evaluate_case, is_narrowed
 from .aside import AsidePools
 from .fork_server import MEBIBYTE, Sandbox
 from .outcome import Outcome
@@ -58,6 +58,7 @@ class Runner:
         self._aside_pools = AsidePools(self.sandbox, self._reference_seconds, workers)
         # A generator asks whether a case is supported shortly before it runs.
         self._written: deque[tuple[Case, Compiler, Script]] = deque(maxlen=max(16, 4 * workers))
+        self._evaluated: deque[tuple[Case, Evaluated]] = deque(maxlen=1)
 
     def __enter__(self) -> Self:
         return self
@@ -113,9 +114,18 @@ class Runner:
 
     def evaluate(self, case: Case) -> Evaluated:
         """The reference result of a graph, within the limits on time and memory."""
+        for earlier, evaluated in [*self._evaluated]:
+            if _is_same_data(earlier, case) and is_narrowed(earlier) == is_narrowed(case):
+                return replace(evaluated, case=replace(case, graph=evaluated.case.graph))
         check_limits(case.graph)
         check_reference_fits(case, self.sandbox.memory_mb, self._reference_seconds)
         return evaluate_case(case, deadline=time.monotonic() + self._reference_seconds)
+
+    def preview(self, case: Case) -> Evaluated:
+        """Like `evaluate`, for a generator. It is not computed again if the case comes next."""
+        evaluated = self.evaluate(case)
+        self._evaluated.append((case, evaluated))
+        return evaluated
 
     def write(self, case: Case, *, pipeline: str = "") -> Script:
         """Raises `InvalidGraphError`, or `UnsupportedError` if the compiler lacks what it needs."""
@@ -145,24 +155,48 @@ class Runner:
     def supports(self, case: Case) -> bool:
         """Whether a script can be written for the case. The compiler does not run."""
         try:
-            self._written.append((case, self.compiler, self.write(case)))
+            if not self._recall(case, ""):
+                self._written.append((case, self.compiler_for(case), self.write(case)))
         except (InvalidGraphError, UnsupportedError):
             return False
         return True
 
     def run(self, case: Case, *, pipeline: str = "", check_leaks: bool = True) -> Outcome:
         """Compiles with every pipeline, or with just the one named."""
-        cpu_started = self._thread_time()
+        cpu_started = self.thread_time()
         outcome = self._run(case, pipeline, check_leaks)
-        cpu_seconds = outcome.tvm_cpu_seconds + self._thread_time() - cpu_started
+        cpu_seconds = outcome.tvm_cpu_seconds + self.thread_time() - cpu_started
         return replace(outcome, cpu_seconds=cpu_seconds)
 
-    def _thread_time(self) -> float:
+    def screen(self, cases: Sequence[Case]) -> list[Outcome]:
+        """Takes them through their optional passes alone, in one process if none ends it."""
+        if not cases:
+            return []
+        started, parts, outcomes = self.thread_time(), dict[int, Part](), dict[int, Outcome]()
+        for position, case in enumerate(cases):
+            try:
+                check_passes(case.passes)
+                parts[position] = self.compiler_for(case).write_part(case)
+            except (InvalidGraphError, UnsupportedError) as error:
+                verdict = "invalid" if isinstance(error, InvalidGraphError) else "unsupported"
+                outcomes[position] = Outcome(verdict=verdict, message=str(error))
+        sources = [part.code for part in parts.values()]
+        ran = self.pool.run_parts(shared_source([*parts.values()]), sources)
+        outcomes |= dict(zip(parts, ran, strict=True))
+        own = (self.thread_time() - started) / len(cases)
+        ordered = (outcomes[position] for position in range(len(cases)))
+        return [replace(each, cpu_seconds=each.tvm_cpu_seconds + own) for each in ordered]
+
+    def thread_time(self) -> float:
+        """The CPU seconds of this thread, with those of the evaluators that it has asked."""
         return time.thread_time() + self._aside_pools.thread_time
 
     def _recall(self, case: Case, pipeline: str) -> Script | None:
-        found = (x for each, by, x in [*self._written] if each is case and by is self.compiler)
-        return None if pipeline else next(found, None)
+        for each, compiler, script in [] if pipeline else [*self._written]:
+            is_same = _is_same_data(each, case) and each.passes == case.passes
+            if is_same and compiler is self.compiler_for(case):
+                return script
+        return None
 
     def _run(self, case: Case, pipeline: str, check_leaks: bool) -> Outcome:
         started = time.monotonic()
@@ -182,6 +216,10 @@ class Runner:
             checked=script.checked if _has_compared_values(outcome) else 0.0,
             seconds={"reference": prepared, **outcome.seconds},
         )
+
+
+def _is_same_data(one: Case, other: Case) -> bool:
+    return one.graph is other.graph and one.model is other.model and one.seed == other.seed
 
 
 def _has_compared_values(outcome: Outcome) -> bool:

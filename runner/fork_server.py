@@ -114,7 +114,13 @@ class ForkServer:
         return self.gaps
 
     def run(
-        self, script: Path, meter_folder: Path, retire: list[int], *, check_leaks: bool
+        self,
+        script: Path,
+        meter_folder: Path,
+        retire: list[int],
+        *,
+        check_leaks: bool,
+        parts: Sequence[str] = (),
     ) -> Answer:
         request = Request(
             script=str(script),
@@ -125,6 +131,7 @@ class ForkServer:
             check_leaks=check_leaks and self._sandbox.leaks is not None,
             memory_bytes=self._sandbox.memory_mb * MEBIBYTE,
             scratch_bytes=self._sandbox.scratch_mb * MEBIBYTE,
+            parts=list(parts),
         )
         self._send(request)
         answer: Answer = self._receive()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..coverage.protocol import Trace
+from ..graph.changes import Change
 
 FAILURES = ("error", "mismatch", "crash", "timeout", "oom", "leak")
 VERDICTS = ("ok", *FAILURES, "unsupported", "invalid")
@@ -31,6 +32,7 @@ class Outcome:
     notes: Any = None  # the JSON data that the script left in a global `NOTES`
     trace: Trace | None = None
     gist: str = ""  # the message's first line, with the names that the compiler made up masked
+    changes: tuple[Change, ...] = ()  # by the case's optional passes
 
     @property
     def failed(self) -> bool:

@@ -23,7 +23,7 @@ from .disk import writing_temporary_files
 from .fork_server import ForkServer, Sandbox, ServerLostError
 from .leaks import DELIBERATE_LEAK
 from .outcome import Outcome
-from .verdicts import judge
+from .verdicts import judge, judge_parts
 from .worker.messages import Answer
 from .worker.signals import FAULT_SIGNALS
 
@@ -64,6 +64,7 @@ class ServerPool:
         self._committed: list[int] = []
         self._held: Counter[Content] = Counter()
         self.floor = np.arange(0)
+        self.cpu_seconds = 0.0  # of all its scripts
         self._lock, self._closed = threading.Lock(), False
 
     def __enter__(self) -> Self:
@@ -131,6 +132,32 @@ class ServerPool:
                 for content in contents - self._held.keys():
                     (self._folder / STORE / content.digest).unlink(missing_ok=True)
 
+    @writing_temporary_files()
+    def run_parts(self, shared: str, parts: Sequence[str]) -> list[Outcome]:
+        """Runs them in one process, and in a new one after each that ends it.
+
+        An earlier part may have harmed that process, so a failure here is only a suspicion.
+        """
+        outcomes, agent = list[Outcome](), self._settings[3]
+        while rest := parts[len(outcomes) :]:
+            try:
+                taken = rest if not agent or agent.restarts else rest[:1]
+                outcomes += self._read_parts(*self._attempt(shared, False, taken), len(taken))
+            except ServerLostError as error:
+                outcomes.append(Outcome(verdict="crash", message=f"the fork server died: {error}"))
+        return outcomes
+
+    def _read_parts(self, answer: Answer, folder: Path, count: int) -> list[Outcome]:
+        _check_fault(answer)
+        outcomes = judge_parts(answer, folder, count, self.sandbox, self._errors)
+        for position, outcome in enumerate(outcomes):
+            own = folder.with_name(f"{folder.name}-{position}")
+            if self._meter and (folder / str(position)).exists():
+                trace = self._meter.read((folder / str(position)).rename(own))
+                outcomes[position] = replace(outcome, trace=trace)
+        shutil.rmtree(folder)
+        return outcomes
+
     def _run_undisturbed(self, source: str, check_leaks: bool) -> tuple[Outcome, Path]:
         """Runs a script again if something outside may have caused its failure."""
         doubts = 0
@@ -142,10 +169,7 @@ class ServerPool:
                 if doubts > MOST_DOUBTS:
                     raise
                 continue
-            if "fault" in answer:
-                raise InputError(
-                    f"the sandbox or the meter failed around a case:\n{answer['fault']}"
-                )
+            _check_fault(answer)
             is_doubtful = answer["signal"] not in (0, *FAULT_SIGNALS)
             is_doubtful &= not answer["killed_by_server"]
             doubts += is_doubtful and not answer["job_signal"]
@@ -190,7 +214,9 @@ class ServerPool:
             self._servers.append(server)
             return server
 
-    def _attempt(self, source: str, check_leaks: bool) -> tuple[Answer, Path]:
+    def _attempt(
+        self, source: str, check_leaks: bool, parts: Sequence[str] = ()
+    ) -> tuple[Answer, Path]:
         server = self._idle.get()
         try:
             server = server or self._start_server()
@@ -200,8 +226,10 @@ class ServerPool:
             script.write_text(source, encoding="utf-8")
             with self._lock:
                 retire, server.retired = self._committed[server.retired :], len(self._committed)
-            answer = server.run(script, folder, retire, check_leaks=check_leaks)
+            answer = server.run(script, folder, retire, check_leaks=check_leaks, parts=parts)
             script.unlink()
+            with self._lock:
+                self.cpu_seconds += answer["cpu_seconds"]
             return answer, folder
         except (ServerLostError, InputError, OSError):
             if self._closed:
@@ -213,3 +241,8 @@ class ServerPool:
             raise
         finally:
             self._idle.put(server)
+
+
+def _check_fault(answer: Answer) -> None:
+    if "fault" in answer:
+        raise InputError(f"the sandbox or the meter failed around a case:\n{answer['fault']}")

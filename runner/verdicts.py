@@ -1,25 +1,34 @@
 """How a child's end turns into a verdict."""
 
+import json
 import re
 import signal
 from dataclasses import replace
+from pathlib import Path
 
 from ..compilers.errors import ErrorRules, Raised
+from ..graph.changes import changes_from_json
 from ..graph.passes import name_of
 from .fork_server import Sandbox
 from .leaks import describe_leak
 from .outcome import Outcome
-from .worker.messages import Answer, ExceptionRecord
+from .worker.messages import PART_REPORT, Answer, ExceptionRecord
 
 __all__ = []  # internal
 
 OUT_OF_MEMORY = re.compile(r"bad_alloc|out of memory|cannot allocate memory", re.IGNORECASE)
 LONGEST_GIST = 2000
+UNEVENTFUL = {"timed_out": False, "signal": 0, "output": ""}
 
 
 def judge(answer: Answer, sandbox: Sandbox, errors: ErrorRules) -> Outcome:
     exception, not_applied = answer.get("exception"), tuple(answer.get("not_applied", ()))
-    outcome = Outcome(verdict="ok", seconds=answer.get("seconds", {}), notes=answer.get("notes"))
+    outcome = Outcome(
+        verdict="ok",
+        seconds=answer.get("seconds", {}),
+        notes=answer.get("notes"),
+        changes=changes_from_json(answer.get("changes", ())),
+    )
     parts = [exception["traceback"], exception["message"]] if exception else []
     failure = replace(
         outcome,
@@ -48,6 +57,23 @@ def judge(answer: Answer, sandbox: Sandbox, errors: ErrorRules) -> Outcome:
     if failure.failed:
         failure = replace(failure, not_applied=not_applied)
     return with_gist(failure, errors)
+
+
+def judge_parts(
+    answer: Answer, folder: Path, count: int, sandbox: Sandbox, errors: ErrorRules
+) -> list[Outcome]:
+    """Of the parts that ended, and of the one that ended the child. They share its CPU time."""
+    outcomes = []
+    for position in range(count):
+        try:
+            report = json.loads((folder / str(position) / PART_REPORT).read_bytes())
+        except (FileNotFoundError, ValueError):
+            is_slow = answer["timed_out"] or answer["signal"] == signal.SIGPROF
+            outcomes.append(judge({**answer, "timed_out": is_slow}, sandbox, errors))
+            break
+        outcomes.append(judge(UNEVENTFUL | report, sandbox, errors))
+    each = answer["cpu_seconds"] / len(outcomes)
+    return [replace(outcome, tvm_cpu_seconds=each) for outcome in outcomes]
 
 
 def with_gist(outcome: Outcome, errors: ErrorRules) -> Outcome:

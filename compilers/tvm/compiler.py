@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from ...frontends.writing.aside import Aside
-from ...frontends.writing.script import Script
+from ...frontends.writing.script import Part, Script
 from ...frontends.writing.source import UnsupportedError
 from ...graph.case_json import target_as_text, target_from_text
 from ...graph.errors import InputError
@@ -23,8 +23,10 @@ from .errors import TvmErrorRules
 from .installation import FIXES, LEVELS, Installation
 from .interpreter import TvmInterpreter, is_source_tree
 from .kernel_diff.comparison import compare_choices, recording_appendix
+from .pass_sources import sources_of
 from .passes import needs_of
 from .probe import check_disabled_passes, pass_names, probe
+from .screening import part_and_needs
 from .script import Compilation, script_and_needs, standalone
 from .sources import SOURCES
 from .targets import GPU_KINDS, MIXED, destination_of, for_relax, lacking_dtypes
@@ -235,6 +237,23 @@ class Tvm(Compiler):
         self._check_processor(case)
         return self._importing().write_model_script(case, aside, self._only(pipeline))
 
+    @property
+    def screens(self) -> bool:
+        return self.compilation.ir == "relax"
+
+    def write_part(self, case: Case) -> Part:
+        if case.model:
+            from .onnx_script import model_part
+
+            return model_part(case, self.compilation)
+        if self.model_format:
+            raise UnsupportedError("a graph becomes a model only with its reference")
+        part, needs = part_and_needs(case, self.compilation)
+        dtypes = {tensor.dtype for tensor in case.graph.types.values()}
+        if missing := self.installation.missing("relax", needs | dtypes):
+            raise UnsupportedError(f"TVM {self.installation.version} lacks {', '.join(missing)}")
+        return part
+
     def _check_processor(self, case: Case) -> None:
         """`passes` can vouch only for the default one."""
         named = [each for each in case.passes if name_of(each) == "Processor"]
@@ -263,6 +282,9 @@ class Tvm(Compiler):
             names = [name for name in names if PASSES[name].phase != ORIGINAL]
             names += [name for name, entry in PASSES.items() if entry.frontends == IMPORT]
         return tuple(names)
+
+    def sources_of(self, name: str) -> Sequence[str]:
+        return sources_of(name, self.compilation.ir)
 
     def can_disable(self, name: str) -> bool:
         return name in pass_names(self.installation, self._frontend)

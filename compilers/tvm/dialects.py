@@ -16,7 +16,7 @@ class Dialect:
     """`template` defines `build()`, `transform(module)` and the script's `run`.
 
     `statements` gives the body of `build`, from the variable and the values of each leaf. `step`
-    is the format of a statement that applies one optional pass.
+    is the format of an expression that applies one optional pass.
     """
 
     prefix: str
@@ -28,10 +28,19 @@ class Dialect:
     arrays: str = "[output.numpy() for output in outputs]"
 
 
+RELAX_BUILD = """\
+tensor_type = getattr(relax, "TensorStructInfo", None) or relax.TensorType
+tuple_type = getattr(relax, "TupleStructInfo", None) or relax.TupleType
+
+
+def build():
+$statements
+
+
+"""
 # How Relax compiles the module from `build`. Its `Destination` says what happens then.
 RELAX_RUN = """\
-def transform(module):
-$steps
+$transform
 
 
 def run(pipeline, monitor, instruments=()):
@@ -51,32 +60,21 @@ RELAX = Dialect(
     prefix="relax.op",
     imports=("from tvm import relax",),
     statements=relax_statements,
-    step="module = {}",
-    template="""\
-tensor_type = getattr(relax, "TensorStructInfo", None) or relax.TensorType
-tuple_type = getattr(relax, "TupleStructInfo", None) or relax.TupleType
-
-
-def build():
-$statements
-
-
-"""
-    + RELAX_RUN,
+    step="{}",
+    template=RELAX_BUILD + RELAX_RUN,
 )
 
 RELAY = Dialect(
     prefix="relay",
     imports=("from tvm import autotvm, relay", "from tvm.contrib import graph_executor"),
     statements=relay_statements,
-    step="module = relay.transform.InferType()({})",
+    step="relay.transform.InferType()({})",
     template="""\
 def build():
 $statements
 
 
-def transform(module):
-$steps
+$transform
 
 
 def run(pipeline, monitor, instruments=()):

@@ -35,6 +35,11 @@ SETTINGS: dict[str, dict[str, Any]] = {
         }
     },
 }
+# What a builder makes is normal already. With its one option, each of these has work to do.
+DISTURBANCES = {
+    "Normalize": "with_nested_calls(module)",
+    "NormalizeGlobalVar": "with_main_misnamed(module)",
+}
 KERNEL_LAYOUTS = {"NHWC": "HWIO", "NCHW": "OIHW"}
 
 
@@ -94,7 +99,7 @@ STEPS: dict[str, dict[str, Step]] = {
         },
         "BindThreads": _on_kernels("BindThreads", "bind_threads", "{seed}"),
         "DLight": _on_kernels("DLight", "apply_cpu_rules"),
-        "FuseOpsByPattern": _text("lower(fuse_by_pattern(module, {bind_constants}))"),
+        "FuseOpsByPattern": _text("fuse_by_pattern(module, {bind_constants})"),
         "RewriteCall": _text("swap_operands(module)"),
         "RewriteByExample": _text("rewrite_by_example(module)"),
         "MutateInPython": _text("mutate_in_python(module)"),
@@ -116,7 +121,10 @@ STEPS: dict[str, dict[str, Step]] = {
 
 @dataclass
 class Plan:
-    """`steps` are expressions of `module`, each of which gives the next module."""
+    """`steps` are expressions of `module`, each of which gives the next module.
+
+    `names` holds the pass of each step, or nothing for one that only prepares for others.
+    """
 
     target: str | Mapping[str, Any]
     steps: list[str] = field(default_factory=list)
@@ -124,6 +132,11 @@ class Plan:
     mode: str = "bytecode"
     may_skip: bool = False  # whether a step can find nothing to work on
     instruments: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+
+    def add_step(self, expression: str, name: str = "") -> None:
+        self.steps.append(expression)
+        self.names.append(name)
 
 
 def needs_of(text: str, frontend: str) -> set[str]:
@@ -140,14 +153,19 @@ def needs_of(text: str, frontend: str) -> set[str]:
 def plan_passes(
     case: Case, frontend: str, target: str | Mapping[str, Any], *, is_gpu: bool = False
 ) -> Plan:
-    plan = Plan(target)
+    plan, is_lowered = Plan(target), False
     for name, options in map(parse_pass, case.passes):
         if frontend not in PASSES[name].frontends:
             raise UnsupportedError(f"{frontend.title()} has no pass {name}")
         plan.may_skip |= PASSES[name].phase == KERNELS
         if is_gpu and name == "LegalizeOps":
             # As in the default pipeline. Their plain legalisation is for CPUs.
-            plan.steps.append("relax.backend.DispatchSortScan()(module)")
+            plan.add_step("relax.backend.DispatchSortScan()(module)")
+        if PASSES[name].phase == KERNELS and not is_lowered:
+            plan.add_step("lower(module)")
+            is_lowered = True
+        if name in DISTURBANCES and options.popitem()[1]:
+            plan.add_step(DISTURBANCES[name])
         if name in SETTINGS:
             plan.config.update(SETTINGS[name])
         elif name == "Processor":
@@ -157,10 +175,12 @@ def plan_passes(
         elif name == "ParseWhileLowering":
             plan.instruments.append("lowering_parser({seed}, {host})".format(**options))
         elif name in STEPS[frontend]:
-            plan.steps.append(STEPS[frontend][name](options, case.graph))
+            plan.add_step(STEPS[frontend][name](options, case.graph), name)
+            if name == "FuseOpsByPattern":
+                plan.add_step("lower(module)")
         else:
             keywords = ", ".join(f"{key}={literal(value)}" for key, value in options.items())
-            plan.steps.append(f"{frontend}.transform.{name}({keywords})(module)")
+            plan.add_step(f"{frontend}.transform.{name}({keywords})(module)", name)
     return plan
 
 

@@ -57,9 +57,9 @@ class Compilation:
     def is_emulated(self) -> bool:
         return self.destination.mode == "emulated"
 
-    @property
-    def decorator(self) -> str:
-        return "confirmed(EMULATORS, REMARKS)" if self.is_emulated else ""
+    def decorator(self, plan: Plan) -> str:
+        decorators = ["PassWatch.reporting"] * bool(plan.steps)
+        return "\n@".join(decorators + ["confirmed(EMULATORS, REMARKS)"] * self.is_emulated)
 
     def plan(self, case: Case) -> Plan:
         return plan_passes(case, self.ir, self.target, is_gpu=self.destination.is_gpu)
@@ -81,7 +81,7 @@ def script_and_needs(evaluated: Evaluated, compilation: Compilation) -> tuple[Sc
     call.needs.update(*(needs_of(each, compilation.frontend) for each in case.passes))
     leaves = leaf_sources(evaluated, case.graph.leaves)
     program = compiling_code(
-        dialect, plan, compilation, indented(dialect.statements(case.graph, leaves, call))
+        dialect, plan, compilation, indented(statements_of(dialect, case, leaves, call))
     )
     script = checked_script(
         evaluated,
@@ -91,7 +91,7 @@ def script_and_needs(evaluated: Evaluated, compilation: Compilation) -> tuple[Sc
         constants=constants_of(plan, compilation),
         further_outputs=derivatives,
         helpers=HELPERS,
-        decorator=compilation.decorator,
+        decorator=compilation.decorator(plan),
         is_compared=compilation.is_run,
     )
     return finished(script, plan, compilation), call.needs
@@ -104,6 +104,19 @@ def standalone(code: str) -> str:
     )
 
 
+def statements_of(
+    dialect: Dialect, case: Case, leaves: dict[str, tuple[Code, Code]], call: Calls
+) -> list[str]:
+    return dialect.statements(case.graph, leaves, call)
+
+
+def transform_code(dialect: Dialect, plan: Plan) -> str:
+    lines = ["watch = PassWatch(module)"] * bool(plan.steps)
+    for name, step in zip(plan.names, map(dialect.step.format, plan.steps), strict=True):
+        lines.append(f"module = watch.{f'after({name!r}, ' if name else 'unseen('}{step})")
+    return f"def transform(module):\n{indented([*lines, 'return module'])}"
+
+
 def compiling_code(dialect: Dialect, plan: Plan, compilation: Compilation, statements: str) -> str:
     destination = compilation.destination
     executable = "linked(executable)" if compilation.is_linked else "executable"
@@ -112,7 +125,7 @@ def compiling_code(dialect: Dialect, plan: Plan, compilation: Compilation, state
     )
     return Template(dialect.template).substitute(
         statements=statements,
-        steps=indented([*map(dialect.step.format, plan.steps), "return module"]),
+        transform=transform_code(dialect, plan),
         config=literal(plan.config),
         instruments=", ".join(["pass_tracer(monitor)", *plan.instruments]),
         mode=literal(plan.mode),

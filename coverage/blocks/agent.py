@@ -17,6 +17,7 @@ class Agent:
         self._native.arm.restype = ctypes.c_char_p
         self._offsets = Path(options["offsets"]).read_bytes()
         self._originals = Path(options["originals"]).read_bytes()
+        self._maps: list[mmap.mmap] = []
 
     def loaded(self, folder: str) -> None:
         """Breakpoints go in only now, so importing the compiler covers nothing."""
@@ -37,8 +38,9 @@ class Agent:
             # Real zeros: on a full disk, a write into a sparse mapping would look like a crash.
             file.write(bytes(len(self._originals) // 8 + 1))
             file.flush()
-            self._hits = mmap.mmap(file.fileno(), 0)
-        self._native.record_into(ctypes.byref(ctypes.c_char.from_buffer(self._hits)))
+            self._maps.append(mmap.mmap(file.fileno(), 0))
+        record = self._native.continue_in if self._maps[1:] else self._native.record_into
+        record(ctypes.byref(ctypes.c_char.from_buffer(self._maps[-1])))
 
     def end(self) -> None:
         """Every hit is in the file already."""

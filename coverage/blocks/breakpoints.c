@@ -87,3 +87,6 @@ void record_into(uint8_t *bitmap) {
   hits = bitmap;
   install_handler();
 }
+
+/* For the next program in the same child. What an earlier one reached is no longer new. */
+void continue_in(uint8_t *bitmap) { hits = bitmap; }

@@ -30,5 +30,5 @@ def create_blocks_meter(
     for name, values in {"offsets": index.offsets, "originals": index.originals}.items():
         options[name] = str(work_folder / f"block-{name}")
         Path(options[name]).write_bytes(values[chosen].tobytes())
-    agent = AgentSpec(Path(__file__).with_name("agent.py"), options)
+    agent = AgentSpec(Path(__file__).with_name("agent.py"), options, restarts=True)
     return BitmapMeter("blocks", "basic blocks", agent, Tally(files, index.file_of_block[chosen]))

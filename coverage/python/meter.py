@@ -29,7 +29,7 @@ def create_python_meter(
     )
     file_of_line = np.repeat(np.arange(len(names)), [len(lines[name]) for name in names])
     tally = Tally([in_tree[name] for name in names], file_of_line)
-    agent = AgentSpec(_AGENT, {"lines": str(table), "hits": HITS_FILE})
+    agent = AgentSpec(_AGENT, {"lines": str(table), "hits": HITS_FILE}, restarts=True)
     return BitmapMeter("python", "Python lines", agent, tally)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from ...coverage.room import NO_ROOM
 from ...generators.hooks import Hooks
 from ...generators.protocol import ExhaustedError, Generator
-from ...graph.errors import InputError, InvalidGraphError
+from ...graph.errors import InputError, InvalidGraphError, require
 from ...graph.limits import check_case
 from ...graph.model import Case, Route
 from ...graph.passes import check_passes, sample_passes
@@ -39,6 +39,8 @@ class Attempt:
     case: Case | None = None
     original: Case | None = None
     reason: str = ""
+    programs: tuple[Case, ...] = ()  # to screen
+    screening_seconds: float = 0.0  # that making those took, in CPU time
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +50,8 @@ class CaseSource:
     time_limit: float
     unit_inputs: bool = False
     optional_passes: Sequence[str] = ()
+    focus: Sequence[str] = ()  # passes, of which one joins those that are drawn here
+    screens: bool = False
     route_of: Callable[[Case], Route] = lambda case: case.route
     _shown: set[str] = field(default_factory=set, init=False, compare=False)
 
@@ -58,6 +62,24 @@ class CaseSource:
     def attempt(self, index: int) -> Attempt:
         # A stream for each index, so that a case does not depend on how much others drew.
         random = np.random.default_rng([self.seed, index])
+        attempt, started = self._attempt(index, random), time.thread_time()
+        if not self.screens:
+            return attempt
+        programs = self._programs(random)
+        return replace(attempt, programs=programs, screening_seconds=time.thread_time() - started)
+
+    def _programs(self, random: np.random.Generator) -> tuple[Case, ...]:
+        try:
+            with _time_limit(self.time_limit):
+                programs = tuple(Hooks.of(self.generator).to_screen(random))
+            for each in programs:
+                require(isinstance(each, Case), f"it gave a {type(each).__name__}, not a Case")
+        except (InvalidGraphError, _OutOfTime) as error:
+            self._show_first("programs", f"to_screen gave no programs: {error}")
+            return ()
+        return programs
+
+    def _attempt(self, index: int, random: np.random.Generator) -> Attempt:
         started, cpu_started = time.monotonic(), time.thread_time()
         case, original, reason = None, None, ""
         try:
@@ -105,7 +127,8 @@ class CaseSource:
         check_case(case)
         check_passes(case.passes)
         if self.optional_passes and not case.has_chosen_passes:
-            case = replace(case, passes=sample_passes(self.optional_passes, case.graph, random))
+            passes = sample_passes(self.optional_passes, case.graph, random, self.focus)
+            case = replace(case, passes=passes)
         if (route := self.route_of(case)) != case.route:
             case = replace(case, route=route)
         return with_unit_values(case) if self.unit_inputs and not case.model else case

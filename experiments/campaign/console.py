@@ -81,6 +81,8 @@ def summarise(state: Mapping[str, Any], folder: Path) -> str:
             and "{covered:,} of {total:,} lines".format(**state["python_lines"]),
         ),
         ("Verdicts", _listed(f"{name} {count}" for name, count in state["verdicts"].items())),
+        ("Screened", _screened(state)),
+        *(("Focus", _focus(name, state)) for name in state.get("focus", ())),
         ("Checked", _checked(state)),
         ("Metrics", state["cases"] and _metrics(state)),
         (
@@ -147,6 +149,25 @@ def _refusals(groups: Sequence[Mapping[str, Any]]) -> str:
     lines = [f"{each['count']} x, as case {each['first']}: {each['message']}" for each in groups]
     rest = len(lines) - MOST_REFUSALS
     return "\n".join(lines[:MOST_REFUSALS] + [f"and {rest} more kinds in run.json"] * (rest > 0))
+
+
+def _screened(state: Mapping[str, Any]) -> str:
+    if not state.get("screened"):
+        return ""
+    rate = state["screened"] / max(state["cpu_seconds"]["screening"], 1e-3)
+    first = f"; they were the first to reach {state['covered_by_screening']:,} {state['unit']}"
+    counted = f"{state['screened']:,} programs besides the cases, {rate:.0f} a CPU second"
+    return counted + first * (state["meter"] != "none")
+
+
+def _focus(name: str, state: Mapping[str, Any]) -> str:
+    facts = state["focus"][name]
+    lines = ["{} ran in {cases:,} cases, and changed the IR in {changed:,}".format(name, **facts)]
+    if facts["screened"]:
+        lines[0] += "; of {screened:,} screened programs, in {screened_changed:,}".format(**facts)
+    for file, (covered, total, unit) in facts["sources"].items():
+        lines.append(f"{file}: {covered:,} of {total:,} {unit} ({covered / total:.0%})")
+    return "\n".join(lines + ["this meter does not see its source"] * (not facts["sources"]))
 
 
 def _checked(state: Mapping[str, Any]) -> str:

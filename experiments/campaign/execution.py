@@ -1,6 +1,7 @@
 """The parts of a campaign that `protocol=none` does without."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ class Execution:
     meter: Meter
     triage: Triage
     focus: np.ndarray | None = None  # whether each unit lies within the run's focus
+    passes_in_focus: Mapping[str, Sequence[str]] = field(default_factory=dict)  # with their sources
 
     @property
     def floor(self) -> list[np.ndarray]:

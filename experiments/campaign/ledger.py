@@ -30,11 +30,12 @@ class Ledger:
         notes: Callable[[], dict[str, Any]],
     ) -> None:
         self._step, self._folder, self._journal = config.step, folder, Journal(folder.path)
-        self._execution, self._notes, self._total_units = execution, notes, 0
+        self._execution, self._notes = execution, notes
         self.totals = Totals(Diversity(operator_pool(config)))
         self.state: dict[str, Any] = {}
         self.reason = ""
-        self._python_lines: Snapshot | None = None
+        self._earlier_triage = 0.0  # CPU seconds, before the run was resumed
+        self._latest = Snapshot(0, 0, {})
 
     @property
     def is_snapshot_due(self) -> bool:
@@ -64,6 +65,7 @@ class Ledger:
                 totals.covered = point.covered or snapshots[totals.cases]
                 self._folder.add_row(totals, point.seconds)
         totals.resume_at(point, recorded["seconds"])
+        self._earlier_triage = recorded.get("cpu_seconds", {}).get("triage", 0.0)
 
     def add(self, entry: Entry, cpu_seconds: float) -> None:
         self.totals.add(entry)
@@ -80,8 +82,7 @@ class Ledger:
             return False
         snapshot = self._execution.snapshot() if self._execution else Snapshot(0, 0, {})
         with deferred_interrupts():
-            totals.covered, self._total_units = snapshot.covered, snapshot.total
-            self._python_lines = snapshot.python_lines
+            totals.covered, self._latest = snapshot.covered, snapshot
             if has_row is not False:
                 self._folder.add_row(totals, totals.elapsed if totals.cases else 0.0)
             self._folder.write_tables(snapshot)
@@ -94,11 +95,25 @@ class Ledger:
         fields = {
             "reason": self.reason,
             **self.totals.to_json({"findings": triage.seconds} if triage else {}),
-            "total": self._total_units,
+            "total": self._latest.total,
             "notes": self._notes(),
             "findings": triage.summaries() if triage else [],
             "known": dict(triage.known) if triage else {},
         }
-        if lines := self._python_lines:
+        if triage:
+            fields["cpu_seconds"]["triage"] = round(self._earlier_triage + triage.cpu_seconds, 3)
+        if self._execution and self._execution.passes_in_focus:
+            fields["focus"] = self._focus(self._execution)
+        if lines := self._latest.python_lines:
             fields["python_lines"] = {"covered": lines.covered, "total": lines.total}
         self.state = self._folder.write_state(status, fields)
+
+    def _focus(self, execution: Execution) -> dict[str, Any]:
+        lines = self._latest.python_lines.files if self._latest.python_lines else {}
+        files = {name: [*counts, "Python lines"] for name, counts in lines.items()}
+        files |= {name: [*x, execution.meter.unit] for name, x in self._latest.files.items()}
+        return {
+            name: self.totals.passes.of(name)
+            | {"sources": {each: files[each] for each in sources if each in files}}
+            for name, sources in execution.passes_in_focus.items()
+        }

@@ -4,6 +4,7 @@ import concurrent.futures
 from collections import deque
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,14 @@ import numpy as np
 from ...conf.schema import Config
 from ...findings.signature import symptom_of
 from ...generators.protocol import ExhaustedError
+from ...graph.case_file import RUN_CORPUS, write_cases
 from ...graph.model import Case
+from ...graph.passes import name_of
 from ...runner.outcome import FAILURES, Outcome
 from ..configuration.assembly import count_workers, operator_pool
 from ..store.journal import Entry
 from ..store.run_folder import RunFolder
+from ..store.screened import Screened
 from .attempts import Attempt, CaseSource
 from .console import Progress
 from .execution import Execution
@@ -28,6 +32,8 @@ __all__ = []  # internal
 
 MINIMUM_LOOKAHEAD = 8
 EXHAUSTED = "the generator has no more cases"
+
+Outcomes = tuple[Outcome, list[Outcome]]  # of a case, and of the programs that go with it
 
 
 class Campaign:
@@ -46,7 +52,7 @@ class Campaign:
         self._totals, self._stall = self._ledger.totals, StallGuard(source)
         self._threads = ThreadPoolExecutor(workers)
         self._stream = CaseStream(source, max(MINIMUM_LOOKAHEAD, 2 * workers), folder.path)
-        self._pending: deque[tuple[Attempt, Future[Outcome]]] = deque()
+        self._pending: deque[tuple[Attempt, Future[Outcomes]]] = deque()
         self._is_committing = False
 
     @property
@@ -78,8 +84,10 @@ class Campaign:
             self._ledger.reason = self._loop()
             self._stop_cases()
             self._snapshot()
-            self._checkpoint()
+            self._ledger.sync()
+            self._stream.save()
             self._stream.deliver(before=self._totals.cases)
+            self._save_corpus()
             if self._execution:
                 self._execution.finish(self._path)
             status = "finished"
@@ -128,7 +136,11 @@ class Campaign:
             return sum(op in self._pool for op in case.operators)
         return case.vertices if case else 0
 
-    def _execute(self, attempt: Attempt) -> Outcome:
+    def _execute(self, attempt: Attempt) -> Outcomes:
+        execution, programs = self._execution, attempt.programs
+        return self._run(attempt), execution.runner.screen(programs) if execution else []
+
+    def _run(self, attempt: Attempt) -> Outcome:
         if attempt.case is None:
             return Outcome(verdict="invalid", message=attempt.reason)
         if self._execution is None:
@@ -138,12 +150,13 @@ class Campaign:
 
     def _commit(self) -> None:
         attempt, future = self._pending.popleft()
-        outcome = future.result()
+        outcome, screened = future.result()
         with deferred_interrupts():
             self._is_committing = True
-            entry = self._enter(attempt, outcome)
+            entry = self._with_screened(self._enter(attempt, outcome), attempt, screened)
             self._report(entry)
-            self._ledger.add(entry, attempt.cpu_seconds + outcome.cpu_seconds)
+            own_seconds = attempt.cpu_seconds + outcome.cpu_seconds
+            self._ledger.add(entry, own_seconds + entry.screening_cpu_seconds)
             self._is_committing = False
             if self._triage and entry.case and outcome.failed:
                 self._triage.submit(entry.index, entry.case, outcome)
@@ -171,11 +184,40 @@ class Campaign:
             message=outcome.headline,
             not_applied=outcome.not_applied,
             checked=round(outcome.checked, 4),
-            symptom="" if outcome.verdict == "ok" else str(symptom_of(outcome)),
+            symptom=_symptom(outcome),
+            changes=outcome.changes,
+        )
+
+    def _with_screened(self, entry: Entry, attempt: Attempt, outcomes: list[Outcome]) -> Entry:
+        if not (outcomes and self._execution):
+            return entry
+        screened = [
+            Screened(
+                program.seed,
+                outcome.verdict,
+                _symptom(outcome),
+                round(sum(outcome.seconds.values()), 4),
+                list(map(name_of, program.passes)),
+                outcome.changes,
+                *self._execution.commit(outcome),
+            )
+            for program, outcome in zip(attempt.programs, outcomes, strict=True)
+        ]
+        cpu_seconds = attempt.screening_seconds + sum(each.cpu_seconds for each in outcomes)
+        seconds = attempt.screening_seconds + sum(each.seconds for each in screened)
+        return replace(
+            entry,
+            screened=screened,
+            screening_cpu_seconds=round(cpu_seconds, 4),
+            stages={**entry.stages, "screen": round(seconds, 4)},
         )
 
     def _report(self, entry: Entry) -> None:
-        self._stream.report(entry, self._execution and self._execution.count_in_focus(entry.units))
+        execution = self._execution
+        own, *others = (
+            execution and execution.count_in_focus(x.units) for x in (entry, *entry.screened)
+        )
+        self._stream.report(entry, own, others)
 
     def _stop_cases(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -186,7 +228,16 @@ class Campaign:
     def _checkpoint(self) -> None:
         self._ledger.sync()
         self._stream.save()
+        self._save_corpus()
+
+    def _save_corpus(self) -> None:
+        if cases := self._stream.source.hooks.cases_to_keep():
+            write_cases(cases, self._path / RUN_CORPUS)
 
     def _snapshot(self, *, has_row: bool | None = None) -> None:
         if self._ledger.snapshot(has_row=has_row):
             self._progress.show_snapshot()
+
+
+def _symptom(outcome: Outcome) -> str:
+    return "" if outcome.verdict == "ok" else str(symptom_of(outcome))

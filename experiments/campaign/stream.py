@@ -3,7 +3,9 @@
 import json
 import time
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from ...graph.errors import InputError, InvalidGraphError
 from ...graph.model import Case
 from ...graph.text_files import write_text
 from ..store.journal import Entry
+from ..store.screened import Screened
 from .attempts import Attempt, CaseSource
 
 __all__ = []  # internal
@@ -21,6 +24,8 @@ __all__ = []  # internal
 CHECKPOINT = "checkpoint.json"
 # Checkpoints are this far apart, and further if they would take more than this share of the time.
 CHECKPOINT_SECONDS, CHECKPOINT_SHARE = 5.0, 0.002
+
+Heard = tuple[Feedback | None, list[Feedback]]  # of a case, and of the programs that went with it
 
 
 class CaseStream:
@@ -34,7 +39,7 @@ class CaseStream:
         self.source, self.lag, self._checkpoint = source, lag, folder / CHECKPOINT
         self._delivered = 0
         self._awaiting_feedback: dict[int, Attempt] = {}
-        self._feedback: deque[Feedback | None] = deque()  # of the cases from `_delivered` on
+        self._feedback: deque[Heard] = deque()  # of the cases from `_delivered` on
         self._due = time.monotonic() + CHECKPOINT_SECONDS
 
     def take(self, index: int) -> Attempt:
@@ -43,7 +48,9 @@ class CaseStream:
             self._awaiting_feedback[index] = self.source.attempt(index)
         return self._awaiting_feedback[index]
 
-    def report(self, entry: Entry, new_in_focus: int | None) -> None:
+    def report(
+        self, entry: Entry, new_in_focus: int | None, screened_in_focus: Sequence[int | None] = ()
+    ) -> None:
         """Takes the committed cases in order."""
         if entry.index < self._delivered:
             return
@@ -56,15 +63,21 @@ class CaseStream:
         # With another lag, or a solver's time limit, a generator may not repeat itself.
         is_same = attempt.case is entry.case or _json(attempt.case) == _json(entry.case)
         case = attempt.original if is_same else entry.case
-        result = entry.verdict, len(entry.units), entry.seconds, entry.symptom, new_in_focus
-        further = tuple(entry.not_applied), len(entry.python_lines)
-        self._feedback.append(case and Feedback(case, *result, *further))
+        own = case and replace(
+            _feedback(case, entry, new_in_focus), not_applied=tuple(entry.not_applied)
+        )
+        rows = zip(attempt.programs, entry.screened, screened_in_focus, strict=False)
+        screened = [_feedback(*row) for row in rows if row[0].seed == row[1].seed]
+        self._feedback.append((own, screened))
 
     def deliver(self, *, before: int) -> None:
-        observe = self.source.hooks.observe
+        hooks = self.source.hooks
         while self._feedback and self._delivered < before:
-            if feedback := self._feedback.popleft():
-                observe(feedback)
+            feedback, screened = self._feedback.popleft()
+            for each in screened:
+                hooks.observe_screened(each)
+            if feedback:
+                hooks.observe(feedback)
             del self._awaiting_feedback[self._delivered]
             self._delivered += 1
 
@@ -77,9 +90,12 @@ class CaseStream:
         started = time.monotonic()
         if (saved := self.source.hooks.save_state()) is not None:
             for each in self._awaiting_feedback.values():
-                store(each.case.contents if each.case else (), self._checkpoint.parent)
+                for case in filter(None, (each.case, *each.programs)):
+                    store(case.contents, self._checkpoint.parent)
             awaiting = [
-                {**vars(each), "case": _json(each.case), "original": _json(each.original)}
+                vars(each)
+                | {"case": _json(each.case), "original": _json(each.original)}
+                | {"programs": list(map(case_to_json, each.programs))}
                 for each in self._awaiting_feedback.values()
             ]
             state = {"heard": self._delivered, "unheard": awaiting, "generator": saved}
@@ -104,13 +120,26 @@ class CaseStream:
             self._delivered, self._awaiting_feedback = delivered, awaiting
 
 
+def _feedback(case: Case, result: Entry | Screened, new_in_focus: int | None) -> Feedback:
+    return Feedback(
+        case,
+        result.verdict,
+        len(result.units),
+        result.seconds,
+        result.symptom,
+        new_in_focus,
+        new_python_lines=len(result.python_lines),
+        new_units=result.units.tolist(),
+        new_lines=result.python_lines.tolist(),
+        changes=result.changes,
+    )
+
+
 def _json(case: Case | None) -> Any:
     return case and json.loads(json.dumps(case_to_json(case)))
 
 
 def _attempt(data: dict[str, Any], folder: Path) -> Attempt:
-    keys = "case", "original"
-    cases = {
-        key: data[key] and case_from_json(data[key], recorded=True, folder=folder) for key in keys
-    }
-    return replace(Attempt(**data), **cases)
+    read = partial(case_from_json, recorded=True, folder=folder)
+    cases = {key: data[key] and read(data[key]) for key in ("case", "original")}
+    return replace(Attempt(**data), **cases, programs=tuple(map(read, data.get("programs", ()))))

@@ -26,6 +26,7 @@ from ...graph.text_files import PARTIAL_FILES
 from ...runner.cases import Runner
 from ...runner.disk import writing_temporary_files
 from ..configuration import assembly, trust
+from ..configuration.focus import find_focus, passes_in_focus
 from ..configuration.inheriting import without_absent_passes
 from ..configuration.plugins import describe_failure
 from ..store.journal import Journal
@@ -131,6 +132,7 @@ def _assemble(
     compiler = assembly.find_compiler(config)
     for warning in compiler.build.warnings:
         notify(f"note: {warning}")
+    passes = passes_in_focus(config, compiler)
     examiners = max(1, assembly.count_workers(config) // 2)
     # Reruns and reduction have their own servers, so that they add no coverage.
     examiner = stack.enter_context(assembly.create_runner(config, compiler, workers=examiners))
@@ -142,7 +144,7 @@ def _assemble(
     seconds, backlog = config.findings.reduce_seconds, config.findings.backlog
     pace = (config.findings.share or inf) * assembly.count_workers(config)
     triage = Triage(examiner, path, known, seconds, workers=examiners, backlog=backlog, pace=pace)
-    return Execution(runner, meter, triage, assembly.find_focus(config, meter))
+    return Execution(runner, meter, triage, find_focus(config, meter, passes), passes)
 
 
 def _header(
@@ -178,21 +180,37 @@ def _prepare(generator: Generator, config: Config, execution: Execution | None) 
     conditions = Conditions()
     if execution:
         runner = execution.runner
-        conditions = _conditions(runner, config)
-        source = dataclasses.replace(source, route_of=runner.compiler.route_of)
+        conditions = _conditions(runner, config, execution)
+        source = dataclasses.replace(
+            source, route_of=runner.compiler.route_of, screens=conditions.screens
+        )
         if source.hooks.uses_coverage and not execution.units_by_case:
             notify("note: this meter gives no coverage per case, so the generator runs unguided.")
         if ways := {route: runner.along(route) for route in runner.compiler.routes()}:
-            routes = {k: (v.compiler.model_format, _conditions(v, config)) for k, v in ways.items()}
+            routes = {
+                route: (way.compiler.model_format, _conditions(way, config, execution))
+                for route, way in ways.items()
+            }
             generator = Mixed(partial(assembly.create_generator, config), routes)
             conditions = Conditions()  # each route has its own
     Hooks.of(generator).prepare(conditions)
-    return dataclasses.replace(source, generator=generator, optional_passes=conditions.passes)
+    return dataclasses.replace(
+        source, generator=generator, optional_passes=conditions.passes, focus=conditions.focus
+    )
 
 
-def _conditions(runner: Runner, config: Config) -> Conditions:
-    passes = runner.compiler.passes() if config.protocol == "passes" else ()
-    return Conditions(tuple(passes), runner.supports, runner.compiler.build.is_gpu)
+def _conditions(runner: Runner, config: Config, execution: Execution) -> Conditions:
+    compiler = runner.compiler
+    passes = tuple(compiler.passes()) if config.protocol == "passes" else ()
+    return Conditions(
+        passes,
+        runner.supports,
+        compiler.build.is_gpu,
+        # gcovr would take seconds for each program.
+        screens=bool(passes) and compiler.screens and execution.meter.tally is not None,
+        focus=tuple(name for name in execution.passes_in_focus if name in passes),
+        evaluate=runner.preview,
+    )
 
 
 def _reopen(

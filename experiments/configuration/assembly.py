@@ -2,28 +2,26 @@
 
 import inspect
 import logging
-import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import hydra.utils
-import numpy as np
 
 from ...compilers.interpreter import Interpreter
 from ...compilers.protocol import Compiler
 from ...conf.schema import KEYS, Config
-from ...coverage.filters import SourceFilter
 from ...coverage.protocol import Meter
 from ...coverage.select import create_meter
 from ...generators.hooks import check_generator
 from ...generators.operator_pool import OperatorPool
 from ...generators.protocol import Generator
-from ...graph.errors import InputError, describe_unknown
+from ...graph.errors import InputError
 from ...runner.cases import Runner
 from ...runner.fork_server import Sandbox
 from ...runner.leaks import LeakCheck
 from .composing import changed_keys
+from .focus import passes_in_focus
 from .plugins import describe_import_failure
 from .processors import count_processors
 
@@ -155,29 +153,11 @@ def start_runner(runner: Runner, notify: Callable[[str], None]) -> dict[str, str
     return gaps
 
 
-def find_focus(config: Config, meter: Meter) -> np.ndarray | None:
-    """For each of the meter's units, whether it lies within `focus`."""
-    if config.focus is None:
-        return None
-    folders = config.focus if isinstance(config.focus, list) else [config.focus]
-    tally = meter.tally
-    if tally is None or not tally.covered.size:
-        raise InputError(
-            "focus needs coverage per case: use blocks, python or gcov's default engine"
-        )
-    sources = {str(folder): SourceFilter((re.escape(str(folder)),)) for folder in folders}
-    masks = {folder: tally.within(source) for folder, source in sources.items()}
-    for folder, mask in (masks or {"": np.array([])}).items():
-        if not mask.any():
-            known = sorted({file.rpartition("/")[0] for file in meter.snapshot().files})
-            raise InputError(f"focus: {describe_unknown('source folder', folder, known)}")
-    return np.logical_or.reduce(list(masks.values()))
-
-
 def open_meter(
     config: Config, compiler: Compiler, work_folder: Path, notify: Callable[[str], None]
 ) -> Meter:
     options = {**vars(config.coverage), "build": compiler.interpreter.build}
+    options["also_lines"] = [x for each in passes_in_focus(config, compiler).values() for x in each]
     return create_meter(
         options.pop("meter"), compiler.subject, work_folder=work_folder, notify=notify, **options
     )

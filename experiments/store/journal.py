@@ -15,13 +15,16 @@ import numpy as np
 
 from ...graph.case_file import RUN_CASES
 from ...graph.case_json import case_from_json, case_to_json
+from ...graph.changes import Change, changes_from_json, names_of
 from ...graph.contents import store
 from ...graph.errors import InputError, InvalidGraphError
 from ...graph.model import Case
+from .screened import Screened, pack_screened, unpack_screened
 
 __all__ = []  # internal
 
 PROGRESS = "progress.csv"
+BESIDE = ("generate", "screen")  # stages that are no part of running the case
 
 
 class Point(NamedTuple):
@@ -48,15 +51,26 @@ class Entry:
     units: np.ndarray
     stages: Mapping[str, float]
     tvm_cpu_seconds: float = 0.0
+    screening_cpu_seconds: float = 0.0  # with the making of those programs
     message: str = ""
     symptom: str = ""
     not_applied: Sequence[str] = ()
     python_lines: np.ndarray = field(default_factory=lambda: np.arange(0))
     checked: float | None = None  # the first release did not record it
+    changes: Sequence[Change] = ()
+    screened: Sequence[Screened] = ()  # the programs that went with it, whose units are their own
+
+    @property
+    def all_units(self) -> np.ndarray:
+        return np.concatenate([each.units for each in (self, *self.screened)])
+
+    @property
+    def all_python_lines(self) -> np.ndarray:
+        return np.concatenate([each.python_lines for each in (self, *self.screened)])
 
     @property
     def seconds(self) -> float:
-        return round(sum(time for stage, time in self.stages.items() if stage != "generate"), 3)
+        return round(sum(time for stage, time in self.stages.items() if stage not in BESIDE), 3)
 
 
 class Journal:
@@ -82,15 +96,21 @@ class Journal:
             **({"message": entry.message, "symptom": entry.symptom} if entry.message else {}),
             **({"not_applied": entry.not_applied} if entry.not_applied else {}),
             "checked": entry.checked,
+            "changed_by": names_of(entry.changes),
             "new_coverage": len(entry.units),
             **({"new_python_lines": len(entry.python_lines)} if len(entry.python_lines) else {}),
             "seconds": entry.seconds,
             "stages": entry.stages,
             "tvm_cpu_seconds": entry.tvm_cpu_seconds,
             "case": entry.case and case_to_json(entry.case),
+            **({"changes": entry.changes} if entry.changes else {}),
         }
+        if entry.screened:
+            record["screened"] = len(entry.screened)
+            record["screening_cpu_seconds"] = entry.screening_cpu_seconds
+            record["screening"] = pack_screened(entry.screened)
         store(entry.case.contents if entry.case else (), self._cases.parent)
-        self._add_point(point, np.append(entry.units, entry.python_lines))
+        self._add_point(point, np.append(entry.all_units, entry.all_python_lines))
         with self._cases.open("a", encoding="utf-8") as file:
             file.write(json.dumps(record, separators=(",", ":")) + "\n")
 
@@ -142,7 +162,15 @@ class Journal:
                 if record["index"] != point.cases - 1:
                     raise ValueError(f"case {record['index']} is out of order")
                 plain = ("index", "verdict", "vertices", "stages", "tvm_cpu_seconds")
+                screened = ()
+                if "screening" in record:
+                    units, others = np.split(units, [record["new_coverage"]])
+                    lines, other_lines = np.split(lines, [record.get("new_python_lines", 0)])
+                    screened = unpack_screened(record["screening"], others, other_lines)
                 entry = Entry(
+                    screened=screened,
+                    screening_cpu_seconds=record.get("screening_cpu_seconds", 0.0),
+                    changes=changes_from_json(record.get("changes", ())),
                     case=record["case"]
                     and case_from_json(record["case"], recorded=True, folder=self._cases.parent),
                     units=units,
@@ -152,7 +180,7 @@ class Journal:
                     **{key: record[key] for key in plain},
                     **{key: record.get(key, "") for key in ("message", "symptom")},
                 )
-            except (ValueError, LookupError, TypeError, InvalidGraphError) as error:
+            except (ValueError, LookupError, TypeError, InvalidGraphError, zlib.error) as error:
                 raise _damaged(self._cases, number, error) from None
             yield entry, point
 

@@ -10,6 +10,7 @@ from ...graph.checked import BARELY_CHECKED, COMPILED_ONLY
 from ...runner.outcome import FAILURES, VERDICTS
 from .diversity import Diversity
 from .journal import Entry, Point
+from .pass_counts import PassCounts
 from .refusals import Refusals
 
 __all__ = []  # internal
@@ -46,6 +47,10 @@ class Totals:
     compiled_only: int = 0
     refusals: Refusals = field(default_factory=Refusals)
     python_lines: int = 0
+    screened: int = 0
+    screened_units: int = 0  # that a screened program reached first
+    screening_cpu_seconds: float = 0.0  # a part of `cpu_seconds`
+    passes: PassCounts = field(default_factory=PassCounts)
 
     @property
     def cases(self) -> int:
@@ -73,9 +78,13 @@ class Totals:
 
     def add(self, entry: Entry) -> None:
         self.vertices += entry.vertices
-        self.covered += len(entry.units)
-        self.units += len(entry.units)
-        self.python_lines += len(entry.python_lines)
+        self.covered += len(entry.all_units)
+        self.units += len(entry.all_units)
+        self.python_lines += len(entry.all_python_lines)
+        self.screened += len(entry.screened)
+        self.screened_units += len(entry.all_units) - len(entry.units)
+        self.screening_cpu_seconds += entry.screening_cpu_seconds
+        self.passes.add(entry)
         self.verdicts[entry.verdict] += 1
         self.spend(entry.stages)
         self.tvm_cpu_seconds += entry.tvm_cpu_seconds
@@ -107,9 +116,11 @@ class Totals:
         seconds = Counter(self.seconds)
         seconds.update({**other_seconds, "wall": self.elapsed})
         cpu_seconds = {"cases": self.cpu_seconds, "tvm": self.tvm_cpu_seconds}
+        cpu_seconds |= {"screening": self.screening_cpu_seconds} if self.screened else {}
         fields = {
             "vertices": self.vertices,
             "cases": self.cases,
+            "screened": self.screened,
             "covered": self.covered,
             "verdicts": {name: self.verdicts[name] for name in VERDICTS if self.verdicts[name]},
             "failed": self.failed,
@@ -122,6 +133,10 @@ class Totals:
             "seconds": {stage: round(amount, 3) for stage, amount in seconds.items()},
             "cpu_seconds": {part: round(amount, 3) for part, amount in cpu_seconds.items()},
         }
+        if self.screened:
+            fields["covered_by_screening"] = self.screened_units
+        if self.passes.counts:
+            fields["passes"] = self.passes.to_json()
         if self.compiled_only:
             fields["compiled_only"] = self.compiled_only
         if self.leak_checks:

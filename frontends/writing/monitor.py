@@ -16,3 +16,6 @@ class Monitor:
 
     def leave_pass(self) -> None:
         pass
+
+    def changed(self, name: str, removed: "list[str]", added: "list[str]") -> None:
+        """The optional pass of this name has changed the IR, and in it these calls."""

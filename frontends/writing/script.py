@@ -13,6 +13,7 @@ import numpy as np
 from ...graph.bounded import Bounded
 from ...graph.checked import checked_share
 from ...graph.contents import Content
+from ...graph.model import Graph
 from ...graph.values import Evaluated
 from .embedding import support_for
 from .source import Code, array_source, leaf_source, literal
@@ -84,18 +85,41 @@ class Script:
         )
 
 
-def leaf_sources(evaluated: Evaluated, names: Collection[str]) -> dict[str, tuple[Code, Code]]:
-    """A variable, and the source of the values, for each of these inputs and constants.
+@dataclass(frozen=True)
+class Part:
+    """One of many programs that run in one process. `code` defines `main(monitor)`.
 
-    Tensors are renamed, so that no name from a case file stands in a script.
+    It may use its `imports`, and the functions and classes in the files `helpers`.
     """
-    graph = evaluated.case.graph
+
+    code: str
+    imports: tuple[str, ...] = ()
+    helpers: tuple[Path, ...] = ()
+
+
+def shared_source(parts: Sequence[Part]) -> str:
+    """What must run once, before these parts."""
+    imports = [line for part in parts for line in part.imports]
+    helpers = sorted({path for part in parts for path in part.helpers})
+    support = with_support("\n".join(part.code for part in parts), imports, helpers)
+    return "\n\n".join(["from __future__ import annotations", *support])
+
+
+def variables_of(graph: Graph) -> dict[str, Code]:
+    """Inputs and constants are renamed, so that no name from a case file stands in a script."""
     return {
-        name: (
-            Code(f"{'x' if name in graph.inputs else 'c'}{position}"),
-            leaf_source(leaf, evaluated.values[name]),
-        )
-        for position, (name, leaf) in enumerate(graph.leaves.items())
+        name: Code(f"{'x' if name in graph.inputs else 'c'}{position}")
+        for position, name in enumerate(graph.leaves)
+    }
+
+
+def leaf_sources(evaluated: Evaluated, names: Collection[str]) -> dict[str, tuple[Code, Code]]:
+    """A variable, and the source of the values, for each of these inputs and constants."""
+    graph = evaluated.case.graph
+    variables = variables_of(graph)
+    return {
+        name: (variables[name], leaf_source(leaf, evaluated.values[name]))
+        for name, leaf in graph.leaves.items()
         if name in names
     }
 

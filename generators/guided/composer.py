@@ -7,27 +7,23 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...graph.errors import InvalidGraphError
+from ...graph.errors import InvalidGraphError, require
 from ...graph.model import Case, Graph, Node
 from ...graph.operators.sampling import Sampler
-from ...graph.passes import (
-    DIFFERENTIABLE,
-    KERNELS,
-    PASSES,
-    arrange_passes,
-    name_of,
-    spell_pass,
-)
+from ...graph.passes import DIFFERENTIABLE, KERNELS, PASSES, arrange_passes, name_of
 from ...graph.tensors import FLOATS, INTEGERS, TensorType
 from ..picking import pick_weighted
-from .abilities import Abilities, is_option
+from .abilities import Abilities
+from .aims import FUSION as FUSION
+from .aims import aim_at
 from .avoidance import node_features
 from .draft import Draft
+from .experience import Experience
 from .gpu_motifs import GPU_MOTIFS
 from .growth import Style, add_operator
-from .guidance import Guidance
 from .motifs import MOTIFS, Motif
-from .mutations import MUTATIONS, Change, rebuild, renamed_symbols
+from .mutators import MUTATORS, Mutator, Workbench
+from .pass_lists import PassLists
 
 STYLES = {
     "plain": Style(("float32",)),
@@ -41,18 +37,13 @@ STYLES = {
     "constant": Style(("float32", "int32", "int64"), constant=3.0),
     "differentiable": Style(("float64",), constant=0.2),
 }
-FUSION = ("LegalizeOps", "AnnotateTIROpPattern", "FuseOps")
-GENERAL_SCHEDULES = [
-    "BindThreads",
-    "MetaSchedule",
-    "MetaSchedule.Tuned",
-    "DLight.Fallback",
-    "DefaultGPUSchedule",
-]
+# How far a program's own passes take it. Each further stage costs several times as much to screen.
+DEPTHS = {"operators": 4, "kernels": 1, "schedule": 1}
+MOST_SCHEDULED = 3  # vertices of a fresh program that is screened with a schedule
 MOST_PASSES = 20
 # For a GPU: of the new tensors, those with a long axis; of the steps, those that add its motifs.
 LONG_SHARE, GPU_MOTIF_SHARE = 0.25, 0.2
-VARIATIONS = (*MUTATIONS, "growth", "splice", "passes")
+VARIATIONS = tuple(MUTATORS)
 
 
 @dataclass
@@ -64,26 +55,24 @@ class Composer:
 
     random: np.random.Generator
     abilities: Abilities
-    guidance: Guidance
+    guidance: Experience
     vertices: int
     choices: list[str] = field(default_factory=list)
     is_imported: bool = False
 
     def __post_init__(self) -> None:
-        self._sampler = Sampler(self.random)
-        self._operators = self.abilities.operators
+        self._sampler, setting = Sampler(self.random), self.abilities.setting
+        self._operators, self._is_gpu = self.abilities.operators, setting.is_gpu
         self._draft = Draft(
             self._sampler, self._operators, self._admits, self.abilities.most_elements
         )
+        self._passes = PassLists(self._sampler, self.choose, setting.passes, self._is_gpu)
         # One draw for the whole case, or each retry would give an avoided feature another chance.
         self._caution = self.random.random()
-        self._suggested: list[str] = []
-        self._graph_choices: list[str] = []
-        self._available: list[str] = []
-        name = self.choose("style", list(STYLES))
+        self._focus = self._sampler.choice(setting.focus) if setting.focus else ""
+        name = self.choose("style", (self._focus and aim_at(self._focus).styles) or list(STYLES))
         dtypes = [dtype for dtype in STYLES[name].dtypes if dtype in self.abilities.dtypes]
         self._style = replace(STYLES[name], dtypes=dtypes or ["float32"])
-        self._is_gpu = self.abilities.setting.is_gpu
         if self._is_gpu:
             self._style = replace(self._style, long=LONG_SHARE)
 
@@ -94,39 +83,60 @@ class Composer:
         return name
 
     def fresh(self) -> Case:
-        if "style differentiable" in self.choices and "Gradient" in self.abilities.setting.passes:
+        setting = self.abilities.setting
+        if "style differentiable" in self.choices and "Gradient" in setting.passes:
             kept = {op: weight for op, weight in self._operators.items() if op in DIFFERENTIABLE}
             self._operators = self._draft.operators = kept or self._operators
-            self._suggested = ["Gradient"]
+            self._passes.suggested.append("Gradient")
+        if self._focus:
+            return self._aimed()
+        depth = self._depth()
         # A GPU's kernels are slow to build, and one that fails hides all the others.
-        self._grow(
-            self._sampler.integer(1, (self.vertices + 1) // 2 if self._is_gpu else self.vertices)
-        )
-        return self._finish(())
+        is_halved = self._is_gpu or (setting.screens and depth == "kernels")
+        most = (self.vertices + 1) // 2 if is_halved else self.vertices
+        most = min(most, MOST_SCHEDULED) if setting.screens and depth == "schedule" else most
+        self._grow(self._sampler.integer(1, most))
+        graph = self._graph()
+        return self._case(graph, self._new_passes(depth))
+
+    def _aimed(self) -> Case:
+        motifs, sampler = MOTIFS | GPU_MOTIFS if self._is_gpu else MOTIFS, self._sampler
+        names = [name for name, motif in motifs.items() if self._focus in motif.passes]
+        names += aim_at(self._focus).motifs
+        self._grow(sampler.integer(0, 1) if names else sampler.integer(1, self.vertices))
+        if names:
+            with contextlib.suppress(InvalidGraphError):
+                self._add_motif({name: motifs[name] for name in names})
+            self._grow(sampler.integer(0, 2))
+        graph = self._graph()
+        return self._case(graph, self._passes.aimed_at(self._focus))
 
     def with_other_passes(self, case: Case) -> Case:
         """`case` is the one that this composer made."""
-        self.choices = list(self._graph_choices)
-        return self._case(case.graph, self._new_passes())
+        self.choices = [x for x in self.choices if not x.startswith(("depth ", "kernels "))]
+        return self._case(case.graph, self._new_passes(self._depth()))
 
-    def variant(self, parent: Case, other: Case) -> Case:
-        kinds = VARIATIONS if self.abilities.setting.passes else VARIATIONS[:-1]
-        kind, graph = self.choose("variation", kinds), parent.graph
-        if kind == "splice":
-            rebuild(self._draft, self._style, other.graph, Change(renamed_symbols(other.graph)))
-        change = MUTATIONS[kind](self._draft, self._style, graph) if kind in MUTATIONS else Change()
-        change = replace(change, leaves={**renamed_symbols(graph), **change.leaves})
-        rebuild(self._draft, self._style, graph, change)
-        if kind == "growth":
-            self._grow(len(self._draft.nodes) + self._sampler.integer(1, 3))
-        if len(self._draft.nodes) > max(2 * self.vertices, parent.vertices):
-            raise InvalidGraphError("the variant has grown too large")
-        chance = 0.5 if kind == "passes" else 0.9
-        kept = [each for each in parent.passes if self._sampler.coin(chance)]
-        return self._finish(kept, add_passes=kind == "passes" or not kept)
-
-    def _count(self, kind: str, least: int, most: int) -> int:
-        return int(self.choose(kind, [str(count) for count in range(least, most + 1)]))
+    def variant(
+        self,
+        parent: Case,
+        other: Case,
+        near: Sequence[int] = (),
+        mutators: Mapping[str, Mutator] = MUTATORS,
+    ) -> Case:
+        """`near` are the positions of the parent's nodes that are most worth changing."""
+        self._draft.near = near
+        self._passes.fit(parent.graph)
+        bench = Workbench(self._draft, self._style, self._passes, self._grow, parent, other)
+        # Only a parent with a schedule takes that one, which is then most worth growing.
+        weights = [4 if name == "schedule" else 1 for name in mutators]
+        passes = mutators[self.choose("variation", list(mutators), weights)](bench)
+        most = max(2 * self.vertices, parent.vertices)
+        require(len(self._draft.nodes) <= most, "the variant has grown too large")
+        graph = self._graph()
+        if self.is_imported:
+            return self._case(graph, self._passes.for_importer())
+        kept = [each for each in passes if name_of(each) in self.abilities.setting.passes]
+        return self._case(graph, self._completed(kept or self._passes.on_operators()))
 
     def _admits(self, node: Node, operands: Sequence[TensorType], is_symbolic: bool) -> bool:
         is_known = all(
@@ -135,9 +145,10 @@ class Composer:
         chance = self.guidance.avoidance.chance(node_features(node, operands, is_symbolic))
         return is_known and (node.op == "match_cast" or chance > self._caution)
 
-    def _grow(self, vertices: int) -> None:
+    def _grow(self, count: int) -> None:
         names, weights = tuple(self._operators), np.array([*self._operators.values()])
-        for _ in range(10 * vertices):
+        vertices = len(self._draft.nodes) + count
+        for _ in range(10 * count):
             if len(self._draft.nodes) >= vertices:
                 return
             with contextlib.suppress(InvalidGraphError):
@@ -153,61 +164,37 @@ class Composer:
         motifs[name].add_to(self._draft, self._style)
         # Only now, since one that failed must earn neither novelty nor rewards.
         self.choices.append(f"motif {name}")
-        self._suggested += motifs[name].passes
+        self._passes.suggested += motifs[name].passes
 
-    def _finish(self, passes: Sequence[str], *, add_passes: bool = True) -> Case:
+    def _graph(self) -> Graph:
         sampler, values = self._sampler, self._draft.values
         # A result that is both used and returned cannot be fused away or overwritten.
         graph = self._draft.finish(
             [sampler.choice(values)] if values and sampler.coin(0.15) else []
         )
-        self._graph_choices = list(self.choices)
-        self._available = [x for x in self.abilities.setting.passes if PASSES[x].fits(graph)]
-        passes = [each for each in passes if name_of(each) in self._available]
-        if self.is_imported:
-            passes = []
-        if self._available and (add_passes or not passes):
-            passes += self._new_passes()
-        return self._case(graph, passes)
+        self._passes.fit(graph)
+        return graph
 
     def _case(self, graph: Graph, passes: Sequence[str]) -> Case:
         seed, origin = self._sampler.integer(0, 2**31 - 1), f"guided: {', '.join(self.choices)}"
-        return Case(graph, seed, arrange_passes(passes[-MOST_PASSES:], graph), origin)
+        passes = arrange_passes(passes[-MOST_PASSES:], graph)
+        require(not self._focus or self._focus in map(name_of, passes), "the pass does not fit")
+        return Case(graph, seed, passes, origin)
 
-    def _new_passes(self) -> list[str]:
-        sampler, available = self._sampler, self._available
+    def _depth(self) -> str:
+        has_choice = self.abilities.setting.passes and not self.is_imported
+        return self.choose("depth", list(DEPTHS), list(DEPTHS.values())) if has_choice else ""
 
-        def drawn(names: list[str], count: int) -> list[str]:
-            return [self.choose("pass", names) for _ in range(count if names else 0)]
+    def _new_passes(self, depth: str) -> list[str]:
+        if not depth:
+            return self._passes.for_importer()
+        passes = self._passes.on_operators(6 if depth == "operators" else 2)
+        passes += self._passes.lowering() if depth != "operators" else []
+        passes += self._passes.steps(self._sampler.integer(1, 3)) if depth == "schedule" else []
+        return self._completed(passes)
 
-        if self.is_imported:
-            cheap = [name for name in available if is_option(name)]
-            others = [name for name in available if PASSES[name].phase != KERNELS]
-            names = drawn(cheap if cheap and sampler.coin(0.6) else others, 1)
-            return [spell_pass(name, sampler) for name in names]
-        wanted = [name for name in self._suggested if name in available and sampler.coin(0.8)]
-        on_kernels = [name for name in available if PASSES[name].phase == KERNELS]
-        others = [name for name in available if name not in on_kernels]
-        if self._is_gpu:
-            # A kernel is scheduled once, and most cases should meet the default pipeline's rules.
-            names = [name for name in wanted if name in others] + drawn(
-                others, sampler.integer(1, 2)
-            )
-            if self.choose("kernels", ["kept", "whole"]) == "whole":
-                names += FUSION if sampler.coin(0.6) else ()
-                names += drawn(
-                    [name for name in wanted if name in on_kernels] or GENERAL_SCHEDULES, 1
-                )
-            return [spell_pass(name, sampler) for name in names if name in available]
-        names = wanted + drawn(others, self._count("passes", 1, 8))
-        # Only a few of those on kernels do more than one step, so they are drawn separately.
-        whole = [name for name in on_kernels if not name.startswith("Schedule.")]
-        kind = self.choose("kernels", ["kept", "primitives", "whole"]) if on_kernels else "kept"
-        if kind != "kept":
-            names += FUSION if sampler.coin(0.6) else ()
-            if kind == "whole":
-                names += drawn(whole, 1)
-            else:
-                steps = [name for name in on_kernels if name not in whole]
-                names += drawn(steps, self._count("primitives", 2, 6))
-        return [spell_pass(name, sampler) for name in names]
+    def _completed(self, passes: list[str]) -> list[str]:
+        if not self.abilities.setting.passes or self._focus:
+            return passes
+        is_scheduled = any(PASSES[name_of(each)].phase == KERNELS for each in passes)
+        return passes + self._passes.for_whole_run(is_scheduled=is_scheduled)

@@ -32,6 +32,7 @@ class Draft(GraphBuilder):
         self.limit = limit  # on a tensor's elements
         self.sampler, self.operators, self._admits = sampler, operators, admits
         self.values: list[Value] = []
+        self.near: Sequence[int] = ()  # the nodes of a parent that are most worth changing
         self.stretching = Stretching()
         self._types: dict[str, TensorType] = {}
 

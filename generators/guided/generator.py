@@ -1,35 +1,35 @@
-"""Keeps the cases that reach new code, and learns from every case what to try next."""
+"""Screens many programs, runs the most promising of them, and learns from both what to try next."""
 
-import base64
 import contextlib
-from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...graph.case_file import RUN_CASES, read_case, read_records
-from ...graph.case_json import case_from_json, case_to_json
+from ...compatibility.checkpoints import migrated
 from ...graph.checked import BARELY_CHECKED, checked_share
-from ...graph.errors import InputError, InvalidGraphError
+from ...graph.errors import InvalidGraphError
 from ...graph.gradients import probed_share
-from ...graph.model import Case, Route
+from ...graph.model import Case
 from ...graph.passes import name_of
-from ...graph.values import evaluate_case
 from ..operator_pool import OperatorPool
 from ..options import check_count, check_flag
-from ..picking import pick
 from ..protocol import Conditions, Feedback, Generator
-from .abilities import Abilities
-from .avoidance import case_features
+from .abilities import Abilities, is_option
 from .composer import Composer
-from .draft import MAXIMUM_ELEMENTS, is_small
-from .forecast import Combinations, graph_combinations, with_passes
-from .guidance import Guidance
+from .corpus import Corpus
+from .graphs import Graphs
+from .mutators import MUTATORS, Mutator
+from .pass_lists import is_screenable
+from .program import Program
+from .promotion import Promotion
 from .rewards import gain_of
+from .scheduler import Scheduler, rare_first
+from .seeds import Seeds
+from .signals import contents_of, effects_of, idle_passes, is_good
 
 if TYPE_CHECKING:
     from .onnx.models import Models
@@ -37,19 +37,22 @@ if TYPE_CHECKING:
 ATTEMPTS = 50
 # A case whose outputs are mostly NaN or unchecked would test little but the compiler's survival.
 LEAST_INFORMATIVE_SHARE = 0.3
-# Composing is some hundred times cheaper than compiling, so only the best of several cases runs.
-GRAPHS, PASS_LISTS = 8, 8
-# A compiler of models may take less time than composing does.
-IMPORTED_GRAPHS, SPLICED_VERTICES = 2, 4
-# What a case costs besides its vertices, in the time of one vertex.
-OVERHEAD = 3
-# Variants seldom pay while fresh graphs still have something new. Rewards correct this.
-STARTS = {"fresh": 3, "corpus": 1}
-
-Composed = tuple[Case, tuple[str, ...]]  # with the choices that made it
+# Where nothing is screened, a case is the best of several graphs. A compiler of models may take
+# less time than composing does.
+GRAPHS, IMPORTED_GRAPHS, SPLICED_VERTICES = 8, 2, 4
+# Of `screen`. Graph passes and importers do the same for every target.
+GPU_SHARE, MODEL_SHARE = 0.3, 0.5
+FAILURES, NEW_FAILURE_WORTH = ("error", "crash", "mismatch"), 200
+MOST_AWAITED = 10_000
 
 
 class GuidedGenerator(Generator):
+    """A subclass may replace `corpus_type`, `scheduler` and `mutators`."""
+
+    corpus_type: type[Corpus] = Corpus
+    scheduler: Scheduler = staticmethod(rare_first)
+    mutators: Mapping[str, Mutator] = MUTATORS
+
     def __init__(
         self,
         *,
@@ -57,181 +60,212 @@ class GuidedGenerator(Generator):
         vertices: int = 10,
         feedback: bool = True,
         corpus: str | None = None,
+        screen: int = 32,
         model_format: str = "",
     ) -> None:
-        self._pool, self._vertices = ops, check_count("vertices", vertices)
+        self._pool, self._screen = ops, check_count("screen", screen, minimum=0)
         self.uses_coverage = check_flag("feedback", feedback)
-        self._seeds = deque(_read_seeds(Path(str(corpus)).expanduser()) if corpus else ())
-        self._skipped_seeds = 0
-        self._abilities: Abilities | None = None
-        self._corpus: list[Case] = []
-        self._guidance = Guidance()
-        self._takes_models = model_format == "onnx"
+        self._seeds = Seeds.read(Path(str(corpus)).expanduser()) if corpus else Seeds()
+        self._graphs = Graphs(
+            vertices=check_count("vertices", vertices),
+            is_imported=model_format == "onnx",
+            corpus=self.corpus_type(),
+            scheduler=self.scheduler,
+            mutators=self.mutators,
+        )
+        self._promotion = Promotion(self.uses_coverage)
+        # What awaits feedback, by its seed.
+        self._screening: dict[int, Program] = {}
+        self._running: dict[int, Program] = {}
+        self._symptoms: set[str] = set()
         self._models: Models | None = None
-        if self._takes_models and ops is None:
+        if model_format == "onnx" and ops is None:
             # Importing onnx takes a second, which other frontends need not pay.
             from .onnx import models
 
             self._models = models.Models(learns=self.uses_coverage)
 
+    @cached_property
+    def _abilities(self) -> Abilities:
+        return Abilities.find(Conditions(), self._pool)
+
     def prepare(self, setting: Conditions) -> None:
+        can_screen = self._screen and (self._models or not self._graphs.is_imported)
+        setting = replace(setting, screens=setting.screens and bool(can_screen))
         self._abilities = Abilities.find(setting, self._pool)
+        if not setting.screens and not self._seeds.to_run:
+            self._seeds.to_run, self._seeds.to_screen = self._seeds.to_screen, self._seeds.to_run
 
     def next_case(self, random: np.random.Generator) -> Case:
-        abilities = self._abilities = self._abilities or Abilities.find(Conditions(), self._pool)
-        case, made = self._next_seed(abilities), ()
-        if case is None and self._models and self._models.is_due(random):
-            composer = partial(Composer, random, abilities, self._guidance, SPLICED_VERTICES)
-            return self._models.next_case(
-                random, abilities.setting.passes, lambda: composer(is_imported=True).fresh()
-            )
-        if case is None:
-            case, made = self._find_graph(random, abilities)
-        if self.uses_coverage and not case.model:
-            self._guidance.start(case, made)
-            if self._models:
-                self._models.start_graph(case)
-        return case
+        seed = self._next_seed(is_screened=False)
+        program = Program(seed) if seed else self._next_program(random)
+        _await(self._running, program)
+        if self._models and not program.case.model and not self._abilities.setting.screens:
+            self._models.start_graph(program.case)
+        return program.case
 
-    def _next_seed(self, abilities: Abilities) -> Case | None:
-        while self._seeds:
-            seed = self._seeds.popleft()
-            passes = tuple(
-                each for each in seed.passes if name_of(each) in abilities.setting.passes
-            )
-            case = replace(seed, passes=passes, route=Route(), origin="seed of guided")
-            is_in_pool = all(node.op in abilities.operators for node in case.graph.nodes)
-            if case.model and self._models:
-                return case
-            if case.graph.nodes and is_in_pool and abilities.setting.supports(case):
-                return case
-            self._skipped_seeds += 1
-        return None
+    def _next_seed(self, *, is_screened: bool) -> Case | None:
+        takes_models = self._models is not None
+        return self._seeds.next(self._abilities, takes_models=takes_models, is_screened=is_screened)
 
-    def _find_graph(self, random: np.random.Generator, abilities: Abilities) -> Composed:
+    def _next_program(self, random: np.random.Generator) -> Program:
+        is_model = self._models is not None and self._models.is_due(random)
+        if is_model and not (self._promotion.waiting or self._promotion.suspects):
+            return self._model(random)
+        # The models that wait must not push aside a graph that is due.
+        promotion = self._promotion
+        if self._models and not is_model:
+            promotion = replace(Promotion(self.uses_coverage), tried=promotion.tried)
         for _ in range(ATTEMPTS):
-            with contextlib.suppress(InvalidGraphError):
-                for case, made in self._candidates(random, abilities):
-                    if _is_informative(case) and abilities.setting.supports(case):
-                        return case, made
+            if not (promotion.waiting or promotion.suspects):
+                self._offer_unscreened(promotion, random)
+            program = promotion.take(random)
+            if program and self._is_worth_running(program):
+                if not self._abilities.setting.screens:
+                    promotion.waiting.clear()  # the next ones will know more
+                return program
         raise InvalidGraphError(f"none of {ATTEMPTS} graphs could be checked; widen ops")
 
-    def _candidates(self, random: np.random.Generator, abilities: Abilities) -> Iterable[Composed]:
-        composer = Composer(
-            random, abilities, self._guidance, self._vertices, is_imported=self._takes_models
-        )
-        if not self.uses_coverage:
-            return [_noted(composer.fresh(), composer)]
-        if not self._corpus or composer.choose("start", [*STARTS], [*STARTS.values()]) == "fresh":
-            return self._by_promise(composer)
-        parent = composer.choose("parent", [str(at) for at in range(len(self._corpus))])
-        variant = composer.variant(self._corpus[int(parent)], pick(self._corpus, random))
-        return [_noted(variant, composer)]
+    def _offer_unscreened(self, promotion: Promotion, random: np.random.Generator) -> None:
+        count = IMPORTED_GRAPHS if self._graphs.is_imported else GRAPHS
+        if self._abilities.setting.screens or not self.uses_coverage:
+            count = 1
+        for program in self._graphs.compose(random, self._abilities, count):
+            promotion.offer(replace(program, features=contents_of(program.case)))
 
-    def _by_promise(self, first: Composer) -> Iterator[Composed]:
-        forecast, avoidance = self._guidance.forecast, self._guidance.avoidance
-        worth = forecast.worth()
+    def _is_worth_running(self, program: Program) -> bool:
+        case, setting = program.case, self._abilities.setting
+        if case.model:
+            return True
+        with contextlib.suppress(InvalidGraphError):
+            evaluated = setting.evaluate(case)
+            shares = [checked_share(evaluated.outputs)]
+            shares += [probed_share(evaluated)] if "Gradient" in case.passes else []
+            is_informative = evaluated.informative_share >= LEAST_INFORMATIVE_SHARE
+            if program.suspicion or (is_informative and min(shares) >= BARELY_CHECKED):
+                return setting.supports(case)
+        return False
 
-        def promise(case: Case, graph: Combinations) -> float:
-            novelty = forecast.novelty(with_passes(graph, case.passes))
-            # What is avoided stays novel, and would otherwise win whenever it is drawn.
-            chance = avoidance.chance(case_features(case))
-            return chance * float(worth @ novelty) / (OVERHEAD + case.vertices)
+    def _model(self, random: np.random.Generator) -> Program:
+        assert self._models
+        abilities = replace(self._abilities, setting=replace(self._abilities.setting, focus=()))
 
-        start = [each for each in first.choices if each.startswith("start ")]
-        candidates, graphs = [], IMPORTED_GRAPHS if self._takes_models else GRAPHS
-        for composer in (first, *(replace(first, choices=[*start]) for _ in range(graphs - 1))):
-            with contextlib.suppress(InvalidGraphError):
-                case = composer.fresh()
-                candidates.append((case, graph_combinations(case, composer.choices), composer))
-        for case, graph, composer in sorted(candidates, key=lambda each: -promise(*each[:2])):
-            count = PASS_LISTS if case.passes and not self._takes_models else 0
-            versions = [_noted(case, composer)]
-            versions += [_noted(composer.with_other_passes(case), composer) for _ in range(count)]
-            yield max(versions, key=lambda each: promise(each[0], graph))
+        def draw_graph() -> Case:
+            experience = self._graphs.running
+            return Composer(random, abilities, experience, SPLICED_VERTICES, [], True).fresh()
+
+        case = self._models.next_case(random, abilities.setting.passes, draw_graph)
+        return Program(case, features=dict.fromkeys(self._models.features_of(case), 1.0))
+
+    def to_screen(self, random: np.random.Generator) -> list[Case]:
+        setting = self._abilities.setting
+        share = (GPU_SHARE if setting.is_gpu else 1) * (MODEL_SHARE if self._models else 1)
+        count = max(1, round(share * self._screen)) if setting.screens else 0
+        if self._promotion.suspects and self._promotion.waiting:
+            count = 0  # these are quick to run, and would crowd out the rest with their batches
+        programs = list(self._programs(random, count))
+        for each in programs:
+            _await(self._screening, each)
+        return [_screened_form(each.case) for each in programs]
+
+    def _programs(self, random: np.random.Generator, count: int) -> Iterator[Program]:
+        while count and (seed := self._next_seed(is_screened=True)):
+            count -= 1
+            yield Program(replace(seed, seed=int(random.integers(2**31))))
+        if self._models:
+            yield from (self._model(random) for _ in range(count))
+        elif count:
+            cut = list(self._graphs.cut_parents(random, count))
+            yield from (*cut, *self._graphs.compose(random, self._abilities, count - len(cut)))
+
+    def observe_screened(self, feedback: Feedback) -> None:
+        if (program := self._screening.pop(feedback.case.seed, None)) is None:
+            return
+        if feedback.symptom.endswith("did not apply to any kernel"):
+            feedback = replace(feedback, verdict="ok", symptom="")
+        gain = self._learn(feedback, program, is_screened=True)
+        case, focus = program.case, self._abilities.setting.focus
+        if feedback.verdict not in ("ok", "unsupported", "invalid"):
+            # As it was screened, or another pass could fail first.
+            case = case if case.model else feedback.case
+            self._promotion.offer(replace(program, case=case, suspicion=feedback.symptom))
+        elif is_good(feedback):
+            idle = set() if "Gradient" in case.passes else idle_passes(feedback)
+            kept = tuple(each for each in case.passes if name_of(each) not in idle)
+            if focus and not case.model and set(focus).isdisjoint(map(name_of, kept)):
+                return
+            case = replace(case, passes=kept or _harmless(case))
+            features = {**program.features, **contents_of(case), **effects_of(feedback.changes)}
+            bonus = gain**0.5 / 4
+            self._promotion.offer(replace(program, case=case, features=features, bonus=bonus))
 
     def observe(self, feedback: Feedback) -> None:
+        program = self._running.pop(feedback.case.seed, None) or Program(feedback.case)
+        self._promotion.observe(feedback, program)
+        self._learn(feedback, program, is_screened=False)
+
+    def _learn(self, feedback: Feedback, program: Program, *, is_screened: bool) -> float:
+        """Returns the gain."""
         if not self.uses_coverage:
-            return
-        if feedback.verdict == "unsupported" and feedback.not_applied:
-            # Its other passes ran well. Avoiding the primitive would hide where it does apply.
-            feedback = replace(feedback, verdict="ok", symptom="")
-        gain, parent = gain_of(feedback), None
-        if self._models:
-            self._models.observe(feedback, gain)
-        if feedback.case.model:
-            return
-        # The variants of a failing case would mostly fail in the same way, and a draft takes no
-        # large tensor, which a seed may have.
-        tensors = feedback.case.graph.types.values()
-        limit = self._abilities.most_elements if self._abilities else MAXIMUM_ELEMENTS
-        if gain and feedback.verdict == "ok" and all(is_small(each, limit) for each in tensors):
-            parent = len(self._corpus)
-            self._corpus.append(feedback.case)
-        self._guidance.finish(feedback, gain, parent)
+            return 0.0
+        gain = gain_of(feedback)
+        if self._models and is_screened == self._abilities.setting.screens:
+            good = replace(feedback, verdict="ok", symptom="") if is_good(feedback) else feedback
+            self._models.observe(replace(good, case=program.case), gain)
+        if feedback.verdict in FAILURES and feedback.symptom not in self._symptoms:
+            self._symptoms.add(feedback.symptom)
+            gain += NEW_FAILURE_WORTH
+        if not feedback.case.model:
+            limit = self._abilities.most_elements
+            self._graphs.observe(feedback, program, gain, limit, is_screened=is_screened)
+        return gain
+
+    def cases_to_keep(self) -> list[Case]:
+        graphs = [each.case for each in self._graphs.corpus.parents.values()]
+        return [*graphs, *(self._models.parents if self._models else ())]
 
     def notes(self) -> dict[str, Any]:
-        skipped = {"skipped_seeds": self._skipped_seeds} if self._skipped_seeds else {}
-        return {
-            "corpus": len(self._corpus) + (self._models.parents if self._models else 0),
-            **skipped,
-        }
+        skipped = {"skipped_seeds": self._seeds.skipped} if self._seeds.skipped else {}
+        return {"corpus": len(self.cases_to_keep()), **skipped}
 
     def save_state(self) -> dict[str, Any]:
         return {
-            "seeds": list(map(_whole_json, self._seeds)),
-            "skipped_seeds": self._skipped_seeds,
-            "corpus": list(map(case_to_json, self._corpus)),
-            **self._guidance.to_json(),
+            **self._seeds.to_json(),
+            "graphs": self._graphs.to_json(),
+            "promotion": self._promotion.to_json(),
+            "screening": [each.to_json() for each in self._screening.values()],
+            "awaited": [each.to_json() for each in self._running.values()],
+            "symptoms": sorted(self._symptoms),
             **({"models": self._models.to_json()} if self._models else {}),
         }
 
     def restore_state(self, state: Mapping[str, Any]) -> None:
-        self._seeds = deque(case_from_json(each, recorded=True) for each in state["seeds"])
-        self._skipped_seeds = state["skipped_seeds"]
-        self._corpus = [case_from_json(each, recorded=True) for each in state["corpus"]]
-        self._guidance = Guidance.from_json(state)
+        state = migrated(state)
+        self._seeds, self._symptoms = Seeds.from_json(state), set(state["symptoms"])
+        self._graphs.restore(state["graphs"])
+        self._promotion.restore(state["promotion"])
+        self._screening, self._running = (
+            {each.case.seed: each for each in map(Program.from_json, state[key])}
+            for key in ("screening", "awaited")
+        )
         if self._models and "models" in state:
             self._models.restore(state["models"])
 
 
-def _whole_json(case: Case) -> dict[str, Any]:
-    """With a model's large files too, which the new run's folder does not hold."""
-    data = case_to_json(case)
-    for name, content in case.model.files.items() if case.model else ():
-        data["model"]["files"][name] = {"base64": base64.b64encode(content.read()).decode()}
-    return data
+def _await(awaited: dict[int, Program], program: Program) -> None:
+    awaited[program.case.seed] = program
+    if len(awaited) > MOST_AWAITED:  # no feedback comes for an attempt that proved invalid
+        del awaited[next(iter(awaited))]
 
 
-def _noted(case: Case, composer: Composer) -> Composed:
-    return case, tuple(composer.choices)
+def _harmless(case: Case) -> tuple[str, ...]:
+    """For a graph that no pass changed. With none at all, the run would draw some."""
+    return case.passes if case.model else ("DeadCodeElimination",)
 
 
-def _is_informative(case: Case) -> bool:
-    # Measuring only tightens bounds, so most cases can do without it here.
-    return any(_checks_enough(case, measure=measure) for measure in (False, True))
-
-
-def _checks_enough(case: Case, *, measure: bool) -> bool:
-    try:
-        evaluated = evaluate_case(case, measure=measure)
-    except InvalidGraphError:
-        return False
-    if "Gradient" in case.passes and probed_share(evaluated) < BARELY_CHECKED:
-        return False
-    is_checked = checked_share(evaluated.outputs) >= BARELY_CHECKED
-    return is_checked and evaluated.informative_share >= LEAST_INFORMATIVE_SHARE
-
-
-def _read_seeds(path: Path) -> list[Case]:
-    """Of a run, the cases that were `ok` and reached new code; else case files."""
-    if (path / RUN_CASES).exists() or path.suffix.lower() == ".jsonl":
-        seeds = [record.case for record in read_records(path) if record.case and record.has_paid]
-    else:
-        seeds = list(map(read_case, sorted(path.glob("*.json")) if path.is_dir() else [path]))
-    if not seeds:
-        raise InputError(
-            f"generator.corpus={path} holds no case; name a case file, a folder of them, "
-            "or a run that measured coverage"
+def _screened_form(case: Case) -> Case:
+    if case.model:  # most of what an importer writes wrongly shows when it is legalised
+        return replace(
+            case, passes=(*(x for x in case.passes if is_option(name_of(x))), "LegalizeOps")
         )
-    return seeds
+    return replace(case, passes=tuple(x for x in case.passes if is_screenable(name_of(x))))

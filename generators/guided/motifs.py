@@ -174,6 +174,11 @@ def _function(draft: Draft, style: Style, x: Value) -> None:
     (draft.apply if sampler.coin() else draft.apply_all)("call", *results, **attrs)
 
 
+def _closure(draft: Draft, style: Style, x: Value) -> None:
+    result = _chain(draft, style, x, SIMPLE, 3)
+    draft.apply("call", result, kind="closure", size=draft.sampler.integer(1, 4))
+
+
 def _of(*ops: str, most: int) -> Callable[[Draft, Style, Value], Value]:
     return lambda draft, style, x: _chain(draft, style, x, ops, most)
 
@@ -202,6 +207,7 @@ MOTIFS = {
     "quantized": Motif(_quantized, ["FoldConstant"], dtypes=("float32",)),
     "branch": Motif(_branch, [*_CALLS, "ConvertToDataflow", "CanonicalizeBindings"]),
     "function": Motif(_function, [*_CALLS, "ExpandTupleArguments"], dtypes=NUMBERS),
+    "closure": Motif(_closure, ["LambdaLift"], dtypes=NUMBERS),
     "reshapes": Motif(
         _of("reshape", "permute_dims", "flatten", "expand_dims", "layout_transform", most=4),
         ["RemoveRedundantReshape", "OptimizeLayoutTransform", "SimplifyExpr"],

@@ -12,6 +12,8 @@ from ...graph.tensors import Leaf, TensorType
 from .draft import Draft
 from .growth import SIZES, Style, add_operator, with_symbols
 
+NEAR_SHARE = 0.8
+
 
 @dataclass(frozen=True)
 class Change:
@@ -71,12 +73,14 @@ def _resized(leaf: Leaf, tensor: TensorType) -> Leaf:
 
 
 def _any_position(draft: Draft, graph: Graph) -> int:
-    return draft.sampler.integer(0, len(graph.nodes) - 1)
+    is_near = draft.near and draft.sampler.coin(NEAR_SHARE)
+    return draft.sampler.choice(draft.near if is_near else range(len(graph.nodes)))
 
 
 def _attribute(draft: Draft, _: Style, graph: Graph) -> Change:
     varied = [at for at, node in enumerate(graph.nodes) if node.attributes] or [0]
-    position = draft.sampler.choice(varied)
+    near = [at for at in varied if at in draft.near and draft.sampler.coin(NEAR_SHARE)]
+    position = draft.sampler.choice(near or varied)
     return Change(position=position, op=graph.nodes[position].op)
 
 

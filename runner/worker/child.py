@@ -8,6 +8,7 @@ import mmap
 import os
 import re
 import resource
+import signal
 import struct
 import tempfile
 import time
@@ -16,13 +17,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import isolation, sanitizer
-from .messages import ChildReport, ExceptionRecord, Request
+from .messages import PART_REPORT, ChildReport, ExceptionRecord, Request
 
 if TYPE_CHECKING:
     from typing import Unpack  # from Python 3.11
 
 REPORT_BYTES = 2**28  # only the pages that are written take memory
 TEXT_LIMIT = 20_000
+PART_CPU_SECONDS = 3
 
 
 class Report:
@@ -37,6 +39,11 @@ class Report:
         text = json.dumps(self._fields).encode()
         self._memory[: 4 + len(text)] = struct.pack("I", len(text)) + text
 
+    def take(self) -> ChildReport:
+        """Starts afresh."""
+        fields, self._fields = self._fields, {}
+        return fields
+
     def read(self) -> ChildReport:
         try:
             return json.loads(self._memory[4 : 4 + struct.unpack("I", self._memory[:4])[0]])
@@ -49,7 +56,11 @@ class ReportingMonitor:
 
     def __init__(self, report: Report) -> None:
         self._report = report
+        self.restart()
+
+    def restart(self) -> None:
         self._passes: list[str] = []
+        self._changes: list[Any] = []
         self._seconds: dict[str, float] = {}
         self._stage, self._since = "load", time.monotonic()
 
@@ -67,6 +78,11 @@ class ReportingMonitor:
     def leave_pass(self) -> None:
         del self._passes[-1:]
         self._report.update(passes=self._passes)
+
+    def changed(self, name: str, removed: list[str], added: list[str]) -> None:
+        if [name, removed, added] not in self._changes:  # each pipeline runs the passes again
+            self._changes.append([name, removed, added])
+            self._report.update(changes=self._changes)
 
 
 def confine(request: Request, *, protect_files: bool) -> None:
@@ -97,10 +113,37 @@ def _limit(kind: int, amount: int) -> None:
 
 def run_script(path: str, report: Report, *, check_leaks: bool) -> None:
     """Calls the script's `main`, with a monitor if it takes one, and reads what it left behind."""
-    monitor = ReportingMonitor(report)
-    namespace: dict[str, Any] = {"__name__": "case", "__file__": path}
+    namespace = {"__name__": "case", "__file__": path}
+    _run(Path(path).read_bytes(), namespace, report, ReportingMonitor(report), check_leaks)
+
+
+def run_parts(request: Request, report: Report, agent: Any) -> None:
+    """Each part that ends leaves its report in a file, so a crash is that of the next one."""
+    monitor, namespace = ReportingMonitor(report), {"__name__": "case"}
+    exec(compile(Path(request["script"]).read_bytes(), "case.py", "exec"), namespace)
+    for position, source in enumerate(request["parts"]):
+        folder = Path(request["meter"], str(position))
+        folder.mkdir()
+        report.update(part=position)
+        monitor.restart()
+        signal.setitimer(signal.ITIMER_PROF, PART_CPU_SECONDS)
+        if agent:
+            agent.begin(str(folder))
+        _run(source, namespace, report, monitor, False)
+        if agent:
+            agent.end()
+        (folder / PART_REPORT).write_text(json.dumps(report.take()))
+
+
+def _run(
+    source: str | bytes,
+    namespace: dict[str, Any],
+    report: Report,
+    monitor: ReportingMonitor,
+    check_leaks: bool,
+) -> None:
     try:
-        exec(compile(Path(path).read_bytes(), "case.py", "exec"), namespace)
+        exec(compile(source, "case.py", "exec"), namespace)
         main = namespace["main"]
         main(monitor) if inspect.signature(main).parameters else main()
         if check_leaks:

@@ -6,6 +6,9 @@ from typing import Any, TypedDict
 
 __all__ = []  # internal
 
+# The meter's folder gets one for each part, named by its position. In that lies its `ChildReport`.
+PART_REPORT = "report.json"
+
 
 class AgentSetup(TypedDict):
     path: str
@@ -40,6 +43,7 @@ class Request(TypedDict):
     check_leaks: bool
     memory_bytes: int
     scratch_bytes: int
+    parts: list[str]  # if any, they run in turn after the script, each with its own `main`
 
 
 class ExceptionRecord(TypedDict):
@@ -62,6 +66,8 @@ class ChildReport(TypedDict, total=False):
     notes: Any  # from the script's global NOTES
     not_applied: list[str]  # from its global NOT_APPLIED: passes that found nothing to work on
     remarks: list[str]  # from its global REMARKS, for a case that is `ok`
+    changes: list[Any]  # the passes that changed the IR, each with the calls removed and added
+    part: int  # the one that was running
     proc: str  # the child's folder in /proc
     fault: str  # of the sandbox or the meter, not of the script
     fault_errno: int | None

@@ -101,11 +101,10 @@ class Server:
             child.confine(request, protect_files="files" not in self.gaps)
             if not self.is_sanitized:  # the sanitizer maps terabytes, so `_watch` does this
                 child.limit_memory(request["memory_bytes"])
-            if self.agent:
-                self.agent.begin(request["meter"])
-            child.run_script(request["script"], report, check_leaks=request["check_leaks"])
-            if self.agent:
-                self.agent.end()
+            if request.get("parts"):
+                child.run_parts(request, report, self.agent)
+            else:
+                self._run_script(request, report)
         except BaseException as error:
             report.update(
                 fault=traceback.format_exc()[-child.TEXT_LIMIT :],
@@ -113,6 +112,13 @@ class Server:
             )
         finally:
             os._exit(0)
+
+    def _run_script(self, request: Request, report: child.Report) -> None:
+        if self.agent:
+            self.agent.begin(request["meter"])
+        child.run_script(request["script"], report, check_leaks=request["check_leaks"])
+        if self.agent:
+            self.agent.end()
 
     def _watch(self, process: int, output: int, request: Request, report: child.Report) -> Ending:
         remaining, timed_out, is_too_large = request["timeout"], False, False

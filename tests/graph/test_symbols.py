@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from graphcov.findings.surgery import with_nodes
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.case_file import read_case, read_records
 from graphcov.graph.case_json import case_to_json
 from graphcov.graph.errors import InputError, InvalidGraphError
 from graphcov.graph.limits import check_limits
 from graphcov.graph.model import Case
+from graphcov.graph.surgery import with_nodes
 from graphcov.graph.tensors import Leaf, TensorType
 from graphcov.graph.values import evaluate_case
 

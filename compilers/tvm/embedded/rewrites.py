@@ -73,3 +73,36 @@ def mutate_in_python(module: Any) -> Any:
         if isinstance(function, relax.Function):
             rebuilder.builder_.update_func(variable, rebuilder.visit_expr(function))
     return rebuilder.builder_.get()
+
+
+def with_nested_calls(module: Any) -> Any:
+    """Work for Normalize: in `main`, calls stand as the operands of other calls."""
+    main, calls = module["main"], {}
+
+    def nested(binding: Any) -> Any:
+        call = binding.value
+        if not (isinstance(binding, relax.VarBinding) and isinstance(call, relax.Call)):
+            return binding
+        if "call" in getattr(call.op, "name", "call"):
+            return binding  # kernels and functions want their operands as they are
+        calls[binding.var] = call
+        operands = [calls.get(each, each) for each in call.args]
+        return relax.VarBinding(binding.var, relax.Call(call.op, operands, call.attrs))
+
+    blocks = []
+    for block in main.body.blocks:
+        calls.clear()  # a dataflow block's variables are its own
+        blocks.append(type(block)(list(map(nested, block.bindings))))
+    result = getattr(main, "ret_struct_info", None) or main.ret_ty
+    body = relax.SeqExpr(blocks, main.body.body)
+    module = module.clone()
+    module["main"] = relax.Function(main.params, body, result, main.is_pure, main.attrs)
+    return module
+
+
+def with_main_misnamed(module: Any) -> Any:
+    """Work for NormalizeGlobalVar: the variable of `main` differs from its symbol."""
+    module = module.clone()
+    module["misnamed"] = module["main"]
+    del module["main"]
+    return module

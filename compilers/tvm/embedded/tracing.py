@@ -1,10 +1,16 @@
 """Tells the monitor which pass is running, so that a crash can be laid to it."""
 
+import functools
 from typing import Any
 
 import tvm
 
 __all__ = []  # internal
+
+
+@functools.lru_cache(maxsize=None)
+def shared_tracer(monitor: Any) -> Any:
+    return pass_tracer(monitor)
 
 
 def pass_tracer(monitor: Any) -> Any:

@@ -88,6 +88,10 @@ class _Writer:
         return {name: self.value(value) for name, value in inputs.items()}
 
 
+def files_source(files: Mapping[str, Content]) -> Code:
+    return _Writer().files(files)
+
+
 def model_script(
     program: Program,
     code: str,

@@ -67,8 +67,12 @@ class Models:
         }
 
     @property
-    def parents(self) -> int:
-        return len(self._parents)
+    def parents(self) -> Sequence[Case]:
+        return self._parents
+
+    def features_of(self, case: Case) -> Sequence[str]:
+        """Of one that awaits feedback."""
+        return self._lessons.running.get(str(case.seed), ((), ()))[1]
 
     def is_due(self, random: np.random.Generator) -> bool:
         """Whether the next case is a model, not a graph."""

@@ -1,4 +1,4 @@
-"""Predicts a case's new coverage from what it combines that earlier cases did not."""
+"""The first release's prediction of new coverage, from what a case combines anew."""
 
 import itertools
 from collections import Counter
@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...graph.model import Case
-from ...graph.passes import name_of
-from .avoidance import graph_features
-from .rewards import choices_of
+from ..generators.guided.avoidance import graph_features
+from ..generators.guided.rewards import choices_of
+from ..graph.model import Case
+from ..graph.passes import name_of
+
+__all__ = []  # internal
 
 KINDS = (
     *("operator", "pass", "motif", "trait", "symbolic"),

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..graph.bounded import Bounded
-from ..graph.model import Graph, Node
-from ..graph.symbols import Stretching
-from ..graph.tensors import Leaf
+from .bounded import Bounded
+from .model import Graph, Node
+from .symbols import Stretching
+from .tensors import Leaf
+
+__all__ = []  # internal
 
 
 def with_outputs(graph: Graph, outputs: Sequence[str]) -> Graph:
@@ -28,6 +30,7 @@ def with_outputs(graph: Graph, outputs: Sequence[str]) -> Graph:
 def with_nodes(graph: Graph, kept: Collection[int], tensors: Mapping[str, Bounded]) -> Graph:
     """Only the nodes at these positions. What the others gave them, new leaves give them now.
 
+    Those have the values in `tensors`, if it has them.
     A size that removed nodes computed from symbols becomes a symbol. The result is ill-typed where
     that meets the same size as a kept node computes it.
     """
@@ -38,11 +41,13 @@ def with_nodes(graph: Graph, kept: Collection[int], tensors: Mapping[str, Bounde
     foldable, stretching = _foldable(graph), Stretching.of(graph)
     known = {*made, *graph.leaves}
     for name in dict.fromkeys(each for each in used if each not in known):
-        with np.errstate(all="ignore"):
-            values = np.array(tensors[name].value, tensors[name].dtype)
+        leaf = Leaf(graph.types[name])
+        if name in tensors:
+            with np.errstate(all="ignore"):
+                leaf = Leaf.of(np.array(tensors[name].value, tensors[name].dtype))
         symbols = stretching.symbols_of(name, graph.types[name])
         is_constant = name in foldable and not symbols
-        (constants if is_constant else inputs)[name] = replace(Leaf.of(values), symbols=symbols)
+        (constants if is_constant else inputs)[name] = replace(leaf, symbols=symbols)
     # A result that fed a removed node may be the wrong one, so it stays in sight.
     exposed = {*graph.outputs}
     exposed.update(n for at, node in enumerate(graph.nodes) if at not in kept for n in node.inputs)

@@ -1,4 +1,4 @@
-"""All that feedback has taught, as weights for a composer's choices."""
+"""The first release's weights for a composer's choices."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ...compatibility.checkpoints import choices_in_origin
-from ...graph.model import Case
-from ..protocol import Feedback
-from .avoidance import Avoidance, case_features
+from ..generators.guided.avoidance import Avoidance, case_features
+from ..generators.guided.rewards import Record, Rewards, choices_of
+from ..generators.protocol import Feedback
+from ..graph.model import Case
 from .forecast import Forecast, Trial
-from .rewards import Record, Rewards, choices_of
+
+__all__ = []  # internal
 
 # Most new code comes from the first few trials of an operator or a pass.
 NOVELTY = 50
@@ -28,8 +29,6 @@ class Guidance:
     avoidance: Avoidance = field(default_factory=Avoidance)
     forecast: Forecast = field(default_factory=Forecast)
     _weights: dict[tuple[str, ...], np.ndarray] = field(default_factory=dict)
-    # The composer's choices for each case that awaits feedback, by its seed.
-    running: dict[str, Sequence[str] | None] = field(default_factory=dict)
 
     def weights(self, kind: str, names: Sequence[str]) -> np.ndarray:
         key = (kind, *names)
@@ -44,40 +43,32 @@ class Guidance:
             self._weights[key] = weights
         return self._weights[key]
 
-    def start(self, case: Case, made: Sequence[str] = ()) -> None:
+    def start(self, case: Case) -> None:
         self._weights.clear()
-        self.forecast.start(case, made)
-        self.running[str(case.seed)] = made
+        self.forecast.start(case, _choices_in_origin(case))
 
     def finish(self, feedback: Feedback, gain: float, parent: int | None) -> None:
         """`parent` is the place that the case has taken in the corpus."""
         self._weights.clear()
-        made = self.running.pop(str(feedback.case.seed), ())
-        choices = choices_of(
-            feedback.case, choices_in_origin(feedback.case.origin) if made is None else made
-        )
+        choices = choices_of(feedback.case, _choices_in_origin(feedback.case))
         choices |= set() if parent is None else {f"parent {parent}"}
         self.rewards.add(choices, gain, feedback.seconds)
         self.avoidance.add(case_features(feedback.case), feedback.symptom)
         self.forecast.finish(feedback.case, gain)
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "rewards": dict(self.rewards.records),
-            **self.avoidance.to_json(),
-            "counts": dict(self.forecast.counts),
-            "trials": list(self.forecast.trials),
-            "running": dict(self.running),
-        }
+        forecast = {"counts": dict(self.forecast.counts), "trials": list(self.forecast.trials)}
+        return {"rewards": dict(self.rewards.records), **self.avoidance.to_json(), **forecast}
 
     @classmethod
     def from_json(cls, state: Mapping[str, Any]) -> "Guidance":
-        trials = [Trial(*each) for each in state["trials"]]
-        # A checkpoint of the first release has these choices only in the cases' origins.
-        unrecorded = {str(trial.seed): None for trial in trials if trial.gain is None}
         return cls(
             Rewards({key: Record(*sums) for key, sums in state["rewards"].items()}),
             Avoidance.from_json(state),
-            Forecast(Counter(state["counts"]), trials),
-            running=dict(state.get("running", unrecorded)),
+            Forecast(Counter(state["counts"]), [Trial(*each) for each in state["trials"]]),
         )
+
+
+def _choices_in_origin(case: Case) -> list[str]:
+    origin = case.origin
+    return origin.removeprefix("guided: ").split(", ") if origin.startswith("guided: ") else []

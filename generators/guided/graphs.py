@@ -1,0 +1,116 @@
+"""Makes graphs, fresh or from a corpus, and learns from what becomes of them."""
+
+import contextlib
+from collections import deque
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ...graph.errors import InvalidGraphError
+from ...graph.passes import name_of
+from ..picking import pick, pick_weighted
+from ..protocol import Feedback
+from .abilities import Abilities
+from .composer import Composer
+from .corpus import Corpus, Parent
+from .draft import is_small
+from .experience import Experience
+from .mutators import Mutator
+from .pass_lists import is_screenable
+from .program import Program
+from .scheduler import Scheduler
+from .signals import effects_of, idle_passes, is_good, rewritten_nodes
+
+__all__ = []  # internal
+
+STARTS = {"fresh": 1, "corpus": 1}
+FEATURE_WORTH = 10  # in blocks
+CUT_SHARE = 0.1  # of a batch
+
+
+@dataclass(kw_only=True)
+class Graphs:
+    """A composer goes by `screening` if the run screens, and else by `running`."""
+
+    vertices: int
+    is_imported: bool
+    corpus: Corpus
+    scheduler: Scheduler
+    mutators: Mapping[str, Mutator]
+    screening: Experience = field(default_factory=Experience)
+    running: Experience = field(default_factory=Experience)
+    _uncut: deque[int] = field(default_factory=lambda: deque(maxlen=50))
+
+    def composer(self, random: np.random.Generator, abilities: Abilities) -> Composer:
+        is_screened = abilities.setting.screens and not self.is_imported
+        experience = self.screening if is_screened else self.running
+        return Composer(random, abilities, experience, self.vertices, is_imported=self.is_imported)
+
+    def compose(
+        self, random: np.random.Generator, abilities: Abilities, count: int
+    ) -> Iterator[Program]:
+        """Up to so many."""
+        corpus = self.corpus
+        weights = {number: self.scheduler(each, corpus) for number, each in corpus.parents.items()}
+        corpus.cull(weights)
+        weights = {number: weights[number] for number in corpus.parents}
+        for _ in range(3 * count):
+            with contextlib.suppress(InvalidGraphError):
+                program = self._compose(self.composer(random, abilities), weights)
+                yield program
+                if not (count := count - 1):
+                    return
+
+    def _compose(self, composer: Composer, weights: dict[int, float]) -> Program:
+        if not weights or composer.choose("start", [*STARTS], [*STARTS.values()]) == "fresh":
+            return Program(composer.fresh(), tuple(composer.choices))
+        random, parents = composer.random, self.corpus.parents
+        number = pick_weighted([*weights], [*weights.values()], random)
+        parent, other = parents[number], parents[pick([*weights], random)]
+        case = composer.variant(parent.case, other.case, parent.near, self.mutators)
+        parent.trials += 1
+        weights[number] = self.scheduler(parent, self.corpus)
+        return Program(case, tuple(composer.choices), number)
+
+    def cut_parents(self, random: np.random.Generator, count: int) -> Iterator[Program]:
+        """Smaller forms of new parents. One that has all their features takes their place."""
+        for _ in range(min(len(self._uncut), round(CUT_SHARE * count))):
+            parent = self.corpus.parents.get(self._uncut.pop())
+            if case := parent and parent.cut():
+                seed = int(random.integers(2**31))
+                yield Program(replace(case, seed=seed, origin="guided: cut"), ("start cut",))
+
+    def observe(
+        self, feedback: Feedback, program: Program, gain: float, limit: int, *, is_screened: bool
+    ) -> None:
+        """`limit` is that on the elements of a tensor in a draft."""
+        case, features = feedback.case, effects_of(feedback.changes)
+        news = self.corpus.news(features)
+        experience = self.screening if is_screened else self.running
+        experience.learn(feedback, program.choices, gain + FEATURE_WORTH * news)
+        if gain and program.parent in self.corpus.parents:
+            self.corpus.parents[program.parent].trials = 0
+        # The variants of a failing case would mostly fail in the same way, and a draft takes no
+        # large tensor, which a seed may have.
+        if not is_good(feedback) or not all(is_small(x, limit) for x in case.graph.types.values()):
+            return
+        if gain:
+            features[f"code that {case.seed} reached"] = 1 + gain**0.5 / 2
+        idle = idle_passes(feedback)
+        passes = [x for x in case.passes if is_screenable(name_of(x)) and name_of(x) not in idle]
+        near = rewritten_nodes(case.graph, feedback.changes)
+        number = self.corpus.offer(Parent(replace(case, passes=tuple(passes)), features, near))
+        if number and near and program.choices != ("start cut",):
+            self._uncut.append(number)
+
+    def to_json(self) -> dict[str, Any]:
+        parts = {"corpus": self.corpus, "screening": self.screening, "running": self.running}
+        return {name: part.to_json() for name, part in parts.items()} | {"uncut": [*self._uncut]}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        self.corpus.restore(state["corpus"])
+        self.screening = Experience.from_json(state["screening"])
+        self.running = Experience.from_json(state["running"])
+        self._uncut.extend(state["uncut"])

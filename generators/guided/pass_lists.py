@@ -1,0 +1,111 @@
+"""Draws a case's optional passes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from ...graph.model import Graph
+from ...graph.operators.sampling import Sampler
+from ...graph.passes import KERNELS, OPERATORS, PASSES, spell_pass
+from .abilities import is_option
+from .aims import FUSION, aim_at
+
+__all__ = []  # internal
+
+# These change no IR by themselves, take as long as a whole case, or need the reference.
+UNSCREENED = (
+    *("Config.", "Session.", "Import.", "Processor", "CompileFunctions", "ParseWhileLowering"),
+    *("PrintAndParse", "SaveAndLoad", "MutateInPython", "MetaSchedule", "ReplayTraces", "Gradient"),
+)
+GENERAL_SCHEDULES = (
+    *("BindThreads", "MetaSchedule", "MetaSchedule.Tuned", "DLight.Fallback"),
+    "DefaultGPUSchedule",
+)
+
+
+def is_screenable(name: str) -> bool:
+    return not name.startswith(UNSCREENED)
+
+
+def is_step(name: str) -> bool:
+    return name.startswith("Schedule.")
+
+
+@dataclass
+class PassLists:
+    """`choose` takes a kind of choice and its names. The graph's motifs have `suggested` some."""
+
+    sampler: Sampler
+    choose: Callable[[str, Sequence[str]], str]
+    offered: Sequence[str]
+    is_gpu: bool
+    suggested: list[str] = field(default_factory=list)
+    _available: Sequence[str] = ()
+
+    def fit(self, graph: Graph) -> None:
+        """Before any list is drawn."""
+        self._available = [name for name in self.offered if PASSES[name].fits(graph)]
+
+    def _drawn(self, fits: Callable[[str], bool], count: int) -> list[str]:
+        names = list(filter(fits, self._available))
+        return [self.choose("pass", names) for _ in range(count if names else 0)]
+
+    def _spelled(self, names: Sequence[str]) -> list[str]:
+        return [spell_pass(name, self.sampler) for name in names if name in self._available]
+
+    def _wanted(self, fits: Callable[[str], bool]) -> list[str]:
+        names = (name for name in self.suggested if name in self._available and fits(name))
+        return [name for name in names if self.sampler.coin(0.8)]
+
+    def for_importer(self) -> list[str]:
+        """Only one, since their failures would hide those of the importer."""
+        cheap = self._drawn(is_option, int(self.sampler.coin(0.6)))
+        return self._spelled(cheap or self._drawn(lambda name: PASSES[name].phase != KERNELS, 1))
+
+    def on_operators(self, most: int = 6) -> list[str]:
+        def fits(name: str) -> bool:
+            return PASSES[name].phase != KERNELS and is_screenable(name)
+
+        count = self.sampler.integer(0, 1) if self.is_gpu else self.sampler.integer(1, most)
+        return self._spelled(self._wanted(fits) + self._drawn(fits, count))
+
+    def lowering(self) -> list[str]:
+        return self._spelled(FUSION if self.sampler.coin(0.6) else FUSION[:1])
+
+    def steps(self, count: int) -> list[str]:
+        """Of a schedule. A GPU's kernel is scheduled at once."""
+        if not self.is_gpu:
+            return self._spelled(self._drawn(is_step, count))
+        return self._whole_schedule(is_screenable)
+
+    def _whole_schedule(self, fits: Callable[[str], bool]) -> list[str]:
+        def is_whole(name: str) -> bool:
+            return PASSES[name].phase == KERNELS and not is_step(name) and fits(name)
+
+        names = self._wanted(is_whole) or GENERAL_SCHEDULES * self.is_gpu
+        return self._spelled(self._drawn(lambda x: is_whole(x) and (x in names or not names), 1))
+
+    def for_whole_run(self, *, is_scheduled: bool) -> list[str]:
+        """Those that screening leaves out."""
+
+        def fits(name: str) -> bool:
+            return PASSES[name].phase != KERNELS and not is_screenable(name)
+
+        count = self.sampler.integer(0, 1 if self.is_gpu else 2)
+        passes = self._spelled(self._wanted(fits) + self._drawn(fits, count))
+        if is_scheduled or self.choose("kernels", ["kept", "kept", "whole"]) == "kept":
+            return passes
+        fusion = self._spelled(FUSION) if self.sampler.coin(0.6) else []
+        whole = self._whole_schedule(lambda name: not (self.is_gpu and is_screenable(name)))
+        return passes + fusion + whole
+
+    def aimed_at(self, name: str) -> list[str]:
+        """With a few others around it."""
+        aim, sampler = aim_at(name), self.sampler
+
+        def others(chance: float) -> list[str]:
+            count = sampler.integer(1, 2) if sampler.coin(chance) else 0
+            return self._spelled(self._drawn(lambda x: PASSES[x].phase == OPERATORS, count))
+
+        own = [aim.spelling] if aim.spelling else self._spelled([name])
+        fusion = self.lowering() if PASSES[name].phase == KERNELS else []
+        return others(0.15) + fusion + self._spelled(aim.before) + own + others(0.3)

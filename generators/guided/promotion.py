@@ -1,0 +1,91 @@
+"""Decides which of the programs at hand are worth a whole, checked run."""
+
+from collections import Counter, deque
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..protocol import Feedback
+from .avoidance import Avoidance
+from .program import Program
+from .signals import is_good
+
+__all__ = []  # internal
+
+MOST_WAITING = 120
+# What a case costs besides its vertices, in the time of one vertex.
+OVERHEAD = 3
+# A whole run may not fail as the screening did: the reference may refuse it, or choose other data.
+MOST_SUSPECTS = 3
+
+
+@dataclass
+class Promotion:
+    """A new kind of failure goes first. Of the rest, one that `learns` takes the most novel.
+
+    `tried` counts the promoted programs with each feature, and `suspected` with each symptom.
+    """
+
+    learns: bool
+    waiting: list[Program] = field(default_factory=list)
+    suspects: deque[Program] = field(default_factory=deque)
+    tried: Counter[str] = field(default_factory=Counter)
+    suspected: Counter[str] = field(default_factory=Counter)
+    avoidance: Avoidance = field(default_factory=Avoidance)
+
+    def offer(self, program: Program) -> None:
+        if not program.suspicion:
+            self.waiting.append(program)
+        elif self.suspected[program.suspicion] < MOST_SUSPECTS and all(
+            each.suspicion != program.suspicion for each in self.suspects
+        ):
+            self.suspects.append(program)
+
+    def take(self, random: np.random.Generator) -> Program | None:
+        while self.suspects:
+            program = self.suspects.popleft()
+            if self.suspected[program.suspicion] < MOST_SUSPECTS:
+                self.suspected[program.suspicion] += 1
+                return program
+        if not self.waiting:
+            return None
+        if self.learns:
+            self.waiting.sort(key=self._promise)
+        del self.waiting[:-MOST_WAITING]
+        program = self.waiting.pop(-1 if self.learns else random.integers(len(self.waiting)))
+        self.tried.update(program.features.keys())
+        return program
+
+    def _promise(self, program: Program) -> float:
+        tried = self.tried
+        novelty = sum(x / (1 + tried.get(name, 0)) ** 2 for name, x in program.features.items())
+        # What is avoided stays novel, and would otherwise win whenever it is drawn.
+        chance = self.avoidance.chance(program.features)
+        return chance * (novelty + program.bonus) / (OVERHEAD + program.case.vertices)
+
+    def observe(self, feedback: Feedback, program: Program) -> None:
+        self.suspected[feedback.symptom] = MOST_SUSPECTS
+        if self.learns and not program.suspicion:
+            # Refusals name the operator or the value, but are all alike in being useless.
+            symptom = (
+                "refused" if feedback.verdict in ("unsupported", "invalid") else feedback.symptom
+            )
+            blamable = [name for name, worth in program.features.items() if worth >= 1]
+            self.avoidance.add(blamable, "" if is_good(feedback) else symptom)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "waiting": [each.to_json() for each in (*self.suspects, *self.waiting)],
+            "tried": dict(self.tried),
+            "suspected": dict(self.suspected),
+            **self.avoidance.to_json(),
+        }
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        programs = list(map(Program.from_json, state["waiting"]))
+        self.waiting = [each for each in programs if not each.suspicion]
+        self.suspects = deque(each for each in programs if each.suspicion)
+        self.tried, self.suspected = Counter(state["tried"]), Counter(state["suspected"])
+        self.avoidance = Avoidance.from_json(state)
