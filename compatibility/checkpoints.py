@@ -11,16 +11,17 @@ def migrated(state: Mapping[str, Any]) -> Mapping[str, Any]:
     if "graphs" in state:
         return state
     avoided = {key: state[key] for key in ("outcomes", "blamed")}
-    nothing = {"rewards": {}, "outcomes": {}, "blamed": {}, "trials": {}, "pace": 0.0}
-    running = {**nothing, **avoided, "rewards": state["rewards"], "trials": state["counts"]}
+    experience = {**avoided, "rewards": state["rewards"], "trials": state["counts"], "pace": 0.0}
     parents = {
         number: {"case": case, "owns": {f"code that parent {number} reached": 1.0}}
         for number, case in enumerate(state["corpus"], start=1)
     }
     corpus = {"parents": parents, "seen": {}, "entered": len(parents)}
+    promotion = {"waiting": [], "tried": state["counts"], "suspected": {}, **avoided}
     return {
         **state,
-        "graphs": {"corpus": corpus, "screening": nothing, "running": running, "uncut": []},
-        "promotion": {"waiting": [], "tried": state["counts"], "suspected": {}, **avoided},
-        **{key: [] for key in ("seeds_to_screen", "screening", "awaited", "symptoms")},
+        "graphs": {"corpus": corpus, "experience": experience, "uncut": []},
+        "funnel": {"lowering": promotion, "running": promotion, "awaited": []},
+        "seeds_to_screen": [],
+        "symptoms": [],
     }

@@ -84,8 +84,11 @@ class Compiler(ABC):
         """Whether it has `write_part`."""
         return False
 
-    def write_part(self, case: Case) -> Part:
-        """Takes the case through its optional passes alone. May raise `UnsupportedError`."""
+    def write_part(self, case: Case, *, is_lowered: bool = False) -> Part:
+        """Takes the case through its optional passes. May raise `UnsupportedError`.
+
+        If it `is_lowered`, a pipeline follows, as far as that is quick. Nothing runs.
+        """
         raise UnsupportedError(f"{self.title} screens no programs")
 
     def model_of(self, evaluated: Evaluated) -> Model | None:

@@ -27,13 +27,12 @@ class Hooks:
 
     prepare: Callable[[Conditions], None] = _nothing  # called once, before the first case
     observe: Callable[[Feedback], None] = _nothing
-    # With `Conditions.screens`, it is called after each `next_case`. The programs go through
-    # their optional passes alone, and `observe_screened` hears of each before `observe` is due.
+    # With `Conditions.screens`, these two are called after each `next_case`. The programs go
+    # through their optional passes, and those of `to_lower` also through a pipeline. None runs.
     to_screen: Callable[[np.random.Generator], Sequence[Case]] = _no_cases
-    observe_screened: Callable[[Feedback], None] = _nothing
-    cases_to_keep: Callable[[], Sequence[Case]] = (
-        _no_cases  # worth starting from; the run saves them
-    )
+    to_lower: Callable[[np.random.Generator], Sequence[Case]] = _no_cases
+    observe_screened: Callable[[Feedback], None] = _nothing  # before `observe` of that case
+    cases_to_keep: Callable[[], Sequence[Case]] = _no_cases  # the run saves them as its corpus
     save_state: Callable[[], dict[str, Any] | None] = _nothing
     restore_state: Callable[[Mapping[str, Any]], None] = _nothing
     notes: Callable[[], dict[str, Any]] = dict  # for the summary and run.json

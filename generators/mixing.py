@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -10,8 +10,8 @@ import numpy as np
 
 from ..graph.errors import InvalidGraphError
 from ..graph.model import Case, Route
-from ..graph.passes import sample_passes
-from .guided.rewards import Record, Rewards, gain_of
+from ..graph.passes import name_of, sample_passes
+from .guided.rewards import FAILURES, NEW_FAILURE_WORTH, Record, Rewards, gain_of
 from .hooks import Hooks
 from .picking import pick_weighted
 from .protocol import Conditions, ExhaustedError, Feedback, Generator
@@ -25,6 +25,8 @@ COMPILED_SHARE = 0.35
 # Of cases that go through an importer, for a CPU and for a GPU. They compile much as plain graphs
 # do, and what the importer does is the same for every target.
 IMPORTED_SHARES = {False: 0.4, True: 0.1}
+LOWERED_SCALE = 4  # rewards are tuned to trials of a second
+MOST_REMEMBERED = 1000
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,8 @@ class Mixed(Generator):
         self._names = {route: name for name, lane in self._lanes.items() for route in lane.routes}
         self._rewards, self._exhausted, self._counts = Rewards(), list[str](), Counter[str]()
         self._drawn = Route()  # for the case that is being made
+        self._lowering, self._symptoms = Rewards(), set[str]()
+        self._failed_on: dict[str, Route] = {}  # by a lowered program's seed, in case it runs
         first = next(iter(self._lanes.values())).hooks
         self.model, self.finite, self.uses_coverage = first.model, first.finite, first.uses_coverage
 
@@ -77,12 +81,18 @@ class Mixed(Generator):
 
     def _route_for(self, lane: Lane, case: Case) -> Route | None:
         """The one that was drawn may lack a dtype or a pass. The first then stands in."""
-        routes = [route for route in (self._drawn, lane.first) if route in lane.routes]
+        wanted = self._failed_on.get(str(case.seed), self._drawn)
+        routes = [route for route in (wanted, lane.first) if route in lane.routes]
         return next((x for x in dict.fromkeys(routes) if lane.routes[x].supports(case)), None)
 
     def next_case(self, random: np.random.Generator) -> Case:
         while names := [name for name in self._lanes if name not in self._exhausted]:
-            name = self._pick(names, [self._lanes[each].share for each in names], random)
+            name = _pick(
+                self._lowering if self._lowering.records else self._rewards,
+                names,
+                [self._lanes[each].share for each in names],
+                random,
+            )
             try:
                 return self._routed(self._lanes[name], random)
             except ExhaustedError:
@@ -92,11 +102,11 @@ class Mixed(Generator):
     def _routed(self, lane: Lane, random: np.random.Generator) -> Case:
         routes = {_label(route): route for route in lane.routes}
         shares = [1, *[COMPILED_SHARE] * (len(routes) - 1)]
-        self._drawn = routes[self._pick(list(routes), shares, random)]
+        self._drawn = routes[_pick(self._rewards, list(routes), shares, random)]
         case = lane.generator.next_case(random)
         if not isinstance(case, Case):
             raise InvalidGraphError(f"next_case returned a {type(case).__name__}, not a Case")
-        route = (self._drawn != lane.first and self._route_for(lane, case)) or lane.first
+        route = self._route_for(lane, case) or lane.first
         conditions = lane.routes[route]
         if conditions.passes and not case.has_chosen_passes:
             passes = sample_passes(conditions.passes, case.graph, random, conditions.focus)
@@ -108,21 +118,41 @@ class Mixed(Generator):
         lane = self._lanes[self._names[self._drawn]]
         return [replace(each, route=lane.first) for each in lane.hooks.to_screen(random)]
 
+    def to_lower(self, random: np.random.Generator) -> list[Case]:
+        """Nothing runs, so all targets are worth as much."""
+        lane, programs = self._lanes[self._names[self._drawn]], []
+        for case in lane.hooks.to_lower(random):
+            names = set(map(name_of, case.passes))
+            routes = [k for k, each in lane.routes.items() if names.issubset(each.passes)]
+            labels = {_label(route): route for route in routes or [lane.first]}
+            label = _pick(self._lowering, [*labels], [1] * len(labels), random)
+            programs.append(replace(case, route=labels[label]))
+        return programs
+
     def observe_screened(self, feedback: Feedback) -> None:
-        if name := self._names.get(feedback.case.route):
-            self._lanes[name].hooks.observe_screened(_without_route(feedback))
+        route = feedback.case.route
+        if route not in self._names:
+            return
+        self._lanes[self._names[route]].hooks.observe_screened(_without_route(feedback))
+        if feedback.is_lowered and feedback.verdict not in ("ok", "unsupported", "invalid"):
+            self._failed_on[str(feedback.case.seed)] = route
+            if len(self._failed_on) > MOST_REMEMBERED:
+                del self._failed_on[next(iter(self._failed_on))]
+        if feedback.is_lowered:
+            self._reward(self._lowering, feedback, LOWERED_SCALE * feedback.seconds)
+
+    def _reward(self, rewards: Rewards, feedback: Feedback, seconds: float) -> None:
+        is_new = feedback.verdict in FAILURES and feedback.symptom not in self._symptoms
+        self._symptoms.add(feedback.symptom)
+        if self.uses_coverage:
+            route, gain = feedback.case.route, gain_of(feedback) + NEW_FAILURE_WORTH * is_new
+            rewards.add([self._names[route], _label(route)], gain, seconds)
 
     def cases_to_keep(self) -> list[Case]:
         lanes = self._lanes.values()
         return [
             replace(each, route=lane.first) for lane in lanes for each in lane.hooks.cases_to_keep()
         ]
-
-    def _pick(
-        self, names: Sequence[str], shares: Sequence[float], random: np.random.Generator
-    ) -> str:
-        weights = self._rewards.weights(names).clip(LEAST_WEIGHT, MOST_WEIGHT)
-        return pick_weighted(names, weights * shares, random)
 
     def observe(self, feedback: Feedback) -> None:
         route = feedback.case.route
@@ -131,8 +161,7 @@ class Mixed(Generator):
             return
         name = self._names[route]
         self._lanes[name].hooks.observe(_without_route(feedback))
-        if self.uses_coverage:
-            self._rewards.add([name, _label(route)], gain_of(feedback), feedback.seconds)
+        self._reward(self._rewards, feedback, feedback.seconds)
 
     def notes(self) -> dict[str, Any]:
         own = (
@@ -147,13 +176,27 @@ class Mixed(Generator):
         if None in lanes.values():
             return None
         rest = {"rewards": dict(self._rewards.records), "counts": dict(self._counts)}
+        rest |= {"lowering": dict(self._lowering.records), "symptoms": sorted(self._symptoms)}
+        rest |= {"failed_on": {seed: astuple(route) for seed, route in self._failed_on.items()}}
         return {"lanes": lanes, "exhausted": list(self._exhausted), **rest}
 
     def restore_state(self, state: Mapping[str, Any]) -> None:
         for name in self._lanes.keys() & state["lanes"].keys():
             self._lanes[name].hooks.restore_state(state["lanes"][name])
-        self._rewards = Rewards({key: Record(*sums) for key, sums in state["rewards"].items()})
+        self._rewards, self._lowering = (
+            Rewards({key: Record(*sums) for key, sums in state.get(name, {}).items()})
+            for name in ("rewards", "lowering")
+        )
+        self._symptoms = set(state.get("symptoms", ()))
+        self._failed_on = {seed: Route(*each) for seed, each in state.get("failed_on", {}).items()}
         self._exhausted, self._counts = list(state["exhausted"]), Counter(state["counts"])
+
+
+def _pick(
+    rewards: Rewards, names: Sequence[str], shares: Sequence[float], random: np.random.Generator
+) -> str:
+    weights = rewards.weights(names).clip(LEAST_WEIGHT, MOST_WEIGHT)
+    return pick_weighted(names, weights * shares, random)
 
 
 def _without_route(feedback: Feedback) -> Feedback:

@@ -32,6 +32,7 @@ class Feedback:
     new_units: Sequence[int] = ()
     new_lines: Sequence[int] = ()
     changes: Sequence[Change] = ()  # what its passes did
+    is_lowered: bool = False  # of a screened program: whether it came from `to_lower`
 
     @property
     def changed_by(self) -> tuple[str, ...]:

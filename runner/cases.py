@@ -140,12 +140,7 @@ class Runner:
             raise InvalidGraphError("the reference result ran out of memory") from None
         if sum(each.size for each in set(script.stored)) >= self.sandbox.scratch_mb * MEBIBYTE:
             raise InvalidGraphError("the model is too large to unpack; raise sandbox.scratch_mb")
-        # A script that silently left a pass out would pass for a test of it.
-        named = set(map(name_of, case.passes))
-        if named and (lacking := named.difference(compiler.passes())):
-            target = compiler.route_of(case).target
-            place = f" for {target}" if target else ""
-            raise UnsupportedError(f"{compiler.title} has no pass {min(lacking)}{place}")
+        _check_offered(case, compiler)
         return script
 
     def script(self, case: Case, *, pipeline: str = "") -> str:
@@ -168,15 +163,20 @@ class Runner:
         cpu_seconds = outcome.tvm_cpu_seconds + self.thread_time() - cpu_started
         return replace(outcome, cpu_seconds=cpu_seconds)
 
-    def screen(self, cases: Sequence[Case]) -> list[Outcome]:
-        """Takes them through their optional passes alone, in one process if none ends it."""
+    def screen(self, cases: Sequence[Case], *, lowered: int = 0) -> list[Outcome]:
+        """Takes them through their optional passes, in one process if none ends it.
+
+        The last `lowered` of them also go through a pipeline. None of them runs.
+        """
         if not cases:
             return []
         started, parts, outcomes = self.thread_time(), dict[int, Part](), dict[int, Outcome]()
         for position, case in enumerate(cases):
             try:
                 check_passes(case.passes)
-                parts[position] = self.compiler_for(case).write_part(case)
+                compiler, is_lowered = self.compiler_for(case), position >= len(cases) - lowered
+                _check_offered(case, compiler)
+                parts[position] = compiler.write_part(case, is_lowered=is_lowered)
             except (InvalidGraphError, UnsupportedError) as error:
                 verdict = "invalid" if isinstance(error, InvalidGraphError) else "unsupported"
                 outcomes[position] = Outcome(verdict=verdict, message=str(error))
@@ -216,6 +216,15 @@ class Runner:
             checked=script.checked if _has_compared_values(outcome) else 0.0,
             seconds={"reference": prepared, **outcome.seconds},
         )
+
+
+def _check_offered(case: Case, compiler: Compiler) -> None:
+    # A script that silently left a pass out would pass for a test of it.
+    named = set(map(name_of, case.passes))
+    if named and (lacking := named.difference(compiler.passes())):
+        target = compiler.route_of(case).target
+        place = f" for {target}" if target else ""
+        raise UnsupportedError(f"{compiler.title} has no pass {min(lacking)}{place}")
 
 
 def _is_same_data(one: Case, other: Case) -> bool:

@@ -72,8 +72,9 @@ def judge_parts(
             outcomes.append(judge({**answer, "timed_out": is_slow}, sandbox, errors))
             break
         outcomes.append(judge(UNEVENTFUL | report, sandbox, errors))
-    each = answer["cpu_seconds"] / len(outcomes)
-    return [replace(outcome, tvm_cpu_seconds=each) for outcome in outcomes]
+    weights = [sum(each.seconds.values()) + 1e-3 for each in outcomes]
+    shares = (answer["cpu_seconds"] * weight / sum(weights) for weight in weights)
+    return [replace(each, tvm_cpu_seconds=x) for each, x in zip(outcomes, shares, strict=True)]
 
 
 def with_gist(outcome: Outcome, errors: ErrorRules) -> Outcome:

@@ -219,16 +219,13 @@ class Tvm(Compiler):
         return [("", "llvm"), *(("gpu", x) for x in kinds if x != own.name), (own.name, "")]
 
     def write_script(self, evaluated: Evaluated, pipeline: str = "") -> Script:
-        tvm, compilation = self.installation, self._only(pipeline)
-        dtypes = {tensor.dtype for tensor in evaluated.case.graph.types.values()}
-        if dtypes - {"float32"} and (lacking := dtypes.intersection(self._lacking_dtypes)):
-            raise UnsupportedError(f"{compilation.destination.name} lacks {min(lacking)} here")
+        compilation = self._only(pipeline)
+        self._check_dtypes(evaluated.case)
         if self.model_format:
             self._check_processor(evaluated.case)
             return self._importing().write_script(evaluated, compilation)
         script, needs = script_and_needs(evaluated, compilation)
-        if missing := tvm.missing(compilation.frontend, needs | dtypes):
-            raise UnsupportedError(f"TVM {tvm.version} lacks {', '.join(missing)}")
+        self._check_needs(evaluated.case, needs)
         return script
 
     def write_model_script(self, case: Case, aside: Aside, pipeline: str = "") -> Script:
@@ -241,18 +238,30 @@ class Tvm(Compiler):
     def screens(self) -> bool:
         return self.compilation.ir == "relax"
 
-    def write_part(self, case: Case) -> Part:
+    def write_part(self, case: Case, *, is_lowered: bool = False) -> Part:
+        pipelines = self.compilation.pipelines
+        pipeline = pipelines[case.seed % len(pipelines)] if is_lowered else ""
+        self._check_processor(case)
         if case.model:
             from .onnx_script import model_part
 
-            return model_part(case, self.compilation)
+            return model_part(case, self.compilation, pipeline)
         if self.model_format:
             raise UnsupportedError("a graph becomes a model only with its reference")
-        part, needs = part_and_needs(case, self.compilation)
-        dtypes = {tensor.dtype for tensor in case.graph.types.values()}
-        if missing := self.installation.missing("relax", needs | dtypes):
-            raise UnsupportedError(f"TVM {self.installation.version} lacks {', '.join(missing)}")
+        part, needs = part_and_needs(case, self.compilation, pipeline)
+        self._check_dtypes(case)
+        self._check_needs(case, needs)
         return part
+
+    def _check_dtypes(self, case: Case) -> None:
+        dtypes = _dtypes_of(case)
+        if dtypes - {"float32"} and (lacking := dtypes.intersection(self._lacking_dtypes)):
+            raise UnsupportedError(f"{self.compilation.destination.name} lacks {min(lacking)} here")
+
+    def _check_needs(self, case: Case, needs: set[str]) -> None:
+        tvm = self.installation
+        if missing := tvm.missing(self.compilation.frontend, needs | _dtypes_of(case)):
+            raise UnsupportedError(f"TVM {tvm.version} lacks {', '.join(missing)}")
 
     def _check_processor(self, case: Case) -> None:
         """`passes` can vouch only for the default one."""
@@ -316,3 +325,7 @@ class Tvm(Compiler):
 
     def is_source_tree(self, folder: Path) -> bool:
         return is_source_tree(folder)
+
+
+def _dtypes_of(case: Case) -> set[str]:
+    return {tensor.dtype for tensor in case.graph.types.values()}

@@ -62,7 +62,7 @@ class Importing:
         return as_model(program_of_graph(evaluated, self.newest_opset).specimen)
 
 
-def model_part(case: Case, compilation: Compilation) -> Part:
+def model_part(case: Case, compilation: Compilation, pipeline: str) -> Part:
     """Only of a model that is small, and has its inputs with it."""
     assert case.model
     specimen, files = open_model(case.model), own_files(case.model)
@@ -74,7 +74,7 @@ def model_part(case: Case, compilation: Compilation) -> Part:
     build = Template(BUILD).substitute(statements=indented(statements))
     build += f"FILES = {files_source(files)}\n"
     build += f"INPUTS = {{name: np.empty(shape) for name, shape in {literal(shapes)}.items()}}"
-    return screening_part(build, plan, compilation, IMPORTS, MODEL_HELPERS)
+    return screening_part(build, plan, compilation, IMPORTS, MODEL_HELPERS, pipeline=pipeline)
 
 
 def _plan(program: Program, case: Case, compilation: Compilation) -> tuple[Plan, list[str]]:

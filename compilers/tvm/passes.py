@@ -103,7 +103,7 @@ STEPS: dict[str, dict[str, Step]] = {
         "RewriteCall": _text("swap_operands(module)"),
         "RewriteByExample": _text("rewrite_by_example(module)"),
         "MutateInPython": _text("mutate_in_python(module)"),
-        "PrintAndParse": _text("tvm.script.from_source(module.script(show_meta=True))"),
+        "PrintAndParse": _text("parsed(module.script(show_meta=True))"),
         "SaveAndLoad": _SAVE_AND_LOAD,
         "ConvertLayout": _convert_layout("relax", "relax.nn.conv2d"),
         "LiftTransformParams": _text("lift_parameters(module)"),

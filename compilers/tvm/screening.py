@@ -1,4 +1,4 @@
-"""A case as a part of a batch that only builds its module and applies its passes."""
+"""A case as a part of a batch, in which nothing runs and no machine code is made."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,11 +26,18 @@ $transform
 @PassWatch.reporting
 def main(monitor):
     monitor.stage("build")
+$preparation
     module, target = build(), $target
     monitor.stage("compile")
-    with tvm.transform.PassContext(2, [], $disabled, [shared_tracer(monitor)]), target:
-        transform(module)
+    instruments = [$instruments]
+    with tvm.transform.PassContext(2, [], $disabled, instruments, $config):
+        with target:
+            module = transform(module)
+$lowering
 """)
+LOWERING = Template("""\
+        with without_machine_code():
+            relax.build(module, target, relax_pipeline=$pipeline, exec_mode=$mode)""")
 
 
 def screening_part(
@@ -39,19 +46,27 @@ def screening_part(
     compilation: Compilation,
     imports: Sequence[str],
     helpers: Sequence[Path] = (),
+    *,
+    pipeline: str = "",
 ) -> Part:
-    """`build` defines that function."""
+    """`build` defines that function. With a `pipeline`, the module also goes through that."""
+    is_gpu = compilation.destination.is_gpu
+    passes = "relax.get_default_pipeline(target)" if pipeline == "fused" else "'default'"
     code = SCREEN.substitute(
         constants=f"{literal(plan.target)}, {literal(compilation.host)}, set()",
         build=build,
         transform=transform_code(RELAX, plan),
-        target=f"tvm.target.Target(TARGET{', HOST' * compilation.destination.is_gpu})",
+        preparation=indented(["import_intrinsics_lazily()", "generate_source_only()"] * is_gpu),
+        target=f"tvm.target.Target(TARGET{', HOST' * is_gpu})",
+        instruments=", ".join(["shared_tracer(monitor)", *plan.instruments]),
         disabled=literal(compilation.disabled_passes),
+        config=literal(plan.config),
+        lowering=pipeline and LOWERING.substitute(pipeline=passes, mode=literal(plan.mode)),
     )
     return Part(code, tuple(imports), (*HELPERS, *helpers))
 
 
-def part_and_needs(case: Case, compilation: Compilation) -> tuple[Part, set[str]]:
+def part_and_needs(case: Case, compilation: Compilation, pipeline: str) -> tuple[Part, set[str]]:
     """No reference is computed, so constants may have other values than in the whole case."""
     graph, call = with_first_ranges(case).graph, Calls(RELAX.prefix)
     for name in map(name_of, case.passes):
@@ -65,7 +80,5 @@ def part_and_needs(case: Case, compilation: Compilation) -> tuple[Part, set[str]
     build = Template(RELAX_BUILD).substitute(statements=indented(statements))
     if "BindParams" in case.passes:
         build += f"\nINPUTS = {literal({0: values[list(graph.inputs)[-1]]})}"
-    part = screening_part(
-        build, compilation.plan(case), compilation, ["import tvm", *RELAX.imports]
-    )
-    return part, call.needs
+    plan, imports = compilation.plan(case), ["import tvm", *RELAX.imports]
+    return screening_part(build, plan, compilation, imports, pipeline=pipeline), call.needs

@@ -40,6 +40,7 @@ class Attempt:
     original: Case | None = None
     reason: str = ""
     programs: tuple[Case, ...] = ()  # to screen
+    lowered: int = 0  # the last so many of those are also lowered
     screening_seconds: float = 0.0  # that making those took, in CPU time
 
 
@@ -65,17 +66,23 @@ class CaseSource:
         attempt, started = self._attempt(index, random), time.thread_time()
         if not self.screens:
             return attempt
-        programs = self._programs(random)
-        return replace(attempt, programs=programs, screening_seconds=time.thread_time() - started)
+        hooks = Hooks.of(self.generator)
+        screened, lowered = (self._programs(x, random) for x in (hooks.to_screen, hooks.to_lower))
+        seconds = time.thread_time() - started
+        return replace(
+            attempt, programs=screened + lowered, lowered=len(lowered), screening_seconds=seconds
+        )
 
-    def _programs(self, random: np.random.Generator) -> tuple[Case, ...]:
+    def _programs(
+        self, hook: Callable[[np.random.Generator], Sequence[Case]], random: np.random.Generator
+    ) -> tuple[Case, ...]:
         try:
             with _time_limit(self.time_limit):
-                programs = tuple(Hooks.of(self.generator).to_screen(random))
+                programs = tuple(hook(random))
             for each in programs:
                 require(isinstance(each, Case), f"it gave a {type(each).__name__}, not a Case")
         except (InvalidGraphError, _OutOfTime) as error:
-            self._show_first("programs", f"to_screen gave no programs: {error}")
+            self._show_first("programs", f"the generator gave no programs to screen: {error}")
             return ()
         return programs
 

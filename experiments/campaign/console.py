@@ -154,10 +154,13 @@ def _refusals(groups: Sequence[Mapping[str, Any]]) -> str:
 def _screened(state: Mapping[str, Any]) -> str:
     if not state.get("screened"):
         return ""
-    rate = state["screened"] / max(state["cpu_seconds"]["screening"], 1e-3)
-    first = f"; they were the first to reach {state['covered_by_screening']:,} {state['unit']}"
-    counted = f"{state['screened']:,} programs besides the cases, {rate:.0f} a CPU second"
-    return counted + first * (state["meter"] != "none")
+    rate = state["screened"] / max(state["cpu_seconds"]["screened"], 1e-3)
+    lines = [
+        f"{state['screened']:,} programs besides the cases ({rate:.0f} a CPU second); "
+        f"{state['lowered']:,} were then lowered",
+        f"these reached {state['covered_by_screening']:,} of the {state['unit']} first",
+    ]
+    return "\n".join(lines[: 1 + (state["meter"] != "none")])
 
 
 def _focus(name: str, state: Mapping[str, Any]) -> str:

@@ -137,8 +137,8 @@ class Campaign:
         return case.vertices if case else 0
 
     def _execute(self, attempt: Attempt) -> Outcomes:
-        execution, programs = self._execution, attempt.programs
-        return self._run(attempt), execution.runner.screen(programs) if execution else []
+        outcome, runner = self._run(attempt), self._execution and self._execution.runner
+        return outcome, runner.screen(attempt.programs, lowered=attempt.lowered) if runner else []
 
     def _run(self, attempt: Attempt) -> Outcome:
         if attempt.case is None:
@@ -156,7 +156,7 @@ class Campaign:
             entry = self._with_screened(self._enter(attempt, outcome), attempt, screened)
             self._report(entry)
             own_seconds = attempt.cpu_seconds + outcome.cpu_seconds
-            self._ledger.add(entry, own_seconds + entry.screening_cpu_seconds)
+            self._ledger.add(entry, own_seconds + sum(each.seconds for each in entry.screened))
             self._is_committing = False
             if self._triage and entry.case and outcome.failed:
                 self._triage.submit(entry.index, entry.case, outcome)
@@ -191,26 +191,27 @@ class Campaign:
     def _with_screened(self, entry: Entry, attempt: Attempt, outcomes: list[Outcome]) -> Entry:
         if not (outcomes and self._execution):
             return entry
-        screened = [
-            Screened(
-                program.seed,
-                outcome.verdict,
-                _symptom(outcome),
-                round(sum(outcome.seconds.values()), 4),
-                list(map(name_of, program.passes)),
-                outcome.changes,
-                *self._execution.commit(outcome),
+        screened, plain = [], len(outcomes) - attempt.lowered
+        for position, (program, outcome) in enumerate(zip(attempt.programs, outcomes, strict=True)):
+            units, lines = self._execution.commit(outcome)
+            making = attempt.screening_seconds / plain if position < plain else 0.0
+            screened.append(
+                Screened(
+                    seed=program.seed,
+                    is_lowered=position >= plain,
+                    verdict=outcome.verdict,
+                    symptom=_symptom(outcome),
+                    seconds=round(outcome.cpu_seconds + making, 4),
+                    passes=list(map(name_of, program.passes)),
+                    not_applied=outcome.not_applied,
+                    changes=outcome.changes,
+                    units=units,
+                    python_lines=lines,
+                )
             )
-            for program, outcome in zip(attempt.programs, outcomes, strict=True)
-        ]
-        cpu_seconds = attempt.screening_seconds + sum(each.cpu_seconds for each in outcomes)
-        seconds = attempt.screening_seconds + sum(each.seconds for each in screened)
-        return replace(
-            entry,
-            screened=screened,
-            screening_cpu_seconds=round(cpu_seconds, 4),
-            stages={**entry.stages, "screen": round(seconds, 4)},
-        )
+        seconds = attempt.screening_seconds + sum(sum(each.seconds.values()) for each in outcomes)
+        stages = {**entry.stages, "screen": round(seconds, 4)}
+        return replace(entry, screened=screened, stages=stages)
 
     def _report(self, entry: Entry) -> None:
         execution = self._execution

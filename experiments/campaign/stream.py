@@ -63,9 +63,7 @@ class CaseStream:
         # With another lag, or a solver's time limit, a generator may not repeat itself.
         is_same = attempt.case is entry.case or _json(attempt.case) == _json(entry.case)
         case = attempt.original if is_same else entry.case
-        own = case and replace(
-            _feedback(case, entry, new_in_focus), not_applied=tuple(entry.not_applied)
-        )
+        own = case and _feedback(case, entry, new_in_focus)
         rows = zip(attempt.programs, entry.screened, screened_in_focus, strict=False)
         screened = [_feedback(*row) for row in rows if row[0].seed == row[1].seed]
         self._feedback.append((own, screened))
@@ -131,7 +129,9 @@ def _feedback(case: Case, result: Entry | Screened, new_in_focus: int | None) ->
         new_python_lines=len(result.python_lines),
         new_units=result.units.tolist(),
         new_lines=result.python_lines.tolist(),
+        not_applied=tuple(result.not_applied),
         changes=result.changes,
+        is_lowered=isinstance(result, Screened) and result.is_lowered,
     )
 
 

@@ -51,7 +51,6 @@ class Entry:
     units: np.ndarray
     stages: Mapping[str, float]
     tvm_cpu_seconds: float = 0.0
-    screening_cpu_seconds: float = 0.0  # with the making of those programs
     message: str = ""
     symptom: str = ""
     not_applied: Sequence[str] = ()
@@ -106,8 +105,8 @@ class Journal:
             **({"changes": entry.changes} if entry.changes else {}),
         }
         if entry.screened:
-            record["screened"] = len(entry.screened)
-            record["screening_cpu_seconds"] = entry.screening_cpu_seconds
+            record["screened"] = sum(not each.is_lowered for each in entry.screened)
+            record["lowered"] = len(entry.screened) - record["screened"]
             record["screening"] = pack_screened(entry.screened)
         store(entry.case.contents if entry.case else (), self._cases.parent)
         self._add_point(point, np.append(entry.all_units, entry.all_python_lines))
@@ -169,7 +168,6 @@ class Journal:
                     screened = unpack_screened(record["screening"], others, other_lines)
                 entry = Entry(
                     screened=screened,
-                    screening_cpu_seconds=record.get("screening_cpu_seconds", 0.0),
                     changes=changes_from_json(record.get("changes", ())),
                     case=record["case"]
                     and case_from_json(record["case"], recorded=True, folder=self._cases.parent),

@@ -20,7 +20,7 @@ class PassCounts:
     def add(self, entry: Entry) -> None:
         if entry.case and entry.verdict != "invalid":
             self._count(COLUMNS[:2], entry.case.passes, entry.changes)
-        for program in entry.screened:
+        for program in (each for each in entry.screened if not each.is_lowered):
             self._count(COLUMNS[2:], program.passes, program.changes)
 
     def _count(

@@ -18,10 +18,12 @@ class Screened:
     """By its `seed`, a resumed run knows the program when the generator makes it again."""
 
     seed: int
+    is_lowered: bool
     verdict: str
     symptom: str
-    seconds: float
+    seconds: float  # of CPU time, with that for making it
     passes: Sequence[str]  # their names
+    not_applied: Sequence[str]
     changes: Sequence[Change]
     units: np.ndarray
     python_lines: np.ndarray

@@ -47,9 +47,10 @@ class Totals:
     compiled_only: int = 0
     refusals: Refusals = field(default_factory=Refusals)
     python_lines: int = 0
-    screened: int = 0
-    screened_units: int = 0  # that a screened program reached first
-    screening_cpu_seconds: float = 0.0  # a part of `cpu_seconds`
+    # Of the programs that were only "screened" or "lowered": how many, and their CPU seconds.
+    programs: Counter[str] = field(default_factory=Counter)
+    program_seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    screened_units: int = 0  # that one of them reached first
     passes: PassCounts = field(default_factory=PassCounts)
 
     @property
@@ -81,9 +82,11 @@ class Totals:
         self.covered += len(entry.all_units)
         self.units += len(entry.all_units)
         self.python_lines += len(entry.all_python_lines)
-        self.screened += len(entry.screened)
+        for program in entry.screened:
+            kind = "lowered" if program.is_lowered else "screened"
+            self.programs[kind] += 1
+            self.program_seconds[kind] += program.seconds
         self.screened_units += len(entry.all_units) - len(entry.units)
-        self.screening_cpu_seconds += entry.screening_cpu_seconds
         self.passes.add(entry)
         self.verdicts[entry.verdict] += 1
         self.spend(entry.stages)
@@ -116,11 +119,12 @@ class Totals:
         seconds = Counter(self.seconds)
         seconds.update({**other_seconds, "wall": self.elapsed})
         cpu_seconds = {"cases": self.cpu_seconds, "tvm": self.tvm_cpu_seconds}
-        cpu_seconds |= {"screening": self.screening_cpu_seconds} if self.screened else {}
+        cpu_seconds |= self.program_seconds
         fields = {
             "vertices": self.vertices,
             "cases": self.cases,
-            "screened": self.screened,
+            "screened": self.programs["screened"],
+            "lowered": self.programs["lowered"],
             "covered": self.covered,
             "verdicts": {name: self.verdicts[name] for name in VERDICTS if self.verdicts[name]},
             "failed": self.failed,
@@ -133,7 +137,7 @@ class Totals:
             "seconds": {stage: round(amount, 3) for stage, amount in seconds.items()},
             "cpu_seconds": {part: round(amount, 3) for part, amount in cpu_seconds.items()},
         }
-        if self.screened:
+        if self.programs:
             fields["covered_by_screening"] = self.screened_units
         if self.passes.counts:
             fields["passes"] = self.passes.to_json()

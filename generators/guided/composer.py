@@ -23,7 +23,7 @@ from .gpu_motifs import GPU_MOTIFS
 from .growth import Style, add_operator
 from .motifs import MOTIFS, Motif
 from .mutators import MUTATORS, Mutator, Workbench
-from .pass_lists import PassLists
+from .pass_lists import PassLists, is_screenable
 
 STYLES = {
     "plain": Style(("float32",)),
@@ -194,7 +194,8 @@ class Composer:
         return self._completed(passes)
 
     def _completed(self, passes: list[str]) -> list[str]:
-        if not self.abilities.setting.passes or self._focus:
+        is_complete = not all(map(is_screenable, map(name_of, passes)))
+        if not self.abilities.setting.passes or self._focus or is_complete:
             return passes
         is_scheduled = any(PASSES[name_of(each)].phase == KERNELS for each in passes)
         return passes + self._passes.for_whole_run(is_scheduled=is_scheduled)

@@ -1,4 +1,4 @@
-"""What programs of one speed have taught, as weights for a composer's choices."""
+"""What feedback has taught, as weights for a composer's choices."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

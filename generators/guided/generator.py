@@ -14,22 +14,21 @@ from ...graph.checked import BARELY_CHECKED, checked_share
 from ...graph.errors import InvalidGraphError
 from ...graph.gradients import probed_share
 from ...graph.model import Case
-from ...graph.passes import name_of
 from ..operator_pool import OperatorPool
 from ..options import check_count, check_flag
 from ..protocol import Conditions, Feedback, Generator
-from .abilities import Abilities, is_option
+from .abilities import Abilities
 from .composer import Composer
 from .corpus import Corpus
+from .funnel import Funnel
 from .graphs import Graphs
 from .mutators import MUTATORS, Mutator
-from .pass_lists import is_screenable
 from .program import Program
 from .promotion import Promotion
-from .rewards import gain_of
+from .rewards import FAILURES, NEW_FAILURE_WORTH, gain_of
 from .scheduler import Scheduler, rare_first
 from .seeds import Seeds
-from .signals import contents_of, effects_of, idle_passes, is_good
+from .signals import contents_of, is_good
 
 if TYPE_CHECKING:
     from .onnx.models import Models
@@ -41,9 +40,7 @@ LEAST_INFORMATIVE_SHARE = 0.3
 # less time than composing does.
 GRAPHS, IMPORTED_GRAPHS, SPLICED_VERTICES = 8, 2, 4
 # Of `screen`. Graph passes and importers do the same for every target.
-GPU_SHARE, MODEL_SHARE = 0.3, 0.5
-FAILURES, NEW_FAILURE_WORTH = ("error", "crash", "mismatch"), 200
-MOST_AWAITED = 10_000
+GPU_SHARE, MODEL_SHARE, LOWERED_SHARE = 0.5, 0.5, 0.2
 
 
 class GuidedGenerator(Generator):
@@ -73,10 +70,7 @@ class GuidedGenerator(Generator):
             scheduler=self.scheduler,
             mutators=self.mutators,
         )
-        self._promotion = Promotion(self.uses_coverage)
-        # What awaits feedback, by its seed.
-        self._screening: dict[int, Program] = {}
-        self._running: dict[int, Program] = {}
+        self._funnel = Funnel(learns=self.uses_coverage)
         self._symptoms: set[str] = set()
         self._models: Models | None = None
         if model_format == "onnx" and ops is None:
@@ -99,10 +93,9 @@ class GuidedGenerator(Generator):
     def next_case(self, random: np.random.Generator) -> Case:
         seed = self._next_seed(is_screened=False)
         program = Program(seed) if seed else self._next_program(random)
-        _await(self._running, program)
         if self._models and not program.case.model and not self._abilities.setting.screens:
             self._models.start_graph(program.case)
-        return program.case
+        return self._funnel.send(program)
 
     def _next_seed(self, *, is_screened: bool) -> Case | None:
         takes_models = self._models is not None
@@ -110,10 +103,12 @@ class GuidedGenerator(Generator):
 
     def _next_program(self, random: np.random.Generator) -> Program:
         is_model = self._models is not None and self._models.is_due(random)
-        if is_model and not (self._promotion.waiting or self._promotion.suspects):
+        promotion = self._funnel.running
+        if not (promotion.waiting or promotion.suspects):
+            promotion = self._funnel.lowering if self._funnel.lowering.waiting else promotion
+        if is_model and not (promotion.waiting or promotion.suspects):
             return self._model(random)
         # The models that wait must not push aside a graph that is due.
-        promotion = self._promotion
         if self._models and not is_model:
             promotion = replace(Promotion(self.uses_coverage), tried=promotion.tried)
         for _ in range(ATTEMPTS):
@@ -151,22 +146,27 @@ class GuidedGenerator(Generator):
         abilities = replace(self._abilities, setting=replace(self._abilities.setting, focus=()))
 
         def draw_graph() -> Case:
-            experience = self._graphs.running
+            experience = self._graphs.experience
             return Composer(random, abilities, experience, SPLICED_VERTICES, [], True).fresh()
 
         case = self._models.next_case(random, abilities.setting.passes, draw_graph)
         return Program(case, features=dict.fromkeys(self._models.features_of(case), 1.0))
 
     def to_screen(self, random: np.random.Generator) -> list[Case]:
-        setting = self._abilities.setting
-        share = (GPU_SHARE if setting.is_gpu else 1) * (MODEL_SHARE if self._models else 1)
-        count = max(1, round(share * self._screen)) if setting.screens else 0
-        if self._promotion.suspects and self._promotion.waiting:
-            count = 0  # these are quick to run, and would crowd out the rest with their batches
-        programs = list(self._programs(random, count))
-        for each in programs:
-            _await(self._screening, each)
-        return [_screened_form(each.case) for each in programs]
+        is_gpu = self._abilities.setting.is_gpu
+        count = self._batch((GPU_SHARE if is_gpu else 1) * (MODEL_SHARE if self._models else 1))
+        return list(map(self._funnel.to_screen, self._programs(random, count)))
+
+    def to_lower(self, random: np.random.Generator) -> list[Case]:
+        share = LOWERED_SHARE * (MODEL_SHARE if self._models else 1)
+        return self._funnel.to_lower(random, self._batch(share))
+
+    def _batch(self, share: float) -> int:
+        running = self._funnel.running
+        # Suspects are quick to run, and would crowd out all else with their batches.
+        if not self._abilities.setting.screens or (running.suspects and running.waiting):
+            return 0
+        return max(1, round(share * self._screen))
 
     def _programs(self, random: np.random.Generator, count: int) -> Iterator[Program]:
         while count and (seed := self._next_seed(is_screened=True)):
@@ -179,37 +179,30 @@ class GuidedGenerator(Generator):
             yield from (*cut, *self._graphs.compose(random, self._abilities, count - len(cut)))
 
     def observe_screened(self, feedback: Feedback) -> None:
-        if (program := self._screening.pop(feedback.case.seed, None)) is None:
+        funnel, focus = self._funnel, self._abilities.setting.focus
+        if (program := funnel.awaited.pop(feedback.case.seed, None)) is None:
             return
-        if feedback.symptom.endswith("did not apply to any kernel"):
-            feedback = replace(feedback, verdict="ok", symptom="")
-        gain = self._learn(feedback, program, is_screened=True)
-        case, focus = program.case, self._abilities.setting.focus
-        if feedback.verdict not in ("ok", "unsupported", "invalid"):
-            # As it was screened, or another pass could fail first.
-            case = case if case.model else feedback.case
-            self._promotion.offer(replace(program, case=case, suspicion=feedback.symptom))
-        elif is_good(feedback):
-            idle = set() if "Gradient" in case.passes else idle_passes(feedback)
-            kept = tuple(each for each in case.passes if name_of(each) not in idle)
-            if focus and not case.model and set(focus).isdisjoint(map(name_of, kept)):
-                return
-            case = replace(case, passes=kept or _harmless(case))
-            features = {**program.features, **contents_of(case), **effects_of(feedback.changes)}
-            bonus = gain**0.5 / 4
-            self._promotion.offer(replace(program, case=case, features=features, bonus=bonus))
+        if feedback.is_lowered:
+            funnel.lowering.observe(feedback, program)
+        gain = self._learn(feedback, program, is_first=not feedback.is_lowered, teaches=True)
+        following = funnel.running if feedback.is_lowered else funnel.lowering
+        funnel.advance(feedback, program, gain, focus, following)
 
     def observe(self, feedback: Feedback) -> None:
-        program = self._running.pop(feedback.case.seed, None) or Program(feedback.case)
-        self._promotion.observe(feedback, program)
-        self._learn(feedback, program, is_screened=False)
+        program = self._funnel.awaited.pop(feedback.case.seed, None) or Program(feedback.case)
+        self._funnel.running.observe(feedback, program)
+        # Beside screened programs, a whole case would look like a waste of time.
+        is_alone = not self._abilities.setting.screens
+        self._learn(feedback, program, is_first=is_alone, teaches=is_alone or bool(self._models))
 
-    def _learn(self, feedback: Feedback, program: Program, *, is_screened: bool) -> float:
+    def _learn(
+        self, feedback: Feedback, program: Program, *, is_first: bool, teaches: bool
+    ) -> float:
         """Returns the gain."""
         if not self.uses_coverage:
             return 0.0
         gain = gain_of(feedback)
-        if self._models and is_screened == self._abilities.setting.screens:
+        if self._models and is_first:
             good = replace(feedback, verdict="ok", symptom="") if is_good(feedback) else feedback
             self._models.observe(replace(good, case=program.case), gain)
         if feedback.verdict in FAILURES and feedback.symptom not in self._symptoms:
@@ -217,7 +210,7 @@ class GuidedGenerator(Generator):
             gain += NEW_FAILURE_WORTH
         if not feedback.case.model:
             limit = self._abilities.most_elements
-            self._graphs.observe(feedback, program, gain, limit, is_screened=is_screened)
+            self._graphs.observe(feedback, program, gain, limit, teaches=teaches)
         return gain
 
     def cases_to_keep(self) -> list[Case]:
@@ -232,9 +225,7 @@ class GuidedGenerator(Generator):
         return {
             **self._seeds.to_json(),
             "graphs": self._graphs.to_json(),
-            "promotion": self._promotion.to_json(),
-            "screening": [each.to_json() for each in self._screening.values()],
-            "awaited": [each.to_json() for each in self._running.values()],
+            "funnel": self._funnel.to_json(),
             "symptoms": sorted(self._symptoms),
             **({"models": self._models.to_json()} if self._models else {}),
         }
@@ -243,29 +234,6 @@ class GuidedGenerator(Generator):
         state = migrated(state)
         self._seeds, self._symptoms = Seeds.from_json(state), set(state["symptoms"])
         self._graphs.restore(state["graphs"])
-        self._promotion.restore(state["promotion"])
-        self._screening, self._running = (
-            {each.case.seed: each for each in map(Program.from_json, state[key])}
-            for key in ("screening", "awaited")
-        )
+        self._funnel.restore(state["funnel"])
         if self._models and "models" in state:
             self._models.restore(state["models"])
-
-
-def _await(awaited: dict[int, Program], program: Program) -> None:
-    awaited[program.case.seed] = program
-    if len(awaited) > MOST_AWAITED:  # no feedback comes for an attempt that proved invalid
-        del awaited[next(iter(awaited))]
-
-
-def _harmless(case: Case) -> tuple[str, ...]:
-    """For a graph that no pass changed. With none at all, the run would draw some."""
-    return case.passes if case.model else ("DeadCodeElimination",)
-
-
-def _screened_form(case: Case) -> Case:
-    if case.model:  # most of what an importer writes wrongly shows when it is legalised
-        return replace(
-            case, passes=(*(x for x in case.passes if is_option(name_of(x))), "LegalizeOps")
-        )
-    return replace(case, passes=tuple(x for x in case.passes if is_screenable(name_of(x))))

@@ -18,7 +18,6 @@ from .corpus import Corpus, Parent
 from .draft import is_small
 from .experience import Experience
 from .mutators import Mutator
-from .pass_lists import is_screenable
 from .program import Program
 from .scheduler import Scheduler
 from .signals import effects_of, idle_passes, is_good, rewritten_nodes
@@ -32,21 +31,16 @@ CUT_SHARE = 0.1  # of a batch
 
 @dataclass(kw_only=True)
 class Graphs:
-    """A composer goes by `screening` if the run screens, and else by `running`."""
-
     vertices: int
     is_imported: bool
     corpus: Corpus
     scheduler: Scheduler
     mutators: Mapping[str, Mutator]
-    screening: Experience = field(default_factory=Experience)
-    running: Experience = field(default_factory=Experience)
+    experience: Experience = field(default_factory=Experience)
     _uncut: deque[int] = field(default_factory=lambda: deque(maxlen=50))
 
     def composer(self, random: np.random.Generator, abilities: Abilities) -> Composer:
-        is_screened = abilities.setting.screens and not self.is_imported
-        experience = self.screening if is_screened else self.running
-        return Composer(random, abilities, experience, self.vertices, is_imported=self.is_imported)
+        return Composer(random, abilities, self.experience, self.vertices, [], self.is_imported)
 
     def compose(
         self, random: np.random.Generator, abilities: Abilities, count: int
@@ -83,13 +77,13 @@ class Graphs:
                 yield Program(replace(case, seed=seed, origin="guided: cut"), ("start cut",))
 
     def observe(
-        self, feedback: Feedback, program: Program, gain: float, limit: int, *, is_screened: bool
+        self, feedback: Feedback, program: Program, gain: float, limit: int, *, teaches: bool
     ) -> None:
         """`limit` is that on the elements of a tensor in a draft."""
         case, features = feedback.case, effects_of(feedback.changes)
         news = self.corpus.news(features)
-        experience = self.screening if is_screened else self.running
-        experience.learn(feedback, program.choices, gain + FEATURE_WORTH * news)
+        if teaches:
+            self.experience.learn(feedback, program.choices, gain + FEATURE_WORTH * news)
         if gain and program.parent in self.corpus.parents:
             self.corpus.parents[program.parent].trials = 0
         # The variants of a failing case would mostly fail in the same way, and a draft takes no
@@ -99,18 +93,17 @@ class Graphs:
         if gain:
             features[f"code that {case.seed} reached"] = 1 + gain**0.5 / 2
         idle = idle_passes(feedback)
-        passes = [x for x in case.passes if is_screenable(name_of(x)) and name_of(x) not in idle]
+        passes = [x for x in case.passes if name_of(x) not in idle]
         near = rewritten_nodes(case.graph, feedback.changes)
         number = self.corpus.offer(Parent(replace(case, passes=tuple(passes)), features, near))
         if number and near and program.choices != ("start cut",):
             self._uncut.append(number)
 
     def to_json(self) -> dict[str, Any]:
-        parts = {"corpus": self.corpus, "screening": self.screening, "running": self.running}
+        parts = {"corpus": self.corpus, "experience": self.experience}
         return {name: part.to_json() for name, part in parts.items()} | {"uncut": [*self._uncut]}
 
     def restore(self, state: Mapping[str, Any]) -> None:
         self.corpus.restore(state["corpus"])
-        self.screening = Experience.from_json(state["screening"])
-        self.running = Experience.from_json(state["running"])
+        self.experience = Experience.from_json(state["experience"])
         self._uncut.extend(state["uncut"])

@@ -25,6 +25,7 @@ ALL_CASES = ""
 UNFOCUSED_SHARE = 0.01
 # In blocks. A compiler has some hundred times as many of those as its importer has lines.
 LINE_WORTH = 50
+FAILURES, NEW_FAILURE_WORTH = ("error", "crash", "mismatch"), 200
 
 
 def gain_of(feedback: Feedback) -> float:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 REPORT_BYTES = 2**28  # only the pages that are written take memory
 TEXT_LIMIT = 20_000
-PART_CPU_SECONDS = 3
+PART_CPU_SECONDS = 4
 
 
 class Report:
@@ -64,12 +64,18 @@ class ReportingMonitor:
         self._seconds: dict[str, float] = {}
         self._stage, self._since = "load", time.monotonic()
 
-    def stage(self, name: str, pipeline: str = "") -> None:
+    def tick(self) -> None:
+        """Counts the time of the stage so far, which an exception would leave out."""
         now = time.monotonic()
         self._seconds[self._stage] = self._seconds.get(self._stage, 0.0) + now - self._since
-        self._stage, self._since = name, now
+        self._since = now
+        self._report.update(seconds=self._seconds)
+
+    def stage(self, name: str, pipeline: str = "") -> None:
+        self.tick()
+        self._stage = name
         self._passes.clear()
-        self._report.update(stage=name, pipeline=pipeline, seconds=self._seconds, passes=[])
+        self._report.update(stage=name, pipeline=pipeline, passes=[])
 
     def enter_pass(self, name: str) -> None:
         self._passes.append(name)
@@ -151,6 +157,7 @@ def _run(
             report.update(leaked=sanitizer.find_leaks())
         monitor.stage("done")
     except BaseException as error:
+        monitor.tick()
         report.update(exception=_describe(error))
     if namespace.get("NOT_APPLIED"):
         report.update(not_applied=sorted(namespace["NOT_APPLIED"]))

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
+import functools
 import importlib
 import os
 import re
 import shlex
 from pathlib import Path
-from typing import Any
+from typing import Any, Iterator
 
 import tvm
 
@@ -31,6 +33,18 @@ def assemble(executable: Any) -> None:
 def generate_source_only() -> None:
     """With a device's runtime loaded, TVM would go on to that device's own compiler."""
     os.environ["TVM_COMPILE_FORCE_FALLBACK"] = "1"
+
+
+@contextlib.contextmanager
+def without_machine_code() -> Iterator[None]:
+    """LLVM gets an empty module. It would take longer than all of TVM's own passes."""
+    own = tvm.get_global_func("target.build.llvm")
+    register = functools.partial(tvm.register_global_func, "target.build.llvm", override=True)
+    register(lambda module, target: own(tvm.IRModule({}, attrs=module.attrs), target))
+    try:
+        yield
+    finally:
+        register(own)
 
 
 def use_cuda_wheels() -> Path:

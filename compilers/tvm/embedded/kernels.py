@@ -68,8 +68,8 @@ def import_intrinsics_lazily() -> None:
     sys.modules.setdefault(package.__name__, package)
 
 
-def load_gpu_intrinsics() -> None:
-    """Some seconds, which a fork server spends once."""
+def quick_parsing() -> Any:
+    """A context in which TVMScript parses several times faster."""
     search = inspect.getmodule
 
     def module_of(item: Any, *rest: Any) -> Any:
@@ -78,8 +78,18 @@ def load_gpu_intrinsics() -> None:
             return sys.modules.get(item.f_globals.get("__name__", ""))
         return search(item, *rest)
 
+    return mock.patch("inspect.getmodule", module_of)
+
+
+def parsed(text: str, **options: bool) -> Any:
+    with quick_parsing():
+        return tvm.script.from_source(text, **options)
+
+
+def load_gpu_intrinsics() -> None:
+    """Some seconds, which a fork server spends once."""
     import_intrinsics_lazily()
-    with mock.patch("inspect.getmodule", module_of):
+    with quick_parsing():
         for name in ("cuda", "metal"):
             importlib.import_module(f"tvm.s_tir.tensor_intrin.{name}")
 

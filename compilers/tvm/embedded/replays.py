@@ -8,6 +8,8 @@ from typing import Any, Callable, Sequence
 import tvm
 from tvm import s_tir
 
+from .kernels import parsed
+
 __all__ = []  # internal
 
 
@@ -42,7 +44,7 @@ def lowering_parser(seed: int, with_host_code: bool) -> Any:
                 and choices.random() < 0.125
             ):
                 text = choices.choice(kernels).script(show_meta=True)
-                tvm.script.from_source(text, check_well_formed=False)
+                parsed(text, check_well_formed=False)
 
     parser: Any = tvm.ir.instrument.pass_instrument(LoweringParser)
     return parser()

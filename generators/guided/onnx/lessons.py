@@ -10,7 +10,7 @@ import numpy as np
 
 from ...protocol import Feedback
 from ..avoidance import Avoidance
-from ..rewards import Record, Rewards
+from ..rewards import FAILURES, NEW_FAILURE_WORTH, Record, Rewards
 
 __all__ = []  # internal
 
@@ -19,7 +19,6 @@ USUAL_SECONDS = 1.0
 PACE_MEMORY = 0.98
 # A case that hangs costs as much as hundreds of others, so it counts as this many failures.
 STALL_WEIGHT = 4
-FAILURES, NEW_FAILURE_WORTH = ("error", "crash", "mismatch"), 200
 
 
 @dataclass
