@@ -84,10 +84,10 @@ class Compiler(ABC):
         """Whether it has `write_part`."""
         return False
 
-    def write_part(self, case: Case, *, is_lowered: bool = False) -> Part:
+    def write_part(self, case: Case, pipeline: str | None = None) -> Part:
         """Takes the case through its optional passes. May raise `UnsupportedError`.
 
-        If it `is_lowered`, a pipeline follows, as far as that is quick. Nothing runs.
+        A `pipeline` follows, as far as that is quick; "" stands for any. Nothing runs.
         """
         raise UnsupportedError(f"{self.title} screens no programs")
 

@@ -107,16 +107,15 @@ class Finding:
     def _show(self, case: Case) -> str:
         """Draws the case. A model also gets its own files, and is returned as text."""
         with WRITING:
-            is_drawn, self._drawn = (
-                (case.model or case.graph) is self._drawn,
-                case.model or case.graph,
-            )
+            # A picture costs as much as a small case, so one that will be replaced is left out.
+            is_drawn = self.awaits_reduction or (case.model or case.graph) is self._drawn
+            self._drawn = self._drawn if is_drawn else case.model or case.graph
             if case.model:
                 # Importing onnx takes a second, which other runs need not pay.
                 from .model_files import show_model
 
                 return show_model(case.model, self.folder, draw=not is_drawn)
-            if not is_drawn:  # a picture costs as much as a small case
+            if not is_drawn:
                 draw_graph(case.graph, self.folder / "graph.png")
         return ""
 

@@ -1,13 +1,14 @@
 """Shrinks a failing case while it keeps failing in the same way."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from ..graph import surgery
 from ..graph.errors import InvalidGraphError
 from ..graph.model import Case, Graph
+from ..graph.passes import name_of
 from ..graph.symbols import Stretching
 from ..graph.values import evaluate_case
 from ..runner.cases import Runner
@@ -46,6 +47,13 @@ class Reducer(Search):
     def minimise(self) -> None:
         self.is_minimal = self._shrink(STRUCTURE + DETAILS)
 
+    def _fails_with_only(self, names: Collection[str]) -> bool:
+        graph = self.case.graph
+        kept = {position for position, node in enumerate(graph.nodes) if node.op in names}
+        graph = surgery.with_nodes(graph, kept, self._current.tensors)
+        passes = tuple(each for each in self.case.passes if name_of(each) in names)
+        return _is_well_typed(graph) and self._try(replace(self.case, graph=graph, passes=passes))
+
     def _first_wrong_output(self) -> int:
         # Gradients come after the graph's own outputs.
         return min(min(self.outcome.wrong_outputs, default=0), len(self.case.graph.outputs) - 1)
@@ -67,10 +75,15 @@ class Reducer(Search):
                 return
             single = surgery.with_nodes(graph, {position}, self._current.tensors)
             alone = Case(single, self.case.seed, route=self.case.route)
-            if (outcome := self._run(alone)).difference == "dtype":
+            if self._may_be_mistyped(alone) and (outcome := self._run(alone)).difference == "dtype":
                 self._current, self.outcome = evaluate_case(alone), outcome
                 self._pipeline = outcome.pipeline
                 return
+
+    def _may_be_mistyped(self, alone: Case) -> bool:
+        """Legalisation would change its type, which screening shows much sooner than a run."""
+        (outcome,) = self._runner.screen([replace(alone, passes=("LegalizeOps",))])
+        return outcome.verdict != "ok"
 
     def _find_first_wrong_node(self) -> None:
         """Most mismatches start in one node. Two runs find it, whatever the graph's size."""

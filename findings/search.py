@@ -5,8 +5,9 @@ import hashlib
 import json
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from ..frontends.writing.source import UnsupportedError
 from ..graph.case_json import case_to_json
@@ -14,9 +15,11 @@ from ..graph.model import Case
 from ..graph.passes import name_of
 from ..runner.cases import Runner
 from ..runner.outcome import Outcome
-from .signature import Signature, symptom_of
+from .signature import Signature, needs_culprit, parts_of, symptom_of
 
 __all__ = []  # internal
+
+MOST_SUSPECTS = 3
 
 
 class Search(ABC):
@@ -53,6 +56,31 @@ class Search(ABC):
         """A last check of a candidate that failed alike."""
         return True
 
+    def recognise(self, known: Iterable[Signature]) -> Signature | None:
+        """One of these whose culprit fails alike when all else is cut from the case."""
+        if not (self._is_enabled and needs_culprit(self.outcome)):
+            return None
+        groups = self._runner.compiler_for(self.case).target_groups(self.outcome.stage)
+        own, symptom = (
+            {*self.case.operators, *map(name_of, self.case.passes)},
+            symptom_of(self.outcome),
+        )
+        suspects = [
+            (each, parts)
+            for each in known
+            if replace(each, culprit="", target="") == symptom
+            and each.target in (name for name, _ in groups)
+            and (parts := parts_of(each.culprit)) <= own
+        ]
+        for signature, parts in suspects[:MOST_SUSPECTS]:
+            if parts == own or self._fails_with_only(parts):
+                return signature
+        return None
+
+    def _fails_with_only(self, names: Collection[str]) -> bool:
+        """With only the operators and passes of these names."""
+        return False
+
     def target_group(self, *, may_reduce: bool = True) -> str:
         """Names the targets that the failure concerns. It leaves one that plays no part."""
         *wider, (own, _) = self._runner.compiler_for(self.case).target_groups(self.outcome.stage)
@@ -76,7 +104,29 @@ class Search(ABC):
         offered = runner.compiler.passes()
         passes = tuple(each for each in self.case.passes if name_of(each) in offered)
         moved = replace(self.case, passes=passes, route=replace(self.case.route, target=target))
-        return moved, runner.run(moved, pipeline=self._pipeline)
+        return moved, self._run_if_promising(runner, moved)
+
+    def _run_if_promising(self, runner: Runner, case: Case) -> Outcome:
+        """Most candidates do not fail alike, which screening shows in a fraction of the time."""
+        if self._lowered is not None:
+            outcome = self._screen(runner, case, self._lowered)
+            was_screened = bool(outcome.seconds)
+            if was_screened and not self._is_alike(outcome):
+                return outcome
+        return runner.run(case, pipeline=self._pipeline)
+
+    @cached_property
+    def _lowered(self) -> int | None:
+        """0 if the failure shows in screening, 1 if it does in lowering."""
+        is_early = self.outcome.stage in ("build", "compile")
+        if not (is_early and self.outcome.verdict in ("error", "crash")):
+            return None
+        depths = (0, 1) if self._runner.compiler_for(self.case).screens else ()
+        outcomes = ((each, self._screen(self._runner, self.case, each)) for each in depths)
+        return next((depth for depth, outcome in outcomes if self._is_alike(outcome)), None)
+
+    def _screen(self, runner: Runner, case: Case, lowered: int) -> Outcome:
+        return runner.screen([case], lowered=lowered, pipeline=self._pipeline)[0]
 
     def _is_alike(self, outcome: Outcome) -> bool:
         return outcome.failed and symptom_of(outcome) == symptom_of(self.outcome)
@@ -113,7 +163,8 @@ class Search(ABC):
 
     def _try(self, candidate: Case, *, any_difference: bool = False) -> bool:
         self._tried.add(fingerprint(candidate))
-        outcome = self._run(candidate)
+        self.runs += 1
+        outcome = self._run_if_promising(self._runner, candidate)
         if not (self._is_alike(outcome) or (any_difference and outcome.verdict == "mismatch")):
             return False
         if not self._is_sound(candidate):

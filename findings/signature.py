@@ -72,3 +72,8 @@ def culprit_of(case: Case) -> str:
     operators = " + ".join(sorted(set(case.operators))) or "no operator"
     passes = ", ".join(sorted(set(map(name_of, case.passes))))
     return f"{operators} after {passes}" if passes else operators
+
+
+def parts_of(culprit: str) -> set[str]:
+    """The names of its operators and passes."""
+    return set(re.split(r" \+ | after |, ", culprit))

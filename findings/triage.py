@@ -35,8 +35,8 @@ class Triage:
     """New findings go to `findings/` in the run folder, and matches of known issues to `known/`.
 
     Failures are examined in parallel but recorded in order, so the findings on disk tell a
-    resumed run how far triage had come. While triage has taken more than `pace` seconds for each
-    second of the run, it puts off the reduction of new findings.
+    resumed run how far triage had come. While triage has taken more than `pace` CPU seconds for
+    each second of the run, it puts off the reduction of new findings.
     """
 
     def __init__(
@@ -159,26 +159,33 @@ class Triage:
                 # An earlier version may have run a case that this one refuses.
                 again = self._runner.run(case)
                 outcome = again if again.failed or again.verdict == "invalid" else outcome
-            reducer = self._confirm(case, outcome)
-            signature = reducer and reducer.identify()
+            symptoms = [replace(each, target="") for each in list(self.findings)]
+            reducer = self._confirm(case, outcome, is_repeat=symptom_of(outcome) in symptoms)
+            repeated = reducer and reducer.recognise(list(self.findings))
+            signature = repeated or (reducer and reducer.identify())
             with reducer.paused() if reducer else contextlib.nullcontext():
                 previous.wait()
             if not (reducer and signature) or self._is_stopped:
                 return
-            finding = self._record(index, case, signature, reducer)
+            finding = self._record(index, case, signature, reducer, bool(repeated))
         except BaseException:
             self._is_stopped = True  # a later failure must not be recorded without this one
             raise
         finally:
             turn.set()
-        has_time = self.seconds <= self._pace * (time.monotonic() - self._started)
-        # A wrong result matters most, and its signature has cost most of its reduction already.
-        if finding and (has_time or signature.verdict == "mismatch"):
+        has_time = self._has_time
+        if finding and has_time:
             reduce_finding(finding, reducer, self._runner)
+        elif finding and signature.verdict == "mismatch":
+            self._put_off.appendleft(finding)  # a wrong result matters most
         elif finding:
             self._put_off.append(finding)
         elif has_time:
             self._reduce_one_put_off()
+
+    @property
+    def _has_time(self) -> bool:
+        return self.cpu_seconds <= self._pace * (time.monotonic() - self._started)
 
     def _reduce_one_put_off(self) -> None:
         try:
@@ -187,8 +194,8 @@ class Triage:
             return
         self._reduce_further(finding)
 
-    def _confirm(self, case: Case, outcome: Outcome) -> Search | None:
-        is_doubtful = outcome.verdict in NEEDS_CONFIRMATION
+    def _confirm(self, case: Case, outcome: Outcome, *, is_repeat: bool = False) -> Search | None:
+        is_doubtful = outcome.verdict in NEEDS_CONFIRMATION and not is_repeat
         if not outcome.failed or (
             is_doubtful and self._runner.run(case).verdict != outcome.verdict
         ):
@@ -196,10 +203,10 @@ class Triage:
         return reducer_for(self._runner, case, outcome, self._reduce_seconds)
 
     def _record(
-        self, index: int, case: Case, signature: Signature, reducer: Search
+        self, index: int, case: Case, signature: Signature, reducer: Search, is_repeat: bool
     ) -> Finding | None:
         """Returns the finding if it is new, and so worth reducing."""
-        signature = self._with_target(signature, reducer)
+        signature = signature if is_repeat else self._with_target(signature, reducer)
         if earlier := self.findings.get(signature):
             earlier.count(index, case)
             earlier.write_summary()
@@ -218,7 +225,7 @@ class Triage:
             for each in self.findings:
                 if replace(each, target="") == signature:
                     return each
-        return replace(signature, target=reducer.target_group())
+        return replace(signature, target=reducer.target_group(may_reduce=self._has_time))
 
     def _reduce_further(self, finding: Finding) -> None:
         case = read_case(finding.folder / "case.json")

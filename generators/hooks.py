@@ -40,6 +40,10 @@ class Hooks:
     finite: bool = False  # no number of failed attempts stops the run
     uses_coverage: bool = False  # the user should hear when the meter can give it none
 
+    @property
+    def can_screen(self) -> bool:
+        return self.to_screen is not _no_cases or self.to_lower is not _no_cases
+
     @classmethod
     def of(cls, generator: object) -> Self:
         """A generator need not derive from anything, so this is where its hooks are looked up."""

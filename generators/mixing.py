@@ -20,8 +20,9 @@ __all__ = []  # internal
 
 # Coverage is not all that counts, so no lane starves.
 LEAST_WEIGHT, MOST_WEIGHT = 0.5, 2.0
-# A lane's first target runs its cases. Each other one only compiles them.
-COMPILED_SHARE = 0.35
+# A lane's first target runs its cases. Each other one only compiles them, which adds little to
+# lowering, where the generator has programs lowered.
+COMPILED_SHARES = {False: 0.35, True: 0.1}
 # Of cases that go through an importer, for a CPU and for a GPU. They compile much as plain graphs
 # do, and what the importer does is the same for every target.
 IMPORTED_SHARES = {False: 0.4, True: 0.1}
@@ -101,7 +102,8 @@ class Mixed(Generator):
 
     def _routed(self, lane: Lane, random: np.random.Generator) -> Case:
         routes = {_label(route): route for route in lane.routes}
-        shares = [1, *[COMPILED_SHARE] * (len(routes) - 1)]
+        lowers = lane.routes[lane.first].screens and lane.hooks.can_screen
+        shares = [1, *[COMPILED_SHARES[lowers]] * (len(routes) - 1)]
         self._drawn = routes[_pick(self._rewards, list(routes), shares, random)]
         case = lane.generator.next_case(random)
         if not isinstance(case, Case):

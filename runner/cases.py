@@ -163,10 +163,12 @@ class Runner:
         cpu_seconds = outcome.tvm_cpu_seconds + self.thread_time() - cpu_started
         return replace(outcome, cpu_seconds=cpu_seconds)
 
-    def screen(self, cases: Sequence[Case], *, lowered: int = 0) -> list[Outcome]:
+    def screen(
+        self, cases: Sequence[Case], *, lowered: int = 0, pipeline: str = ""
+    ) -> list[Outcome]:
         """Takes them through their optional passes, in one process if none ends it.
 
-        The last `lowered` of them also go through a pipeline. None of them runs.
+        The last `lowered` of them also go through a pipeline, or the one named. None of them runs.
         """
         if not cases:
             return []
@@ -176,7 +178,7 @@ class Runner:
                 check_passes(case.passes)
                 compiler, is_lowered = self.compiler_for(case), position >= len(cases) - lowered
                 _check_offered(case, compiler)
-                parts[position] = compiler.write_part(case, is_lowered=is_lowered)
+                parts[position] = compiler.write_part(case, pipeline if is_lowered else None)
             except (InvalidGraphError, UnsupportedError) as error:
                 verdict = "invalid" if isinstance(error, InvalidGraphError) else "unsupported"
                 outcomes[position] = Outcome(verdict=verdict, message=str(error))

@@ -238,9 +238,9 @@ class Tvm(Compiler):
     def screens(self) -> bool:
         return self.compilation.ir == "relax"
 
-    def write_part(self, case: Case, *, is_lowered: bool = False) -> Part:
+    def write_part(self, case: Case, pipeline: str | None = None) -> Part:
         pipelines = self.compilation.pipelines
-        pipeline = pipelines[case.seed % len(pipelines)] if is_lowered else ""
+        pipeline = "" if pipeline is None else pipeline or pipelines[case.seed % len(pipelines)]
         self._check_processor(case)
         if case.model:
             from .onnx_script import model_part

@@ -13,4 +13,4 @@ timeout: 40
 findings:
   reduce_seconds: 10
   backlog: 200
-  share: 0.2
+  share: 0.15

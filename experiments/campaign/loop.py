@@ -51,7 +51,9 @@ class Campaign:
         self._ledger = Ledger(config, folder, execution, source.hooks.notes)
         self._totals, self._stall = self._ledger.totals, StallGuard(source)
         self._threads = ThreadPoolExecutor(workers)
-        self._stream = CaseStream(source, max(MINIMUM_LOOKAHEAD, 2 * workers), folder.path)
+        # With its batches, one attempt is work for several workers, and teaches much more.
+        lag = workers + 2 if source.screens else max(MINIMUM_LOOKAHEAD, 2 * workers)
+        self._stream = CaseStream(source, lag, folder.path)
         self._pending: deque[tuple[Attempt, Future[Outcomes]]] = deque()
         self._is_committing = False
 

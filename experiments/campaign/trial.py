@@ -181,9 +181,8 @@ def _prepare(generator: Generator, config: Config, execution: Execution | None) 
     if execution:
         runner = execution.runner
         conditions = _conditions(runner, config, execution)
-        source = dataclasses.replace(
-            source, route_of=runner.compiler.route_of, screens=conditions.screens
-        )
+        screens = conditions.screens and source.hooks.can_screen
+        source = dataclasses.replace(source, route_of=runner.compiler.route_of, screens=screens)
         if source.hooks.uses_coverage and not execution.units_by_case:
             notify("note: this meter gives no coverage per case, so the generator runs unguided.")
         if ways := {route: runner.along(route) for route in runner.compiler.routes()}:

@@ -40,7 +40,7 @@ LEAST_INFORMATIVE_SHARE = 0.3
 # less time than composing does.
 GRAPHS, IMPORTED_GRAPHS, SPLICED_VERTICES = 8, 2, 4
 # Of `screen`. Graph passes and importers do the same for every target.
-GPU_SHARE, MODEL_SHARE, LOWERED_SHARE = 0.5, 0.5, 0.2
+GPU_SHARE, MODEL_SHARE, LOWERED_SHARE = 0.5, 0.5, 0.3
 
 
 class GuidedGenerator(Generator):

@@ -47,7 +47,8 @@ class Promotion:
         while self.suspects:
             program = self.suspects.popleft()
             if self.suspected[program.suspicion] < MOST_SUSPECTS:
-                self.suspected[program.suspicion] += 1
+                is_slow = program.suspicion.startswith(("timeout", "oom"))
+                self.suspected[program.suspicion] += MOST_SUSPECTS if is_slow else 1
                 return program
         if not self.waiting:
             return None
