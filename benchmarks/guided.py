@@ -1,9 +1,10 @@
-"""Holds the guided generator against its targets, on three seeds. Exits 1 if one is missed.
+"""Holds the guided generator against its targets. Exits 1 if one is missed.
 
     python benchmarks/guided.py PART [--minutes 20] [--out out/guided] [KEY=VALUE ...]
 
 stock        every generator for 5,000 vertices with protocol=stock
-passes       guided with feedback and without, for the same time
+feedback     the hunt with feedback and without, on five seeds, at equal CPU time
+focus        each optional graph pass in focus, on one seed
 rediscovery  guided on TVM 0.25, until it has met four of the six public bugs
 bugs         guided with reduction; whether a finding is real is for a reader to say
 
@@ -19,11 +20,15 @@ from pathlib import Path
 import pandas as pd
 from targets import ROOT, judge
 
+from graphcov.compilers.tvm import Tvm
 from graphcov.experiments import analysis
 from graphcov.experiments.configuration.overrides import parse_with_overrides
+from graphcov.generators.guided.pass_lists import is_screenable
+from graphcov.graph.passes import KERNELS, PASSES
 
 SEEDS = (101, 102, 103)
 ALL_SEEDS = f"seed={','.join(map(str, SEEDS))}"
+FEEDBACK_SEEDS = "301,302,303,304,305"
 UNLIMITED = ("generator=guided", "limit=100000000", "step=500")
 
 
@@ -50,19 +55,41 @@ def stock(out: Path, _: float, overrides: list[str]) -> list[bool]:
     ]
 
 
-def passes(out: Path, minutes: float, overrides: list[str]) -> list[bool]:
-    settings = f"minutes={minutes}", "findings.reduce_seconds=0", "generator.feedback=true,false"
-    results = multirun(out, *UNLIMITED, ALL_SEEDS, *settings, *overrides)
-    trials = results.trials.assign(feedback=results.trials["label"].str.contains("feedback=true"))
-    table = trials.pivot_table("covered", "seed", "feedback")
+def feedback(out: Path, minutes: float, overrides: list[str]) -> list[bool]:
+    settings = f"seed={FEEDBACK_SEEDS}", f"minutes={minutes}", "generator.feedback=true,false"
+    results = multirun(out, "experiment=hunt", *settings, *overrides)
+    table = analysis.at_equal_cpu(results)
     print(table.to_string(float_format="{:,.0f}".format))
+    (on,), (off,) = (
+        table[table["label"].str.contains(f"feedback={flag}")].itertuples()
+        for flag in ("true", "false")
+    )
+    states = [x for x in results.states.values() if x["config"]["generator"]["feedback"]]
+    spent = pd.DataFrame(each["cpu_seconds"] for each in states).sum()
+    rate = sum(each["screened"] for each in states) / spent["screened"]
     return [
-        judge("blocks", table[True].median(), 200_000, ",.0f"),
-        judge(
-            "feedback on against off, at the least", (table[True] / table[False]).min(), 1, ".3f"
-        ),
-        judge("validity", trials.loc[trials["feedback"], "validity"].median(), 0.99, ".1%"),
+        judge("blocks, against no feedback", on.covered / off.covered, 1.05, ".3f"),
+        judge("findings, against no feedback", on.findings / off.findings, 1.5),
+        judge("programs screened in a CPU second", rate, 30, ".0f"),
+        judge("CPU time outside triage", spent["cases"] / spent[["cases", "triage"]].sum(), 0.8),
     ]
+
+
+def focus(out: Path, minutes: float, overrides: list[str]) -> list[bool]:
+    names = [x for x in Tvm().passes() if PASSES[x].phase != KERNELS and is_graph_pass(x)]
+    settings = f"focus={','.join(names)}", f"minutes={minutes}", "findings.reduce_seconds=0"
+    results, shares = multirun(out, *UNLIMITED, "seed=101", *settings, *overrides), {}
+    for state in results.states.values():
+        name = state["config"]["focus"]
+        shares[name] = state["focus"][name]["changed"] / state["cases"]
+        print(f"{name}: changed {shares[name]:.0%} of {state['cases']} cases")
+    met = statistics.mean(share >= 0.5 for share in shares.values())
+    return [judge("passes that changed half of their cases", met, 0.9, ".0%")]
+
+
+def is_graph_pass(name: str) -> bool:
+    """Settings and round trips are none: they are right if they leave the graph as it is."""
+    return is_screenable(name) or name == "Gradient"
 
 
 def rediscovery(out: Path, minutes: float, overrides: list[str]) -> list[bool]:
@@ -87,7 +114,7 @@ def bugs(out: Path, minutes: float, overrides: list[str]) -> list[bool]:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (stock, passes, rediscovery, bugs)}
+    parts = {part.__name__: part for part in (stock, feedback, focus, rediscovery, bugs)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -13,7 +13,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from graphcov.experiments.analysis import load, summary, to_csv
+from graphcov.experiments.analysis import at_equal_cpu, load, summary, to_csv
 from graphcov.experiments.configuration.overrides import PATH_KEYS
 from graphcov.experiments.store.run_folder import STATE
 
@@ -54,8 +54,10 @@ def pack(folder: Path, archive: Path) -> None:
 
 
 def summary_table(runs: Path) -> str:
-    """A row for each label, at the vertices that all trials reached."""
+    """A row for each label, at the vertices that all trials reached, or at equal CPU time."""
     results = load(runs)
+    if results.fair_axis == "cpu_seconds":
+        return to_csv(at_equal_cpu(results).round(4))
     table = summary(results).round(4)
     table.insert(2, "vertices", results.limit)
     return to_csv(table)

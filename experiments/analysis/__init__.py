@@ -1,6 +1,7 @@
 """Loads runs into pandas frames and compares them. It imports neither a compiler nor TensorFlow."""
 
 from .comparison import (
+    at_equal_cpu,
     components,
     final_coverage,
     median_curves,
@@ -17,6 +18,7 @@ from .tables import save_table, to_csv, to_latex
 
 __all__ = [
     "Results",
+    "at_equal_cpu",
     "components",
     "final_coverage",
     "load",

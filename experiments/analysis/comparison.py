@@ -13,6 +13,7 @@ from . import statistics
 from .results import AXES, Results
 
 GRID_POINTS = 201
+COUNTS = ("vertices", "cases")
 METRICS = ("validity", "vertex_diversity", "edge_diversity")
 
 
@@ -71,6 +72,24 @@ def summary(results: Results) -> pd.DataFrame:
             row["findings"] = len(_signatures(results, label))
         rows.append(row)
     return pd.DataFrame(sorted(rows, key=lambda row: -np.nan_to_num(row.get("covered", 0))))
+
+
+def at_equal_cpu(results: Results) -> pd.DataFrame:
+    """For each label, the best first: a trial's medians at the CPU time that all have had."""
+    finals, rows = final_coverage(results, "cpu_seconds"), []
+    groups = _grouped(_curves(results, "cpu_seconds"))
+    for label in _ranked(samples := _samples(finals)):
+        at = finals["cpu_seconds"].iloc[:1].to_numpy(float)
+        done = {
+            str(curve["trial"].iloc[0]): [_held(curve, "cpu_seconds", at, x)[0] for x in COUNTS]
+            for curve in groups[label]
+        }
+        found = [len(_met(results, trial, cases)) for trial, (_, cases) in done.items()]
+        coverage = map(float, statistics.median_with_interval(samples[label]))
+        counts = np.median([*done.values()], axis=0)
+        rows.append((label, len(done), at[0], *coverage, np.median(found), *counts))
+    columns = ["label", "trials", "cpu_seconds", "covered", "low", "high", "findings", *COUNTS]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def significance(results: Results, axis: str = "vertices", at: float | None = None) -> pd.DataFrame:
@@ -156,14 +175,19 @@ def _metrics_to_limit(results: Results) -> pd.DataFrame:
 
 
 def _signatures(results: Results, label: str) -> set[str]:
-    """Those met within the limit. Without a culprit, failures of one symptom count once."""
+    """Those met within the limit."""
     signatures = set()
     for _, trial, curve in (each for each in _curves(results, "vertices") if each[0] == label):
         cases = _held(curve, "vertices", np.array([results.limit]), "cases")[0]
-        own = results.findings.loc[results.findings["trial"] == trial]
-        met = own.loc[own["first"] < cases, "signature"]
-        signatures |= {signature.partition(" | unreduced")[0] for signature in met}
+        signatures |= _met(results, trial, cases)
     return signatures
+
+
+def _met(results: Results, trial: str, cases: float) -> set[str]:
+    """Without a culprit, failures of one symptom count once."""
+    own = results.findings.loc[results.findings["trial"] == trial]
+    met = own.loc[own["first"] < cases, "signature"]
+    return {signature.partition(" | unreduced")[0] for signature in met}
 
 
 def _curves(

@@ -166,6 +166,7 @@ def _describe(trial: Trial, limit: int) -> dict[str, Any]:
         "status": state.get("status", "bare"),
         "complete": bool(trial.curve["vertices"].iloc[0] <= limit <= _reached(trial)),
         **{name: last.get(name) for name in Point._fields},
+        **{name: state.get(name, 0) for name in ("screened", "lowered")},
         "validity": state.get("validity"),
         "vertex_diversity": diversity.get("vertex"),
         "edge_diversity": diversity.get("edge"),
@@ -195,6 +196,11 @@ def _notes(rows: Sequence[Mapping[str, Any]], trials: Sequence[Trial], limit: in
         yield f"Trials have up to {longest:,} vertices; `graphcov report --limit` compares further."
     if any("cpu_seconds" not in trial.curve for trial in trials):
         yield "Bare and gcovr curves have only snapshots, so they may lag by up to a step."
+    if screening := sorted({row["label"] for row in rows if row["screened"]}):
+        yield (
+            f"Screened programs add coverage and no vertices ({'; '.join(screening)}), so any "
+            "comparison by vertices flatters those trials. Compare at equal CPU time."
+        )
     counts = Counter(row["label"] for row in rows if row["complete"])
     if few := [label for label, count in counts.items() if count < FEWEST_FOR_INTERVAL]:
         whose = "each label" if len(few) == len(counts) else "; ".join(few)

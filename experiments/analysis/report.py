@@ -65,6 +65,9 @@ def write_report(results: Results, to: Location, *, title: str = "Generators com
 
 
 def _exhibits(results: Results) -> Iterator[Exhibit]:
+    is_by_cpu = results.fair_axis == "cpu_seconds"
+    if is_by_cpu:
+        yield from _by_cpu_time(results)
     yield Exhibit("summary", table=comparison.summary(results))
     if results.has_coverage:
         yield Exhibit("coverage", figures.plot_coverage(results))
@@ -72,8 +75,9 @@ def _exhibits(results: Results) -> Iterator[Exhibit]:
             yield Exhibit("coverage_by_time", figures.plot_coverage(results, "seconds"))
         yield Exhibit("final", figures.plot_final(results), comparison.final_coverage(results))
         if len(results.labels) > 1:
-            yield Exhibit("significance", table=comparison.significance(results))
-            yield Exhibit("reach", table=comparison.time_to_reach(results))
+            if not is_by_cpu:
+                yield Exhibit("significance", table=comparison.significance(results))
+                yield Exhibit("reach", table=comparison.time_to_reach(results))
             if len(unique := comparison.unique_coverage(results)):
                 yield Exhibit("unique", table=unique)
         if len(table := comparison.components(results)):
@@ -82,7 +86,16 @@ def _exhibits(results: Results) -> Iterator[Exhibit]:
         yield Exhibit("metrics", figures.plot_metrics(results))
     if len(refusals := _refusals(results)):
         yield Exhibit("refusals", table=refusals)
-    yield Exhibit("trials", table=results.trials.loc[:, list(TRIAL_COLUMNS)])
+    columns = [*TRIAL_COLUMNS, *["screened", "lowered"] * is_by_cpu]
+    yield Exhibit("trials", table=results.trials.loc[:, columns])
+
+
+def _by_cpu_time(results: Results) -> Iterator[Exhibit]:
+    yield Exhibit("equal_cpu", table=comparison.at_equal_cpu(results))
+    if results.has_coverage:
+        yield Exhibit("coverage_by_cpu", figures.plot_coverage(results, "cpu_seconds"))
+        if len(results.labels) > 1:
+            yield Exhibit("significance", table=comparison.significance(results, "cpu_seconds"))
 
 
 def _refusals(results: Results) -> pd.DataFrame:

@@ -40,6 +40,12 @@ class Results:
     def has_coverage(self) -> bool:
         return bool(self.curves["covered"].to_numpy().any())
 
+    @property
+    def fair_axis(self) -> str:
+        """Screened programs add coverage and no vertices, so such trials compare by CPU time."""
+        has_screened = any(state.get("screened") for state in self.states.values())
+        return "cpu_seconds" if has_screened and self.has_axis("cpu_seconds") else "vertices"
+
     def has_axis(self, axis: str) -> bool:
         return bool(self.curves[axis].notna().to_numpy().any())
 
