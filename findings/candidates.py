@@ -9,7 +9,7 @@ import numpy as np
 
 from ..graph.chunks import without_chunks
 from ..graph.model import Case, Graph
-from ..graph.tensors import FLOATS, Leaf
+from ..graph.tensors import ANY_FLOATS, Leaf
 from ..graph.values import Evaluated
 from . import surgery
 
@@ -107,7 +107,7 @@ def _cropped(
 def plainer_leaves(current: Evaluated, graph: Graph) -> Iterator[Graph]:
     yield replace(graph, inputs=graph.leaves, constants={})
     yield graph.with_leaves(lambda _, leaf: replace(leaf, symbols=()))
-    floats = {name: array for name, array in current.values.items() if array.dtype.name in FLOATS}
+    floats = {name: x for name, x in current.values.items() if x.dtype.name in ANY_FLOATS}
     with np.errstate(all="ignore"):
         single = {name: array.astype("float32") for name, array in floats.items()}
         # Values that are drawn from a seed are shorter as they are, unless there are few.

@@ -14,7 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from . import rounding
-from .tensors import FLOATS, float_limits
+from .tensors import ANY_FLOATS, FLOAT8, FLOATS, float_limits
 
 # Errors are estimates of the worst case. Every decision taken on one allows this many times more.
 SAFETY = 4.0
@@ -32,7 +32,7 @@ class Bounded:
 
     @classmethod
     def exact(cls, values: np.ndarray) -> "Bounded":
-        wide = values.astype(np.float64) if values.dtype.name in FLOATS else values
+        wide = values.astype(np.float64) if values.dtype.name in ANY_FLOATS else values
         return cls(wide, np.broadcast_to(0.0, values.shape), values.dtype.name)
 
     @classmethod
@@ -46,7 +46,7 @@ class Bounded:
 
     @property
     def is_float(self) -> bool:
-        return self.dtype in FLOATS
+        return self.dtype in ANY_FLOATS
 
     @cached_property
     def is_exact(self) -> bool:
@@ -79,11 +79,27 @@ def rounded(
     underflow = float(limits.smallest_subnormal if dtype == "float16" else limits.tiny)
     finite = np.isfinite(value)
     total = error + np.where(finite & (scale > 0), float(limits.eps) * scale + underflow, 0.0)
+    if dtype in FLOAT8:
+        total = _float8_error(value, error, dtype)
     if random := rounding.current().random:
         value = rounding.disturbed(value, total, random)
         return Bounded(value, np.broadcast_to(0.0, value.shape), dtype)
     overflow = finite & (np.abs(value) + SAFETY * total > float(limits.max)) & (total > 0)
     return Bounded(value, np.where(overflow | np.isnan(total), np.inf, total), dtype)
+
+
+def _float8_error(value: np.ndarray, error: np.ndarray | float, dtype: str) -> np.ndarray:
+    """An epsilon would leave nothing to check, so this goes by the distance to the nearest value.
+
+    TVM may round to that, or keep a wider type until it stores. It flushes subnormals, and does not
+    say what becomes of a value that is not finite or too large.
+    """
+    distance = np.abs(value.astype(dtype).astype(np.float64) - value)
+    is_subnormal = np.abs(value) - SAFETY * error < float(float_limits(dtype).tiny)
+    distance = np.where(is_subnormal, np.maximum(distance, np.abs(value)), distance)
+    # An operand's error counts twice, as it also moves the value away from the nearest one. The
+    # distance is met in full, not at worst, so it gets some room for sums of many such errors.
+    return np.where(np.isfinite(distance), 2 * error + 1.5 * distance, np.inf)
 
 
 def wrapped(value: np.ndarray, undefined: np.ndarray, real: np.ndarray, dtype: str) -> Bounded:

@@ -17,7 +17,7 @@ from .model import Case, Graph, Model, Node, Route, is_file_name
 from .operators.attributes import at_least, axis_in, integer, is_list, one_of, real
 from .operators.structure import SYMBOLS
 from .passes import check_passes
-from .tensors import DTYPES, FLOATS, Draw, Edit, EditKind, Leaf, TensorType
+from .tensors import ALL_DTYPES, ANY_FLOATS, FLOATS, Draw, Edit, EditKind, Leaf, TensorType
 
 FORMAT = 1
 MODEL_FORMATS = ("onnx",)
@@ -204,7 +204,7 @@ def _leaf(data: Any) -> Leaf:
     require(sum(key in data for key in sources) <= 1, "give only one of values, base64 and draw")
     require(isinstance(data["shape"], list), "shape must be a list")
     shape = tuple(_at("shape", at_least(0), size) for size in data["shape"])
-    tensor = TensorType(shape, _at("dtype", one_of(*DTYPES), data["dtype"]))
+    tensor = TensorType(shape, _at("dtype", one_of(*ALL_DTYPES), data["dtype"]))
     check_tensor("it", tensor)
     values = None
     if "values" in data:
@@ -222,7 +222,7 @@ def _leaf(data: Any) -> Leaf:
 def _listed_values(data: Any, tensor: TensorType) -> np.ndarray:
     require(isinstance(data, list), "must be a flat list")
     require(len(data) == tensor.size, f"{tensor} needs {tensor.size}, but there are {len(data)}")
-    if tensor.dtype in FLOATS:
+    if tensor.dtype in ANY_FLOATS:
         with np.errstate(over="ignore"):
             return np.array([real(item) for item in data], tensor.dtype).reshape(tensor.shape)
     limits = None if tensor.dtype == "bool" else np.iinfo(tensor.dtype)

@@ -4,6 +4,7 @@ import math
 
 from .errors import InvalidGraphError, require
 from .model import Case, Graph, Node
+from .operators.einsum import largest_product
 from .operators.entry import MAXIMUM_RANK
 from .symbols import Stretching
 from .tensors import TensorType
@@ -45,6 +46,9 @@ def check_sizes(graph: Graph) -> None:
         check_tensor(name, tensor)
     for node in graph.nodes:
         _check_window(node)
+        if node.op == "einsum":
+            held = largest_product(node.attributes, [graph.types[name] for name in node.inputs])
+            require(held <= MAXIMUM_TENSOR_ELEMENTS, f"einsum has to hold {held:,} products")
     total = sum(tensor.size for tensor in graph.types.values())
     require(
         total <= MAXIMUM_TOTAL_ELEMENTS,

@@ -17,7 +17,7 @@ from .errors import InvalidGraphError
 from .evaluate import check_deadline, leaf_tensors, results_of
 from .model import Graph
 from .rounding import Rounding
-from .tensors import HALF_FLOATS
+from .tensors import FLOAT8, HALF_FLOATS
 
 __all__ = []  # internal
 
@@ -42,7 +42,7 @@ def tightened(
     """Those outputs among `tensors` whose worst-case bounds are loose, with measured bounds."""
 
     def close_share(name: str) -> float:
-        is_narrow = narrowed or tensors[name].dtype in HALF_FLOATS
+        is_narrow = narrowed or tensors[name].dtype in HALF_FLOATS + FLOAT8
         return CLOSE_IN_16_BITS if is_narrow else CLOSE
 
     loose = [

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from .model import Graph, Node
-from .tensors import FLOATS, TensorType
+from .operators.einsum import largest_product
+from .tensors import ANY_FLOATS, TensorType
 
 __all__ = []  # internal
 
@@ -36,14 +37,17 @@ def most_bytes(graph: Graph, *, narrowed: bool = False) -> int:
 
 
 def _value_bytes(tensor: TensorType) -> int:
-    return tensor.size * (WIDE if tensor.dtype in FLOATS else np.dtype(tensor.dtype).itemsize)
+    return tensor.size * (WIDE if tensor.dtype in ANY_FLOATS else np.dtype(tensor.dtype).itemsize)
 
 
 def _largest_inside(graph: Graph, node: Node) -> int:
     """For the operators whose reference makes an array larger than any operand or result."""
     first, *others = (graph.types[name] for name in node.inputs)
-    if node.op.startswith("nn.attention"):  # the scores
-        return math.prod(first.shape[:3]) * others[0].shape[1]
+    if node.op.startswith("nn.attention"):  # the scores, or a key or value for every head
+        batch, queries, heads, features = first.shape
+        return batch * heads * others[0].shape[1] * max(queries, features, others[1].shape[3])
+    if node.op == "einsum":
+        return largest_product(node.attributes, [first, *others])
     if node.op == "bucketize":
         return first.size * others[0].size
     attributes, spatial = node.attributes, first.rank - 2

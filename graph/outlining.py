@@ -39,6 +39,8 @@ class _Scope:
     room: int = 0  # for more nodes, its callees' included
     # The nearest scope, from this one outwards, that can fill up before all around it. 0 is `main`.
     limit: int = 0
+    # The nearest scope, from this one outwards, that is `main` or a branch in line within it.
+    symbolic_home: int = 0
     # The first node and operand slot that use each tensor.
     uses: dict[str, tuple[int, int]] = field(default_factory=dict)
 
@@ -49,10 +51,12 @@ def outline(graph: Graph) -> Function:
     users = defaultdict[str, set[int]](set, {name: {0} for name in graph.outputs})
     symbolic = symbolic_tensors(graph)
     for position, node in reversed(list(enumerate(graph.nodes))):
-        home = 0
-        if symbolic.isdisjoint(node.inputs + node.outputs):
-            around = _innermost_around(scopes, {at for name in node.outputs for at in users[name]})
-            home = _take_room(scopes, around)
+        around = _innermost_around(scopes, {at for name in node.outputs for at in users[name]})
+        if any(node.attributes.get("symbols", ())):
+            around = 0  # a symbol that a branch defines would end with it
+        elif not symbolic.isdisjoint(node.inputs):
+            around = scopes[around].symbolic_home
+        home = _take_room(scopes, around)
         scopes[home].function.body.append(position)
         places = [home] * len(node.inputs)
         for slots in _outlined_slots(node):
@@ -63,7 +67,9 @@ def outline(graph: Graph) -> Function:
                 limit = len(scopes)
             for slot in slots:
                 places[slot] = len(scopes)
-            scopes.append(_Scope(callee, home, scopes[home].depth + 1, room, limit))
+            outer = scopes[home].symbolic_home
+            own = len(scopes) if node.attributes.get("inline") and outer == home else outer
+            scopes.append(_Scope(callee, home, scopes[home].depth + 1, room, limit, own))
         for slot, name in reversed(list(enumerate(node.inputs))):
             users[name].add(places[slot])
             scopes[places[slot]].uses[name] = position, slot

@@ -10,6 +10,7 @@ import itertools
 import math
 import random
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from .errors import InvalidGraphError, require
 from .model import Graph, Node
@@ -79,10 +80,11 @@ class Stretching:
             return
         if not any(name in self.types for name in node.inputs):
             return
-        require(OPERATORS[node.op].symbolic, "it needs static shapes")
+        takes_symbols = OPERATORS[node.op].symbolic or node.attributes.get("inline")
+        require(takes_symbols, "it needs static shapes")
         results = node.result_types(real)
-        trials = zip(*map(self._trials_of, node.inputs, real), strict=True)
-        stretched = [_try(node, operands, real, results) for operands in trials]
+        trials = tuple(zip(*map(self._trials_of, node.inputs, real), strict=True))
+        stretched = _try_all(node.op, tuple(node.attributes.items()), tuple(real), trials)
         opaque = _opaque_axes(node, real[0].rank, set(self._varying(node.inputs[0], real[0])))
         for slot, (name, result) in enumerate(zip(node.outputs, results, strict=False)):
             keys = {at: f"axis {at} of {name}" for at in opaque}
@@ -151,6 +153,19 @@ def _steps(key: str) -> tuple[int, ...]:
 
 def _resized(tensor: TensorType, axis: int, size: int) -> TensorType:
     return TensorType((*tensor.shape[:axis], size, *tensor.shape[axis + 1 :]), tensor.dtype)
+
+
+@functools.lru_cache(maxsize=1024)
+def _try_all(
+    op: str,
+    attributes: tuple[tuple[str, Any], ...],
+    real: tuple[TensorType, ...],
+    trials: tuple[tuple[TensorType | None, ...], ...],
+) -> list[Sequence[TensorType] | None]:
+    """Cached, since a node is checked when it is tried, added, varied and run."""
+    node = Node(op, (), (), dict(attributes))
+    results = node.result_types(list(real))
+    return [_try(node, operands, real, results) for operands in trials]
 
 
 def _try(

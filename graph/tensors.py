@@ -15,6 +15,10 @@ UNSIGNED = ("uint8", "uint16", "uint32", "uint64")
 INTEGERS = SIGNED + UNSIGNED
 NUMBERS = FLOATS + INTEGERS
 DTYPES = (*NUMBERS, "bool")
+# Few operators take these, so they are in none of the groups above.
+FLOAT8 = ("float8_e4m3fn", "float8_e5m2")
+ANY_FLOATS = FLOATS + FLOAT8
+ALL_DTYPES = DTYPES + FLOAT8
 
 Shape = tuple[int, ...]
 EditKind = Literal["noise", "scale", "shuffle", "swap"]

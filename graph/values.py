@@ -13,7 +13,7 @@ from .evaluate import evaluate
 from .measured import tightened
 from .model import Case, Graph
 from .passes import name_of
-from .tensors import FLOATS, Draw, Leaf
+from .tensors import ANY_FLOATS, Draw, Leaf
 
 # Tried in turn for the leaves that name no range: one for floats, one for integers.
 RANGES = (
@@ -110,7 +110,7 @@ def _settle(case: Case, floats: Draw, integers: Draw) -> Case:
     def settle(name: str, leaf: Leaf) -> Leaf:
         if leaf.values is not None:
             return leaf
-        draw = leaf.draw or (floats if leaf.type.dtype in FLOATS else integers)
+        draw = leaf.draw or (floats if leaf.type.dtype in ANY_FLOATS else integers)
         if draw.seed is None:
             draw = replace(draw, seed=zlib.crc32(f"{case.seed} {name!a}".encode()))
         return replace(leaf, draw=draw)
@@ -123,7 +123,7 @@ def with_unit_values(case: Case) -> Case:
 
     def redraw(_: str, leaf: Leaf) -> Leaf:
         # A scalar constant spells out part of an operator, such as the 3 in a hard sigmoid.
-        keep = leaf.type.dtype not in FLOATS or (leaf.values is not None and leaf.type.rank == 0)
+        keep = leaf.type.dtype not in ANY_FLOATS or (leaf.values is not None and not leaf.type.rank)
         return leaf if keep else Leaf(leaf.type, draw=Draw(0, 1), symbols=leaf.symbols)
 
     graph = case.graph.with_leaves(redraw)

@@ -26,6 +26,8 @@ LACKING_TYPE = re.compile(
     r"CodeGenWebGPU: (do not support [iu]64|only support f16 or f32)"
     r"|Cannot convert type float64(x\d+)? to Metal type"
 )
+# Only a library such as CUTLASS has this variant, and the legalisation says so.
+LACKING_VARIANT = "Legalization for sliding-window attention is not supported"
 # An importer also says so when it needs to know a value or a shape at import time.
 IMPORTER = "tvm/relax/frontend/"
 NEEDS_CONSTANT = re.compile(
@@ -61,6 +63,7 @@ class TvmErrorRules(ErrorRules):
                 and STATED_LIMIT.search(text[:500])
             )
             or LACKING_TYPE.search(text[:500])
+            or LACKING_VARIANT in text[:500]
             or (is_importer and NEEDS_CONSTANT.search(text[:500]))
         )
         diagnosis = Diagnosis(message=text, is_refusal=is_refusal, location=location)

@@ -16,7 +16,7 @@ from ...graph.builder import GraphBuilder
 from ...graph.errors import InputError, describe_unknown
 from ...graph.model import Case
 from ...graph.passes import PROCESSORS
-from ...graph.tensors import DTYPES, Draw
+from ...graph.tensors import DTYPES, FLOAT8, Draw
 from ...graph.values import evaluate_case
 from ...runner.fork_server import Sandbox
 from ...runner.outcome import Outcome
@@ -86,6 +86,8 @@ def _installation(interpreter: TvmInterpreter, facts: dict[str, Any]) -> Install
         frontend: frozenset([*functions, *facts.get("dtypes", DTYPES), *others])
         for frontend, functions in facts["functions"].items()
     }
+    if "relax" in features:  # every Relax that is new enough has these, so they need no trial
+        features["relax"] |= frozenset(FLOAT8)
     if (onnx := facts["onnx"] or {}) and "relax" in features:
         features["onnx"] = features["relax"]
     return Installation(

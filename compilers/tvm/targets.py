@@ -14,7 +14,7 @@ from ...coverage.cache import cached_entry, digest
 from ...frontends.writing.source import literal
 from ...graph.case_json import target_as_text, target_from_text
 from ...graph.errors import InputError
-from ...graph.tensors import DTYPES
+from ...graph.tensors import DTYPES, FLOAT8
 from .destinations import Destination
 from .installation import Installation
 from .probe import open_pool, try_dtype
@@ -89,7 +89,9 @@ def lacking_dtypes(tvm: Installation, compilation: Compilation) -> list[str]:
             verdicts = {dtype: try_dtype(pool, trial, dtype).verdict for dtype in DTYPES}
         return [dtype for dtype in DTYPES if verdicts[dtype] in ("unsupported", "error")]
 
-    return _cached(tvm, ["dtypes", trial.target, DTYPES], find)
+    lacking = _cached(tvm, ["dtypes", trial.target, DTYPES], find)
+    # Where a target has no float8, TVM stores it as uint8.
+    return [*lacking, *FLOAT8] if "uint8" in lacking else lacking
 
 
 def _cached(tvm: Installation, parts: list[Any], find: Callable[[], Any]) -> Any:

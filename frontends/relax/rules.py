@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from ...graph.nesting import nested
 from ...graph.operators import windows
 from ...graph.operators.pooling import adaptive_bins
 from ...graph.operators.resize import upsampling_as_resize
 from ...graph.tensors import FLOATS
 from ..writing.source import Code, Rule, Site, UnsupportedError, literal
+from .sizes import RULES as SIZE_RULES
 
 __all__ = []  # internal
 
@@ -15,6 +17,26 @@ ON_AND_OFF = ("on_value", "off_value")
 
 def static_type(shape: Sequence[int | Code], dtype: str) -> Code:
     return Code(f"tensor_type({literal(shape)}, {literal(dtype)})")
+
+
+def tuple_of(items: Sequence[Code]) -> Code:
+    return Code(f"relax.Tuple({literal(items)})")
+
+
+def _tuple(site: Site) -> Code:
+    """Inner tuples are bound to variables here, and stand in line in a call."""
+    if not site.attributes["nesting"]:
+        return tuple_of(site.operands)
+    return nested(
+        site.operands, site.attributes["nesting"], lambda x: Code(f"builder.emit({tuple_of(x)})")
+    )
+
+
+def _in_place(site: Site) -> Code:
+    sign = {"add": "+", "subtract": "-", "multiply": "*"}[site.attributes["update"]]
+    arguments = literal([site.operands, site.types[0].dtype, sign, site.attributes["keeps_old"]])
+    site.call.needs.add(site.op)
+    return Code(f"updated_in_place(builder, {arguments[1:-1]})")
 
 
 def _dynamic_slice(site: Site) -> Code:
@@ -108,7 +130,9 @@ RULES: dict[str, Rule] = {
     "stack": _joined,
     "meshgrid": _joined,
     "einsum": _joined,
-    "tuple": lambda site: f"relax.Tuple({literal(site.operands)})",
+    "tuple": _tuple,
+    "call_tir_inplace": _in_place,
+    **SIZE_RULES,
     "shape_of": lambda site: site.call("shape_to_tensor", site.direct()),
     "index_tensor": lambda site: site.call(site.op, site.x, site.operands[1:]),
     "index_put": lambda site: site.call(

@@ -2,11 +2,13 @@
 
 import math
 
+from ...graph.nesting import nested
 from ...graph.operators import OPERATORS, windows
 from ...graph.operators.attributes import axes_in
 from ...graph.operators.binary import broadcast
 from ...graph.operators.convolution import standard_layouts
 from ...graph.operators.indexing import pad_pairs, split_points
+from ...graph.operators.sizes import value_of
 from ...graph.tensors import FLOATS, Shape
 from ..writing.source import Code, Rule, Site, UnsupportedError
 
@@ -31,6 +33,27 @@ def _number(site: Site, value: float) -> Code:
 def _reshape(site: Site, x: Code, shape: Shape) -> Code:
     # To Relay a 0 means "as in the input" unless told otherwise.
     return site.call("reshape", x, shape, **({"allowzero": True} if 0 in shape else {}))
+
+
+def _to_result_shape(site: Site) -> Code:
+    """The graph executor needs static shapes, so sizes are given as numbers."""
+    if site.op.endswith("reshape"):
+        return _reshape(site, site.x, site.results[0].shape)
+    return site.call("broadcast_to", site.x, site.results[0].shape)
+
+
+def _sizes(site: Site, *names: str) -> list[Code]:
+    shapes = [each.shape for each in site.types]
+    return [site.call("const", value_of(site.attributes[x], shapes), "int64") for x in names]
+
+
+def _arange(site: Site) -> Code:
+    values = site.call("arange", *_sizes(site, "start", "end", "step"), "int64")
+    return site.call("cast", values, site.attributes["dtype"])
+
+
+def _size_greater(site: Site) -> Code:
+    return site.call("greater", *_sizes(site, "left", "right"))
 
 
 def _expand_dims(site: Site) -> Code:
@@ -283,7 +306,7 @@ RULES: dict[str, Rule] = {
     "astype": _renamed("cast"),
     "clip": _renamed("clip", min="a_min", max="a_max"),
     "square": lambda site: _gated(site, site.x),
-    **dict.fromkeys(("call", "if"), _without),
+    **dict.fromkeys(("call", "if", "call_tir_inplace"), _without),
     "dynamic_strided_slice": _slice,
     "layout_transform": _layout_transform,
     "nn.pixel_shuffle": _pixel_shuffle,
@@ -294,7 +317,13 @@ RULES: dict[str, Rule] = {
         "searchsorted", *site.operands[::-1], site.attributes["right"], site.results[0].dtype
     ),
     "match_cast": lambda site: site.call("copy", site.x),
-    "tuple": lambda site: site.call("Tuple", site.operands),
+    "tuple": lambda site: nested(
+        site.operands, site.attributes["nesting"], lambda items: site.call("Tuple", items)
+    ),
+    **dict.fromkeys(("symbolic_reshape", "dynamic_reshape"), _to_result_shape),
+    **dict.fromkeys(("symbolic_broadcast_to", "dynamic_broadcast_to"), _to_result_shape),
+    "arange": _arange,
+    "size_greater": _size_greater,
     "shape_of": lambda site: site.call("shape_of", site.x, "int64"),
     "zeros_like": _filled,
     "ones_like": _filled,

@@ -185,6 +185,7 @@ def with_support(code: str, imports: Sequence[str], helpers: Sequence[Path]) -> 
     needed, support = support_for(code, helpers)
     needed += ["from base64 import b64decode"] * ("b64decode(" in code)
     needed += ["import ml_dtypes  # gives NumPy its bfloat16"] * ("'bfloat16'" in code)
+    needed += ["import ml_dtypes  # gives NumPy its float8"] * ("'float8_" in code)
     return _import_block([*needed, *imports]), "\n\n\n".join(support)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...graph.model import Graph, Node
+from ...graph.nesting import paths
 from ...graph.operators import OPERATORS
 from ...graph.operators.attributes import REQUIRED, Attributes
 from ...graph.tensors import Leaf, TensorType
@@ -126,8 +127,19 @@ def bind_results(
     """A node's statements, with `bind` around each expression. Adds its results to `names`."""
     variable = f"v{position}"
     lines = [f"{variable} = {bind.format(expression)}"]
-    for at, name in enumerate(node.outputs):
-        names[name] = Code(f"{variable}_{at}" if is_tuple else variable)
-        if is_tuple:
-            lines.append(f"{names[name]} = {bind.format(f'{variable}[{at}]')}")
+    if not is_tuple:
+        names[node.outputs[0]] = Code(variable)
+        return lines
+    nesting = node.attributes.get("nesting", ())
+    count = len(node.inputs if nesting else node.outputs)
+    for at, (name, path) in enumerate(zip(node.outputs, paths(count, nesting), strict=False)):
+        names[name] = Code(f"{variable}_{at}")
+        lines.append(f"{names[name]} = {item_of(variable, path, bind)}")
     return lines
+
+
+def item_of(variable: str, path: Sequence[int], bind: str) -> str:
+    """An item of nested tuples, with `bind` around each step."""
+    for index in path:
+        variable = bind.format(f"{variable}[{index}]")
+    return variable

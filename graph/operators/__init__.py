@@ -7,7 +7,9 @@ from . import (
     binary,
     convolution,
     creation,
+    einsum,
     gathering,
+    in_place,
     indexing,
     losses,
     matrix,
@@ -18,14 +20,16 @@ from . import (
     quantization,
     reductions,
     resize,
+    shaping,
     structure,
     tiling,
     unary,
 )
 from .entry import Operator
+from .float8 import with_float8
 
 OPERATORS: dict[str, Operator] = {
-    operator.name: operator
+    operator.name: with_float8(operator)
     for family in (
         unary,
         activations,
@@ -33,6 +37,7 @@ OPERATORS: dict[str, Operator] = {
         reductions,
         movement,
         indexing,
+        einsum,
         matrix,
         convolution,
         pooling,
@@ -46,6 +51,8 @@ OPERATORS: dict[str, Operator] = {
         quantization,
         structure,
         tiling,
+        shaping,
+        in_place,
     )
     for operator in family.OPERATORS
 }

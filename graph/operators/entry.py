@@ -6,7 +6,7 @@ from typing import Any
 
 from ..bounded import Bounded
 from ..errors import InvalidGraphError, describe_unknown, require
-from ..tensors import DTYPES, TensorType
+from ..tensors import DTYPES, FLOAT8, TensorType
 from .attributes import REQUIRED, Attribute, Attributes
 from .sampling import Proposal, Sampler
 
@@ -35,6 +35,7 @@ class Operator:
     dtypes: Sequence[str] = DTYPES
     ranks: Sequence[int] = ANY_RANK
     symbolic: bool = True  # whether its operands may have symbolic dimensions
+    takes_float8: bool = False  # in any operand
 
     def complete(self, given: Attributes) -> dict[str, Any]:
         for name in given:
@@ -58,6 +59,8 @@ class Operator:
         first = operands[0]
         if first.dtype not in self.dtypes:
             raise InvalidGraphError(f"takes {', '.join(self.dtypes)}, not {first.dtype}")
+        if not self.takes_float8 and any(each.dtype in FLOAT8 for each in operands):
+            raise InvalidGraphError("takes no float8; add an astype")
         if first.rank not in self.ranks:
             raise InvalidGraphError(f"takes a rank in {list(self.ranks)}, not {first}")
         results = self.infer(attributes, *operands)

@@ -1,13 +1,11 @@
 """Matrix products."""
 
-import math
-
 import numpy as np
 
 from ..arithmetic import multiply
 from ..bounded import Bounded, Function, contracted
 from ..errors import require
-from ..tensors import FLOATS, NUMBERS, Shape, TensorType
+from ..tensors import ANY_FLOATS, FLOAT8, FLOATS, NUMBERS, TensorType
 from .attributes import Attribute, Attributes, at_least, one_of, optional
 from .binary import broadcast
 from .entry import Operator, common_dtype, ranks_from
@@ -15,6 +13,7 @@ from .sampling import Proposal, Sampler, operand
 from .unary import cast
 
 OUT_DTYPE = Attribute(optional(one_of(*NUMBERS)), None)
+# The commonest forms of `einsum`, which the ONNX reader keeps as one node.
 SUBSCRIPTS = (
     *("i,i->", "i,j->ji", "i,ij->j", "ij,jk->ik", "ij,ij->i", "ij,kj->ki", "ii,i->i", "ij,k->k"),
     *("bij,bjk->bik", "ijk,jl->lki", "ijk,kj->i", "bhqd,bhkd->bhqk", "ijkl,lk->ij"),
@@ -24,7 +23,7 @@ SUBSCRIPTS = (
 def product_dtype(attributes: Attributes, left: TensorType, right: TensorType) -> str:
     dtype = common_dtype(left, right)
     result = attributes["out_dtype"] or dtype
-    require(result in FLOATS or dtype not in FLOATS, f"cannot accumulate {dtype} in {result}")
+    require(result in FLOATS or dtype not in ANY_FLOATS, f"cannot accumulate {dtype} in {result}")
     return result
 
 
@@ -36,6 +35,8 @@ def sum_of_products(
 
 
 def sample_out_dtype(sampler: Sampler, dtype: str) -> str | None:
+    if dtype in FLOAT8:
+        return sampler.choice(("float32", "float16"))
     if sampler.coin(0.7):
         return None
     return sampler.choice(FLOATS if dtype in FLOATS else ("int32", "int64"))
@@ -62,53 +63,12 @@ def _infer_dense(attributes: Attributes, x: TensorType, weight: TensorType) -> T
     return TensorType((*x.shape[:-1], weight.shape[0]), product_dtype(attributes, x, weight))
 
 
-def _einsum_sizes(subscripts: str, *shapes: Shape) -> dict[str, int]:
-    sizes: dict[str, int] = {}
-    for letters, shape in zip(subscripts.partition("->")[0].split(","), shapes, strict=True):
-        require(len(letters) == len(shape), f"{letters} does not fit {list(shape)}")
-        for letter, size in zip(letters, shape, strict=True):
-            require(sizes.setdefault(letter, size) == size, f"{letter} has two sizes")
-    return sizes
-
-
-def _infer_einsum(attributes: Attributes, left: TensorType, right: TensorType) -> TensorType:
-    sizes = _einsum_sizes(attributes["subscripts"], left.shape, right.shape)
-    shape = tuple(sizes[letter] for letter in attributes["subscripts"].partition("->")[2])
-    return TensorType(shape, common_dtype(left, right))
-
-
-def _einsum(attributes: Attributes, left: Bounded, right: Bounded) -> Bounded:
-    subscripts = attributes["subscripts"]
-    sizes = _einsum_sizes(subscripts, left.value.shape, right.value.shape)
-    terms = math.prod(n for letter, n in sizes.items() if letter not in subscripts.split("->")[1])
-    return contracted(lambda x, y: np.einsum(subscripts, x, y), left, right, terms, left.dtype)
-
-
-def _sample_einsum(sampler: Sampler, x: TensorType) -> Proposal:
-    subscripts = sampler.choice([each for each in SUBSCRIPTS if each.index(",") == x.rank])
-    first, second = subscripts.partition("->")[0].split(",")
-    sizes = dict(zip(second + first, sampler.shape(len(second)) + x.shape, strict=True))
-    return Proposal(
-        [operand([sizes[each] for each in second], x.dtype)], {"subscripts": subscripts}
-    )
-
-
 def _infer_outer(_: Attributes, left: TensorType, right: TensorType) -> TensorType:
     require(right.rank == 1, f"needs a vector, not {right}")
     return TensorType(left.shape + right.shape, common_dtype(left, right))
 
 
 OPERATORS = [
-    Operator(
-        name="einsum",
-        attributes={"subscripts": Attribute(one_of(*SUBSCRIPTS))},
-        arity=2,
-        infer=_infer_einsum,
-        reference=_einsum,
-        sample=_sample_einsum,
-        dtypes=NUMBERS,
-        ranks=(1, 2, 3, 4),
-    ),
     Operator(
         name="outer",
         arity=2,

@@ -1,7 +1,7 @@
 """Operators that compute nothing, but give a program tuples, functions, branches and symbols.
 
 The graph stays a flat list, so references and reduction need not know of them. An emitter moves
-the nodes that only a `call`, or one side of an `if`, needs into a function of their own.
+the nodes that only a `call`, or one side of an `if`, needs into a function or a branch.
 """
 
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 from ..bounded import Bounded
 from ..errors import require
 from ..tensors import DTYPES, TensorType
-from .attributes import Attribute, Attributes, at_least, one_of, optional, several
+from .attributes import Attribute, Attributes, at_least, flag, one_of, optional, several
 from .entry import Operator
 from .sampling import Proposal, Sampler, operand
 
@@ -25,6 +25,40 @@ def symbol(value: Any) -> str:
 
 
 SYMBOLS = several(optional(symbol))
+MOST_GROUPS = 8
+
+
+def _nesting(value: Any) -> tuple[tuple[int, ...], ...]:
+    groups = several(several(at_least(0), length=2))(value)
+    require(len(groups) <= MOST_GROUPS, f"takes at most {MOST_GROUPS} groups")
+    require(all(begin <= end for begin, end in groups), "a group ends before it begins")
+    return groups
+
+
+NESTING = Attribute(_nesting, ())
+
+
+def sample_nesting(sampler: Sampler, count: int) -> list[tuple[int, int]]:
+    groups = []
+    for _ in range(sampler.integer(1, 3)):
+        begin = sampler.integer(0, count - 1)
+        end = begin if sampler.coin(0.1) else sampler.integer(begin + 1, count)
+        groups.append((begin, end))
+        count += 1 - (end - begin)
+    return groups
+
+
+def _sample_tuple(sampler: Sampler, x: TensorType) -> Proposal:
+    others = [operand(x.shape, x.dtype)] * sampler.integer(0, 2)
+    attrs = {"nesting": sample_nesting(sampler, len(others) + 1)} if sampler.coin() else {}
+    return Proposal(others, attrs)
+
+
+def _sample_call(sampler: Sampler, x: TensorType) -> Proposal:
+    others = [operand(x.shape, x.dtype)] * sampler.integer(0, 1)
+    attrs = {"kind": sampler.choice(CALL_KINDS), "size": sampler.integer(1, 5)}
+    nesting = {"nesting": sample_nesting(sampler, len(others) + 1)} if sampler.coin(0.3) else {}
+    return Proposal(others, attrs | nesting)
 
 
 def _infer_cast(attributes: Attributes, x: TensorType) -> TensorType:
@@ -46,7 +80,8 @@ def _if(_: Attributes, test: Bounded, one: Bounded, other: Bounded) -> Bounded:
 
 
 def _sample_if(sampler: Sampler, _: TensorType) -> Proposal:
-    return Proposal([operand(sampler.shape(sampler.integer(0, 2)), sampler.choice(DTYPES))] * 2)
+    side = operand(sampler.shape(sampler.integer(0, 2)), sampler.choice(DTYPES))
+    return Proposal([side] * 2, {"inline": sampler.coin()})
 
 
 OPERATORS = [
@@ -59,32 +94,34 @@ OPERATORS = [
     ),
     Operator(
         name="tuple",
+        attributes={"nesting": NESTING},
         arity=None,
         infer=lambda _, *items: items,
         reference=lambda _, *items: items,
-        sample=lambda sampler, x: Proposal([operand(x.shape, x.dtype)] * sampler.integer(0, 2)),
+        sample=_sample_tuple,
     ),
     Operator(
         name="call",
-        attributes={"kind": Attribute(one_of(*CALL_KINDS), "plain"), "size": SIZE},
+        attributes={
+            "kind": Attribute(one_of(*CALL_KINDS), "plain"),
+            "size": SIZE,
+            "nesting": NESTING,
+        },
         arity=None,
         infer=lambda _, *results: results,
         reference=lambda _, *results: results,
-        sample=lambda sampler, x: Proposal(
-            [operand(x.shape, x.dtype)] * sampler.integer(0, 1),
-            {"kind": sampler.choice(CALL_KINDS), "size": sampler.integer(1, 5)},
-        ),
+        sample=_sample_call,
         symbolic=False,
     ),
     Operator(
         name="if",
-        attributes={"size": SIZE},
+        attributes={"size": SIZE, "inline": Attribute(flag, False)},
         arity=3,
         infer=_infer_if,
         reference=_if,
         sample=_sample_if,
         dtypes=("bool",),
         ranks=(0,),
-        symbolic=False,
+        symbolic=False,  # unless it is `inline`
     ),
 ]

@@ -9,7 +9,17 @@ from scipy import special
 from ..arithmetic import basic, inverse_root, selecting, smooth, stepwise
 from ..bounded import Bounded, Function, rounded
 from ..errors import require
-from ..tensors import DTYPES, FLOATS, INTEGERS, NUMBERS, TensorType, float_limits
+from ..tensors import (
+    ALL_DTYPES,
+    ANY_FLOATS,
+    DTYPES,
+    FLOAT8,
+    FLOATS,
+    INTEGERS,
+    NUMBERS,
+    TensorType,
+    float_limits,
+)
 from .attributes import Attribute, Attributes, one_of, real
 from .entry import Operator, unchanged
 from .sampling import Proposal, Sampler
@@ -93,10 +103,12 @@ def _sample_clip(sampler: Sampler, x: TensorType) -> Proposal:
 def cast(x: Bounded, dtype: str) -> Bounded:
     if dtype == x.dtype:
         return x
+    if x.dtype in FLOAT8:  # TVM does not say what these become
+        x = x.undefined_where(~np.isfinite(x.value))
     if dtype == "bool":
         result = stepwise(lambda values: values != 0, x, dtype=dtype)
         return result.undefined_where((x.error > 0) & (np.abs(x.value) <= x.margin))
-    if dtype in FLOATS:
+    if dtype in ANY_FLOATS:
         wide = x.value.astype(np.float64)
         fits = (wide.astype(dtype) == wide) & (x.error == 0)
         return rounded(wide, x.error, dtype, np.where(fits, 0.0, np.abs(wide)))
@@ -151,9 +163,9 @@ OPERATORS = [
     ),
     Operator(
         name="astype",
-        attributes={"dtype": Attribute(one_of(*DTYPES))},
+        attributes={"dtype": Attribute(one_of(*ALL_DTYPES))},
         infer=lambda attributes, x: TensorType(x.shape, attributes["dtype"]),
         reference=lambda attributes, x: cast(x, attributes["dtype"]),
-        sample=lambda sampler, x: Proposal(attrs={"dtype": sampler.choice(DTYPES)}),
+        sample=lambda sampler, x: Proposal(attrs={"dtype": sampler.choice(ALL_DTYPES)}),
     ),
 ]

@@ -9,7 +9,7 @@ from graphcov.graph.case_json import case_from_json, case_to_json
 from graphcov.graph.errors import UndefinedBehaviourError
 from graphcov.graph.model import Case
 from graphcov.graph.operators import OPERATORS
-from graphcov.graph.tensors import FLOATS
+from graphcov.graph.tensors import ANY_FLOATS
 from graphcov.graph.values import evaluate_case
 
 
@@ -33,7 +33,8 @@ def test_sampler_type_rule_and_reference_agree(name):
             expected, result = case.graph.types[output], evaluated.tensors[output]
             assert result.value.shape == result.error.shape == expected.shape
             assert result.dtype == expected.dtype
-            assert result.value.dtype == ("float64" if expected.dtype in FLOATS else expected.dtype)
+            is_float = expected.dtype in ANY_FLOATS
+            assert result.value.dtype == ("float64" if is_float else expected.dtype)
             assert (result.error >= 0).all()
         if kind == "plain":
             shares.append(evaluated.informative_share)

@@ -169,6 +169,13 @@ def _subtract(w: Writer, s: Site) -> Value:
     return w.add("Sub", *s.operands)
 
 
+def _updated(w: Writer, s: Site) -> list[Value]:
+    """Whether to overwrite a tensor is left to the runtime."""
+    old = w.add("Add", *s.operands[:2])
+    operator = {"add": "Add", "subtract": "Sub", "multiply": "Mul"}[s["update"]]
+    return [w.add(operator, old, s.operands[2]), old]
+
+
 def _power(w: Writer, s: Site) -> Value:
     if s.dtype != "uint64":
         return w.add("Pow", *s.operands)
@@ -289,6 +296,7 @@ RULES: dict[str, Rule] = {
     "clip": lambda w, s: clip_between(w, s, s["min"], s["max"]),
     "astype": _astype,
     "add": _add,
+    "call_tir_inplace": _updated,
     "subtract": _subtract,
     "multiply": lambda w, s: multiply(w, *s.operands),
     "divide": partial(_dividing, partial(_direct, "Div")),

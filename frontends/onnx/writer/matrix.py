@@ -1,13 +1,18 @@
 """Rules for matrix products and attention."""
 
 import math
+import string
+from dataclasses import replace
 
 import numpy as np
 
+from ....graph.operators.attention import seen_keys
+from ....graph.operators.einsum import ELLIPSIS, equation_of
+from ....graph.operators.matrix import SUBSCRIPTS
 from ....graph.tensors import FLOATS, UNSIGNED
 from .activations import softmax
 from .elementwise import multiply
-from .shapes import expand, reshape, transpose, unsqueeze
+from .shapes import expand, gather, reshape, transpose, unsqueeze
 from .site import Rule, Site
 from .steps import Value
 from .writer import Writer
@@ -60,8 +65,26 @@ def _product(w: Writer, s: Site) -> Value:
     return w.add("MatMul", left, right, shape=s.shape)
 
 
+def _any_einsum(w: Writer, s: Site) -> Value:
+    """ONNX has only small letters, broadcasts no letter, and needs ellipses of one length."""
+    subscripts = s["subscripts"]
+    equation = equation_of(subscripts, [each.shape for each in s.operands])
+    pairs = list(zip(s.operands, equation.terms, strict=True))
+    operands = [expand(w, x, equation.shape_of(term)) for x, term in pairs]
+    given = zip(subscripts.partition("->")[0].split(","), equation.terms, strict=True)
+    lengths = {len(term) - len(text) for text, term in given if ELLIPSIS in text}
+    if subscripts != subscripts.lower() or len(lengths) > 1 or w.odd():
+        small = dict(zip(map(ord, equation.sizes), string.ascii_lowercase, strict=False))
+        subscripts = f"{','.join(equation.terms)}->{equation.result}".translate(small)
+    return w.add("Einsum", *operands, shape=s.shape, equation=subscripts or "->")
+
+
 def _einsum(w: Writer, s: Site) -> Value:
     equation = s["subscripts"]
+    parsed = equation_of(equation, [each.shape for each in s.operands])
+    is_whole = [x.shape for x in s.operands] == list(map(parsed.shape_of, parsed.terms))
+    if equation not in SUBSCRIPTS or not is_whole:
+        return _any_einsum(w, s)
     given, made = equation.split("->")
     if made == "".join(sorted(x for x in given if given.count(x) == 1 and x != ",")) and w.coin():
         equation = given  # the result has the letters that occur once, in order
@@ -81,8 +104,17 @@ def _outer(w: Writer, s: Site) -> Value:
 def _seen(s: Site) -> np.ndarray | None:
     """Which keys each query sees."""
     queries, keys = s.x.shape[1], s.operands[1].shape[1]
-    reach = {"TopLeft": 0, "BottomRight": keys - queries}.get(s["causal_mask"])
-    return None if reach is None else np.tri(queries, keys, reach, bool)
+    return seen_keys(s.attributes, queries, keys) if s["causal_mask"] else None
+
+
+def _with_all_heads(w: Writer, s: Site) -> Site:
+    def repeated(x: Value) -> Value:
+        heads, own = s.x.shape[2], x.shape[2]
+        if own == heads:
+            return x
+        return gather(w, x, w.constant(np.arange(own).repeat(heads // own), "int64"), 2)
+
+    return replace(s, operands=[s.x, *map(repeated, s.operands[1:3]), *s.operands[3:]])
 
 
 def _additive(w: Writer, seen: np.ndarray, dtype: str) -> Value:
@@ -104,12 +136,12 @@ def _fused_attention(w: Writer, s: Site) -> Value:
         shape = (batch, heads, queries, s.shape[3])
         return transpose(w, w.add("Attention", *operands, mask, shape=shape, **attend), HEADS_FIRST)
     # Attention's shape inference takes a size that it does not know for 0, so these are stored.
-    shapes = [(*x.shape[:2], heads * x.shape[3]) for x in s.operands[:3]]
+    shapes = [(*x.shape[:2], math.prod(x.shape[2:])) for x in s.operands[:3]]
     operands = [
         w.add("Reshape", x, w.stored(np.array(shape, "int64")), shape=shape)
         for x, shape in zip(s.operands, shapes, strict=False)
     ]
-    attend |= {"q_num_heads": heads, "kv_num_heads": heads}
+    attend |= {"q_num_heads": heads, "kv_num_heads": s.operands[1].shape[2]}
     shape = (batch, queries, heads * s.shape[3])
     return reshape(w, w.add("Attention", *operands, mask, shape=shape, **attend), s.shape)
 
@@ -118,7 +150,9 @@ def _attention(w: Writer, s: Site) -> Value:
     # Attention scales by a float32 square root of its scale.
     fits = s.dtype != "float64" and all(s.shape) and (s["scale"] is None or s["scale"] > 0)
     if fits and w.has("Attention") and w.coin(0.6):
-        return _fused_attention(w, s)
+        is_alike = s.operands[1].shape[2] == s.operands[2].shape[2]
+        return _fused_attention(w, s if is_alike else _with_all_heads(w, s))
+    s = _with_all_heads(w, s)
     (batch, queries, heads, features), keys = s.x.shape, s.operands[1].shape[1]
     query, key = transpose(w, s.x, HEADS_FIRST), transpose(w, s.operands[1], (0, 2, 3, 1))
     scores = w.add("MatMul", query, key, shape=(batch, heads, queries, keys))

@@ -70,8 +70,7 @@ def _write(evaluated: Evaluated, w: Writer) -> Written:
         value = walk.values[name] = (
             value._replace(name=name) if KEPT_NAME.fullmatch(name) else value
         )
-        if value.dtype == "bfloat16":
-            w.need(13, value.dtype)
+        w.need_dtype(value.dtype)
         feeds[value.name] = np.asarray(evaluated.values[name])
         sizes = [symbol or size for symbol, size in zip(leaf.symbols, value.shape, strict=False)]
         declare(model.graph.input, value, sizes or None)

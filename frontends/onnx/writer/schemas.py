@@ -8,17 +8,21 @@ from typing import Any, cast
 import numpy as np
 import onnx
 
-from ....graph.tensors import DTYPES
+from ....graph.tensors import ALL_DTYPES
 
 __all__ = []  # internal
 
-_SPELLED = {"float32": "float", "float64": "double"}
+_SPELLED = {
+    **{dtype: dtype.replace("_", "") for dtype in ALL_DTYPES},
+    "float32": "float",
+    "float64": "double",
+}
 ELEMENT_TYPES: dict[str, int] = {
-    dtype: onnx.TensorProto.DataType.Value(_SPELLED.get(dtype, dtype).upper()) for dtype in DTYPES
+    dtype: onnx.TensorProto.DataType.Value(_SPELLED[dtype].upper()) for dtype in ALL_DTYPES
 }
 
 
-DTYPE_NAMES = {np.dtype(name): name for name in DTYPES}  # `dtype.name` is slow
+DTYPE_NAMES = {np.dtype(name): name for name in ALL_DTYPES}  # `dtype.name` is slow
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ def schema_of(operator: str, opset: int) -> Schema | None:
         outputs=tuple(each.type_str for each in schema.outputs),
         dtypes={
             each.type_str: frozenset(
-                dtype for dtype in DTYPES if f"tensor({_SPELLED.get(dtype, dtype)})" in each.types
+                dtype for dtype in ALL_DTYPES if f"tensor({_SPELLED[dtype]})" in each.types
             )
             for each in (*schema.inputs, *schema.outputs)
         },

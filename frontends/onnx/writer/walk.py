@@ -22,6 +22,7 @@ from . import (
     quantization,
     reductions,
     resize,
+    sizes,
 )
 from .choices import random_for
 from .fusions import FUSIONS
@@ -45,6 +46,7 @@ RULES: dict[str, Rule] = {
         quantization,
         reductions,
         resize,
+        sizes,
     )
     for name, rule in family.RULES.items()
 }

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ....graph.bounded import Bounded
-from ....graph.tensors import FLOATS, IEEE_FLOATS, Shape
+from ....graph.tensors import ANY_FLOATS, FLOAT8, IEEE_FLOATS, Shape
 from ...writing.source import UnsupportedError
 from .choices import Chooser, Style, random_for
 from .schemas import DTYPE_NAMES, ELEMENT_TYPES, Schema, schema_of
@@ -26,10 +26,12 @@ CARRIERS = {
     "uint32": ("int64",),
     "float16": ("float32",),
     "bfloat16": ("float32",),
+    **dict.fromkeys(FLOAT8, ("float32", "float16")),
 }
+DTYPES_SINCE = {"bfloat16": 13, **dict.fromkeys(FLOAT8, 19)}
 # These hold the integers below a bound.
 PARTIAL_CARRIERS = {"int64": 2.0**63, "float32": 2.0**24, "float64": 2.0**53}
-SELDOM_IMPLEMENTED = ("bfloat16", "int8", "int16")
+SELDOM_IMPLEMENTED = ("bfloat16", "int8", "int16", *FLOAT8)
 NEVER_WIDENED = ("Cast", "CastLike", "Identity", "QuantizeLinear", "DequantizeLinear")
 LISTED_CONSTANTS = {"int64": "value_int", "float32": "value_float"}
 LARGEST_LISTED = 64
@@ -75,6 +77,9 @@ class Writer(Chooser):
     def need(self, opset: int, what: str) -> None:
         if self.opset < opset:
             raise OpsetTooOldError(opset, what)
+
+    def need_dtype(self, dtype: str) -> None:
+        self.need(DTYPES_SINCE.get(dtype, 0), dtype)
 
     def wants_extra(self, weight: float = 1.0) -> bool:
         """Whether to add an output that the graph lacks. Only the main graph can give one."""
@@ -155,7 +160,7 @@ class Writer(Chooser):
 
         self._later(operator, fits, f"{operator} on {dtype}")
         for carrier, bound in PARTIAL_CARRIERS.items():
-            if carrier in allowed and dtype not in FLOATS and self.magnitude() < bound:
+            if carrier in allowed and dtype not in ANY_FLOATS and self.magnitude() < bound:
                 return carrier
         raise UnsupportedError(f"ONNX has no {operator} on {dtype}, nor on a dtype that holds it")
 
@@ -176,8 +181,8 @@ class Writer(Chooser):
 
     def convert(self, x: Value, dtype: str) -> Value:
         """A cast, even if it changes nothing."""
-        if "bfloat16" in (x.dtype, dtype):
-            self.need(13, "bfloat16")
+        self.need_dtype(x.dtype)
+        self.need_dtype(dtype)
         if self.has("CastLike") and self.odd(0.3):
             return self.add("CastLike", x, self.scalar(0, dtype), result=dtype)
         return self.add("Cast", x, result=dtype, to=ELEMENT_TYPES[dtype])
@@ -185,8 +190,7 @@ class Writer(Chooser):
     def stored(self, values: np.ndarray) -> Value:
         """An initialiser or a `Constant` node."""
         dtype = DTYPE_NAMES[values.dtype]
-        if dtype == "bfloat16":
-            self.need(13, dtype)
+        self.need_dtype(dtype)
         value = self.fresh("constant", values.shape, dtype)
         if not self.coin(self.style.node_share) or (self.opset < 9 and dtype not in IEEE_FLOATS):
             self.initialisers[value.name] = values
