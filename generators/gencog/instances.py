@@ -88,7 +88,7 @@ _OTHER_MERGES = (
     *("power", "floor_divide", "floor_mod", "where", "stack", "matmul", "take"),
     *("mod", "atan2", "log_add_exp", "left_shift", "right_shift", "einsum", "outer", "meshgrid"),
     *("nn.attention", "nn.attention_bias", "nn.cross_entropy_with_logits", "tuple", "call", "if"),
-    *("scatter_elements", "scatter_nd", "index_put", "slice_scatter"),
+    *("scatter_elements", "scatter_nd", "index_put", "slice_scatter", "call_tir_inplace"),
     *("equal", "not_equal", "less", "less_equal", "greater", "greater_equal"),
     *(f"{kind}_{name}" for kind in ("logical", "bitwise") for name in ("and", "or", "xor")),
 )
