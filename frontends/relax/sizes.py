@@ -42,8 +42,9 @@ def _shape(site: Site) -> list[Code]:
 
 
 def _symbolic(site: Site) -> Code:
-    """In a `ShapeExpr`, a 0 is a size and does not stand for the input's."""
     shape = Code(f"relax.ShapeExpr({literal(_shape(site))})")
+    if site.op == "symbolic_reshape" and 0 in site.results[0].shape:
+        shape = Code(f"builder.emit({shape})")  # in line, a 0 would mean "as in the input"
     return site.call(site.op.removeprefix("symbolic_"), site.x, shape)
 
 

@@ -97,7 +97,7 @@ def _aligned(x: Bounded, term: str, letters: str) -> Bounded:
 
 def _einsum(attributes: Attributes, *operands: Bounded) -> Bounded:
     equation = equation_of(attributes["subscripts"], [each.value.shape for each in operands])
-    terms, result, first = equation.terms, equation.result, operands[0]
+    terms, result, first = list(equation.terms), equation.result, operands[0]
     count = math.prod(size for letter, size in equation.sizes.items() if letter not in result)
     if len(terms) == 1:
         if set(terms[0]) == set(result):

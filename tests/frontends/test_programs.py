@@ -56,6 +56,12 @@ def test_sizes_reach_tvm_as_expressions_and_as_tensors(request, runner_name):
     assert "R.arange(" in module and "R.tensor_to_shape(" in module
 
 
+def test_a_size_of_zero_is_not_taken_from_the_input(quick_relax_runner):
+    builder = GraphBuilder()
+    builder.apply("symbolic_reshape", builder.input([2, 0]), shape=["a1", "a0", "a1"])
+    assert 'R.Tensor((0, 2, 0), dtype="float32")' in module_of(quick_relax_runner, builder)
+
+
 def test_a_size_has_pythons_precedence():
     x = np.zeros((7, 2))
     values = reference("arange", x, start="a0-a1-1", end="1+a0//2*a1+a0", step=3).value

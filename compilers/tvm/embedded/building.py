@@ -34,14 +34,14 @@ class Branch:
 def bound_shape(builder: Any, shape: Any, rank: int) -> Any:
     """A shape that is known only at run time, in new symbols, since kernels need some."""
     shape_type = getattr(relax, "ShapeStructInfo", None) or relax.ShapeType
-    sizes = [tvm.tirx.Var(builder.get_unique_name("size"), "int64") for _ in range(rank)]
+    sizes: Any = [tvm.tirx.Var(builder.get_unique_name("size"), "int64") for _ in range(rank)]
     builder.match_cast(builder.emit(shape), shape_type(sizes))
     return relax.ShapeExpr(sizes)
 
 
 def elementwise_kernel(builder: Any, like: Any, dtype: str, buffers: str, stores: list[str]) -> Any:
     """Each letter of `buffers` is a parameter. In `stores`, `[]` is the current element."""
-    sizes = list(relax.get_shape_of(like))
+    sizes: Any = relax.get_shape_of(like)
     is_static = [isinstance(size, tvm.tirx.IntImm) for size in sizes]
     shape = [f"T.int64({x.value})" if is_static[at] else f"n{at}" for at, x in enumerate(sizes)]
     loops = range(max(len(sizes), 1))
@@ -69,8 +69,8 @@ def updated_in_place(builder: Any, operands: list, dtype: str, sign: str, keeps_
     tensor_type = getattr(relax, "TensorStructInfo", None) or relax.TensorType
     result = tensor_type(relax.get_shape_of(a), dtype)
     kernel = elementwise_kernel(builder, a, dtype, "abx", ["X[] = A[] + B[]"])
-    old = builder.emit(relax.call_tir(kernel, [a, b], result))
+    old = builder.emit(relax.call_tir(kernel, relax.Tuple([a, b]), result))
     stores = ["K[] = X[]"] * keeps_old + [f"X[] = X[] {sign} C[]"]
     kernel = elementwise_kernel(builder, a, dtype, "xc" + "k" * keeps_old, stores)
     places = [0, -1] if keeps_old else [0]
-    return relax.op.call_tir_inplace(kernel, [old, c], places, [result] * len(places))
+    return relax.op.call_tir_inplace(kernel, relax.Tuple([old, c]), places, [result] * len(places))
