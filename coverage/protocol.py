@@ -41,6 +41,7 @@ class AgentSpec:
     | `loaded(folder)` | server | after that; what it leaves in `folder` is the curve's floor |
     | `retire(units)` | server | between cases, with a list of units committed since last time |
     | `begin(folder)` | child | after the fork, before the case |
+    | `stage(name)` | child | if it has this method, as the script enters a stage |
     | `end()` | child | after the case, unless a signal ended it; `os._exit` follows |
 
     `folder` is a new, empty, writable directory, given as a string. A child past its time limit

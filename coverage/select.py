@@ -108,7 +108,9 @@ def create_meter(
         raise MeterError("coverage.python_lines=all goes beside blocks or gcov's default engine.")
     within = SourceFilter(tuple(map(re.escape, paths if python_lines == "auto" else [package])))
     lines = create_python_meter(subject, sources=within, work_folder=work_folder, notify=notify)
-    return PairedMeter(meter, lines)
+    return PairedMeter(
+        meter, lines, python_lines == "auto" and paths == [package + subject.importer]
+    )
 
 
 def _find_obstacle_to_blocks(subject: Subject) -> str | None:

@@ -64,7 +64,7 @@ class Pass:
 
 def _is_static(graph: Graph) -> bool:
     has_symbols = any(leaf.symbols for leaf in graph.inputs.values())
-    shaping = ("match_cast", "dynamic_strided_slice")
+    shaping = ("match_cast", "dynamic_strided_slice", "dynamic_reshape", "dynamic_broadcast_to")
     return not has_symbols and not any(node.op in shaping for node in graph.nodes)
 
 

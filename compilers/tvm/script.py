@@ -6,6 +6,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from ...frontends.relax.functions import relax_statements
 from ...frontends.writing.script import Script, checked_script, indented, leaf_sources, with_support
 from ...frontends.writing.source import Calls, Code, UnsupportedError, literal
 from ...graph.gradients import differentiated
@@ -13,7 +14,7 @@ from ...graph.model import Case
 from ...graph.passes import PASSES, name_of
 from ...graph.values import Evaluated
 from .destinations import EMULATORS, SANITIZED_EMULATORS, Destination
-from .dialects import DIALECTS, Dialect
+from .dialects import DIALECTS, RELAX, Dialect
 from .passes import Plan, needs_of, plan_passes
 
 __all__ = []  # internal
@@ -107,6 +108,9 @@ def standalone(code: str) -> str:
 def statements_of(
     dialect: Dialect, case: Case, leaves: dict[str, tuple[Code, Code]], call: Calls
 ) -> list[str]:
+    """Closures are lifted as the module is built, unless the case does that itself at once."""
+    if dialect is RELAX and case.passes[:1] == ("LambdaLift",):
+        return relax_statements(case.graph, leaves, call, lifts_closures=False)
     return dialect.statements(case.graph, leaves, call)
 
 

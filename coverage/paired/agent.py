@@ -17,6 +17,7 @@ class Agent:
             runpy.run_path(path)["Agent"](settings) for path, settings in options["agents"]
         )
         self._boundary, self._inner = options["boundary"], options["inner"]
+        self._is_for_importer, self._is_tracing = options["is_for_importer"], False
 
     def loaded(self, folder: str) -> None:
         self._second.loaded(self._inner_folder(folder))
@@ -29,10 +30,21 @@ class Agent:
     def begin(self, folder: str) -> None:
         self._first.begin(folder)
         self._second.begin(self._inner_folder(folder))
+        self._is_tracing = True
+
+    def stage(self, name: str) -> None:
+        """Tracing slows all Python code, and an importer is done before compilation begins."""
+        if self._is_for_importer and name == "compile":
+            self._stop_tracing()
 
     def end(self) -> None:
-        self._second.end()
+        self._stop_tracing()
         self._first.end()
+
+    def _stop_tracing(self) -> None:
+        if self._is_tracing:
+            self._second.end()
+        self._is_tracing = False
 
     def _inner_folder(self, folder: str) -> str:
         Path(folder, self._inner).mkdir()

@@ -19,6 +19,7 @@ class PairedMeter:
 
     first: Meter
     lines: BitmapMeter
+    is_for_importer: bool = False  # whether the lines are only those of one
 
     @property
     def name(self) -> str:
@@ -42,6 +43,7 @@ class PairedMeter:
         assert first and second
         agents = [(str(each.path), dict(each.options)) for each in (first, second)]
         options = {"agents": agents, "boundary": self._boundary, "inner": INNER}
+        options["is_for_importer"] = self.is_for_importer
         return replace(first, path=Path(__file__).with_name("agent.py"), options=options)
 
     def read(self, folder: Path) -> Trace:

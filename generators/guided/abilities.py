@@ -9,7 +9,7 @@ from ...graph.errors import InputError
 from ...graph.model import Case
 from ...graph.operators import OPERATORS
 from ...graph.passes import IMPORT, PASSES, SESSION
-from ...graph.tensors import DTYPES
+from ...graph.tensors import ALL_DTYPES
 from ..operator_pool import OperatorPool
 from ..protocol import Conditions
 from ..sweep import add_sample
@@ -40,7 +40,7 @@ class Abilities:
             made = add_sample(builder, OPERATORS[op], np.random.default_rng(seed), dtypes=dtypes)
             return bool(made) and setting.supports(Case(builder.build()))
 
-        dtypes = tuple(dtype for dtype in DTYPES if supports("flatten", (dtype,)))
+        dtypes = tuple(dtype for dtype in ALL_DTYPES if supports("flatten", (dtype,)))
         weights = pool.weights if pool else dict.fromkeys(OPERATORS, 1.0)
         operators = {
             op: weight

@@ -14,6 +14,7 @@ from ...graph.tensors import TensorType
 SUSPECT_SHARE = 0.3
 # It is never ruled out, since the guess may be wrong.
 LEAST_CHANCE = 0.05
+FREE_TEXTS = ("subscripts", "start", "end", "left", "right")  # these attributes would seldom repeat
 
 
 def node_features(node: Node, operands: Sequence[TensorType], is_symbolic: bool) -> set[str]:
@@ -21,7 +22,8 @@ def node_features(node: Node, operands: Sequence[TensorType], is_symbolic: bool)
     traits |= {"symbolic"} if is_symbolic else set()
     traits |= {"empty"} if not all(each.size for each in operands) else set()
     traits |= {"scalar"} if not operands[0].rank else set()
-    traits |= {f"{k}={v}" for k, v in node.attributes.items() if isinstance(v, str | bool)}
+    chosen = ((k, v) for k, v in node.attributes.items() if k not in FREE_TEXTS)
+    traits |= {f"{k}={v}" for k, v in chosen if isinstance(v, str | bool)}
     return {f"{node.op} {trait}" for trait in traits}
 
 

@@ -11,7 +11,7 @@ from ...graph.errors import InvalidGraphError, require
 from ...graph.model import Case, Graph, Node
 from ...graph.operators.sampling import Sampler
 from ...graph.passes import DIFFERENTIABLE, KERNELS, PASSES, arrange_passes, name_of
-from ...graph.tensors import FLOATS, INTEGERS, TensorType
+from ...graph.tensors import FLOAT8, FLOATS, INTEGERS, TensorType
 from ..picking import pick_weighted
 from .abilities import Abilities
 from .aims import FUSION as FUSION
@@ -24,6 +24,7 @@ from .growth import Style, add_operator
 from .motifs import MOTIFS, Motif
 from .mutators import MUTATORS, Mutator, Workbench
 from .pass_lists import PassLists, is_screenable
+from .transformer_motifs import TRANSFORMER_MOTIFS
 
 STYLES = {
     "plain": Style(("float32",)),
@@ -35,6 +36,7 @@ STYLES = {
     "empty": Style(("float32", "int32"), empty=0.6),
     "special": Style(FLOATS[1:3], special=0.6),
     "constant": Style(("float32", "int32", "int64"), constant=3.0),
+    "float8": Style((*FLOAT8, "float32")),
     "differentiable": Style(("float64",), constant=0.2),
 }
 # How far a program's own passes take it. Each further stage costs several times as much to screen.
@@ -43,6 +45,11 @@ MOST_SCHEDULED = 3  # vertices of a fresh program that is screened with a schedu
 MOST_PASSES = 20
 # For a GPU: of the new tensors, those with a long axis; of the steps, those that add its motifs.
 LONG_SHARE, GPU_MOTIF_SHARE = 0.25, 0.2
+MOTIF_SHARE = 0.2
+ALL_MOTIFS = MOTIFS | TRANSFORMER_MOTIFS
+# These have some dozens of nodes, so they go only into a graph that was to be large anyway.
+BLOCKS, ROOM_FOR_BLOCKS = ("decoder block", "self-attention"), 8
+SMALL_MOTIFS = {name: motif for name, motif in ALL_MOTIFS.items() if name not in BLOCKS}
 VARIATIONS = tuple(MUTATORS)
 
 
@@ -100,7 +107,7 @@ class Composer:
         return self._case(graph, self._new_passes(depth))
 
     def _aimed(self) -> Case:
-        motifs, sampler = MOTIFS | GPU_MOTIFS if self._is_gpu else MOTIFS, self._sampler
+        motifs, sampler = SMALL_MOTIFS | (GPU_MOTIFS if self._is_gpu else {}), self._sampler
         names = [name for name, motif in motifs.items() if self._focus in motif.passes]
         names += aim_at(self._focus).motifs
         self._grow(sampler.integer(0, 1) if names else sampler.integer(1, self.vertices))
@@ -139,9 +146,8 @@ class Composer:
         return self._case(graph, self._completed(kept or self._passes.on_operators()))
 
     def _admits(self, node: Node, operands: Sequence[TensorType], is_symbolic: bool) -> bool:
-        is_known = all(
-            each.dtype in self.abilities.dtypes for each in node.result_types([*operands])
-        )
+        tensors = (*operands, *node.result_types([*operands]))
+        is_known = all(each.dtype in self.abilities.dtypes for each in tensors)
         chance = self.guidance.avoidance.chance(node_features(node, operands, is_symbolic))
         return is_known and (node.op == "match_cast" or chance > self._caution)
 
@@ -154,8 +160,8 @@ class Composer:
             with contextlib.suppress(InvalidGraphError):
                 if self._is_gpu and self._sampler.coin(GPU_MOTIF_SHARE):
                     self._add_motif(GPU_MOTIFS)
-                elif self._sampler.coin(0.15):
-                    self._add_motif(MOTIFS)
+                elif self._sampler.coin(MOTIF_SHARE):
+                    self._add_motif(ALL_MOTIFS if count >= ROOM_FOR_BLOCKS else SMALL_MOTIFS)
                 else:
                     add_operator(self._draft, self._style, self.choose("operator", names, weights))
 

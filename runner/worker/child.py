@@ -54,8 +54,8 @@ class Report:
 class ReportingMonitor:
     """The monitor that a script's `main` gets in the sandbox."""
 
-    def __init__(self, report: Report) -> None:
-        self._report = report
+    def __init__(self, report: Report, agent: Any = None) -> None:
+        self._report, self._tell_agent = report, getattr(agent, "stage", None)
         self.restart()
 
     def restart(self) -> None:
@@ -74,6 +74,8 @@ class ReportingMonitor:
     def stage(self, name: str, pipeline: str = "") -> None:
         self.tick()
         self._stage = name
+        if self._tell_agent:
+            self._tell_agent(name)
         self._passes.clear()
         self._report.update(stage=name, pipeline=pipeline, passes=[])
 
@@ -117,15 +119,15 @@ def _limit(kind: int, amount: int) -> None:
     resource.setrlimit(kind, (amount, amount))
 
 
-def run_script(path: str, report: Report, *, check_leaks: bool) -> None:
+def run_script(path: str, report: Report, *, check_leaks: bool, agent: Any = None) -> None:
     """Calls the script's `main`, with a monitor if it takes one, and reads what it left behind."""
     namespace = {"__name__": "case", "__file__": path}
-    _run(Path(path).read_bytes(), namespace, report, ReportingMonitor(report), check_leaks)
+    _run(Path(path).read_bytes(), namespace, report, ReportingMonitor(report, agent), check_leaks)
 
 
 def run_parts(request: Request, report: Report, agent: Any) -> None:
     """Each part that ends leaves its report in a file, so a crash is that of the next one."""
-    monitor, namespace = ReportingMonitor(report), {"__name__": "case"}
+    monitor, namespace = ReportingMonitor(report, agent), {"__name__": "case"}
     exec(compile(Path(request["script"]).read_bytes(), "case.py", "exec"), namespace)
     for position, source in enumerate(request["parts"]):
         folder = Path(request["meter"], str(position))

@@ -116,7 +116,9 @@ class Server:
     def _run_script(self, request: Request, report: child.Report) -> None:
         if self.agent:
             self.agent.begin(request["meter"])
-        child.run_script(request["script"], report, check_leaks=request["check_leaks"])
+        child.run_script(
+            request["script"], report, check_leaks=request["check_leaks"], agent=self.agent
+        )
         if self.agent:
             self.agent.end()
 

@@ -8,6 +8,8 @@ from typing import Any, Iterator
 import tvm
 from tvm import relax
 
+from .kernels import parsed
+
 __all__ = []  # internal
 
 
@@ -60,7 +62,7 @@ def elementwise_kernel(builder: Any, like: Any, dtype: str, buffers: str, stores
     lines += [f"{' ' * len(loops)} {line}" for line in block]
     heading = f"def kernel({', '.join(f'{x}: T.handle' for x in buffers)}):"
     source = "\n ".join([f"@T.prim_func(private=True, s_tir=True)\n{heading}", *lines])
-    return builder.add_func(tvm.script.from_source(source), name)
+    return builder.add_func(parsed(source), name)
 
 
 def updated_in_place(builder: Any, operands: list, dtype: str, sign: str, keeps_old: bool) -> Any:
