@@ -23,7 +23,7 @@ from targets import ROOT, judge
 from graphcov.compilers.tvm import Tvm
 from graphcov.experiments import analysis
 from graphcov.experiments.configuration.overrides import parse_with_overrides
-from graphcov.generators.guided.pass_lists import is_screenable
+from graphcov.generators.guided.pass_lists import is_neutral
 from graphcov.graph.passes import KERNELS, PASSES
 
 SEEDS = (101, 102, 103)
@@ -76,7 +76,7 @@ def feedback(out: Path, minutes: float, overrides: list[str]) -> list[bool]:
 
 
 def focus(out: Path, minutes: float, overrides: list[str]) -> list[bool]:
-    names = [x for x in Tvm().passes() if PASSES[x].phase != KERNELS and is_graph_pass(x)]
+    names = [x for x in Tvm().passes() if PASSES[x].phase != KERNELS and not is_neutral(x)]
     settings = f"focus={','.join(names)}", f"minutes={minutes}", "findings.reduce_seconds=0"
     results, shares = multirun(out, *UNLIMITED, "seed=101", *settings, *overrides), {}
     for state in results.states.values():
@@ -85,11 +85,6 @@ def focus(out: Path, minutes: float, overrides: list[str]) -> list[bool]:
         print(f"{name}: changed {shares[name]:.0%} of {state['cases']} cases")
     met = statistics.mean(share >= 0.5 for share in shares.values())
     return [judge("passes that changed half of their cases", met, 0.9, ".0%")]
-
-
-def is_graph_pass(name: str) -> bool:
-    """Settings and round trips are none: they are right if they leave the graph as it is."""
-    return is_screenable(name) or name == "Gradient"
 
 
 def rediscovery(out: Path, minutes: float, overrides: list[str]) -> list[bool]:

@@ -24,4 +24,5 @@ def migrated(state: Mapping[str, Any]) -> Mapping[str, Any]:
         "funnel": {"lowering": promotion, "running": promotion, "awaited": []},
         "seeds_to_screen": [],
         "symptoms": [],
+        "batches": 0,
     }

@@ -43,6 +43,9 @@ class Guidance:
             self._weights[key] = weights
         return self._weights[key]
 
+    def novelty_in(self, style: str, operators: Sequence[str]) -> np.ndarray:
+        return np.ones(len(operators))
+
     def start(self, case: Case) -> None:
         self._weights.clear()
         self.forecast.start(case, _choices_in_origin(case))

@@ -32,6 +32,7 @@ class Hooks:
     to_screen: Callable[[np.random.Generator], Sequence[Case]] = _no_cases
     to_lower: Callable[[np.random.Generator], Sequence[Case]] = _no_cases
     observe_screened: Callable[[Feedback], None] = _nothing  # before `observe` of that case
+    has_suspect: Callable[[], bool] = bool  # whether its next case has failed in screening
     cases_to_keep: Callable[[], Sequence[Case]] = _no_cases  # the run saves them as its corpus
     save_state: Callable[[], dict[str, Any] | None] = _nothing
     restore_state: Callable[[Mapping[str, Any]], None] = _nothing

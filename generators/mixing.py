@@ -88,12 +88,10 @@ class Mixed(Generator):
 
     def next_case(self, random: np.random.Generator) -> Case:
         while names := [name for name in self._lanes if name not in self._exhausted]:
-            name = _pick(
-                self._lowering if self._lowering.records else self._rewards,
-                names,
-                [self._lanes[each].share for each in names],
-                random,
-            )
+            urgent = (name for name in names if self._lanes[name].hooks.has_suspect())
+            rewards = self._lowering if self._lowering.records else self._rewards
+            shares = [self._lanes[each].share for each in names]
+            name = next(urgent, "") or _pick(rewards, names, shares, random)
             try:
                 return self._routed(self._lanes[name], random)
             except ExhaustedError:

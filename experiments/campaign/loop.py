@@ -196,7 +196,8 @@ class Campaign:
         screened, plain = [], len(outcomes) - attempt.lowered
         for position, (program, outcome) in enumerate(zip(attempt.programs, outcomes, strict=True)):
             units, lines = self._execution.commit(outcome)
-            making = attempt.screening_seconds / plain if position < plain else 0.0
+            is_made_now = position < plain or not plain
+            making = attempt.screening_seconds / (plain or len(outcomes)) * is_made_now
             screened.append(
                 Screened(
                     seed=program.seed,

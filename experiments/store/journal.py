@@ -105,7 +105,7 @@ class Journal:
             **({"changes": entry.changes} if entry.changes else {}),
         }
         if entry.screened:
-            record["screened"] = sum(not each.is_lowered for each in entry.screened)
+            record["screened"] = sum(not each.has_kernels for each in entry.screened)
             record["lowered"] = len(entry.screened) - record["screened"]
             record["screening"] = pack_screened(entry.screened)
         store(entry.case.contents if entry.case else (), self._cases.parent)

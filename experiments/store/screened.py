@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...graph.changes import Change, changes_from_json
+from ...graph.passes import KERNELS, PASSES
 
 __all__ = []  # internal
 
@@ -27,6 +28,11 @@ class Screened:
     changes: Sequence[Change]
     units: np.ndarray
     python_lines: np.ndarray
+
+    @property
+    def has_kernels(self) -> bool:
+        """Whether it went past graph passes, to a schedule or a pipeline."""
+        return self.is_lowered or any(PASSES[name].phase == KERNELS for name in self.passes)
 
 
 def pack_screened(programs: Sequence[Screened]) -> str:

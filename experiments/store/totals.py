@@ -83,7 +83,7 @@ class Totals:
         self.units += len(entry.all_units)
         self.python_lines += len(entry.all_python_lines)
         for program in entry.screened:
-            kind = "lowered" if program.is_lowered else "screened"
+            kind = "lowered" if program.has_kernels else "screened"
             self.programs[kind] += 1
             self.program_seconds[kind] += program.seconds
         self.screened_units += len(entry.all_units) - len(entry.units)

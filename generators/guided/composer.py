@@ -40,7 +40,7 @@ STYLES = {
     "differentiable": Style(("float64",), constant=0.2),
 }
 # How far a program's own passes take it. Each further stage costs several times as much to screen.
-DEPTHS = {"operators": 4, "kernels": 1, "schedule": 1}
+DEPTHS = {"operators": 3, "kernels": 1.5, "schedule": 1}
 MOST_SCHEDULED = 3  # vertices of a fresh program that is screened with a schedule
 MOST_PASSES = 20
 # For a GPU: of the new tensors, those with a long axis; of the steps, those that add its motifs.
@@ -80,6 +80,7 @@ class Composer:
         name = self.choose("style", (self._focus and aim_at(self._focus).styles) or list(STYLES))
         dtypes = [dtype for dtype in STYLES[name].dtypes if dtype in self.abilities.dtypes]
         self._style = replace(STYLES[name], dtypes=dtypes or ["float32"])
+        self._style_name = name
         if self._is_gpu:
             self._style = replace(self._style, long=LONG_SHARE)
 
@@ -153,6 +154,7 @@ class Composer:
 
     def _grow(self, count: int) -> None:
         names, weights = tuple(self._operators), np.array([*self._operators.values()])
+        weights = weights * self.guidance.novelty_in(self._style_name, names)
         vertices = len(self._draft.nodes) + count
         for _ in range(10 * count):
             if len(self._draft.nodes) >= vertices:
@@ -189,6 +191,8 @@ class Composer:
 
     def _depth(self) -> str:
         has_choice = self.abilities.setting.passes and not self.is_imported
+        if has_choice and self._is_gpu:  # its kernels get a whole schedule, or the pipeline's
+            return "operators"
         return self.choose("depth", list(DEPTHS), list(DEPTHS.values())) if has_choice else ""
 
     def _new_passes(self, depth: str) -> list[str]:
@@ -204,4 +208,4 @@ class Composer:
         if not self.abilities.setting.passes or self._focus or is_complete:
             return passes
         is_scheduled = any(PASSES[name_of(each)].phase == KERNELS for each in passes)
-        return passes + self._passes.for_whole_run(is_scheduled=is_scheduled)
+        return passes + self._passes.unscreened(is_scheduled=is_scheduled)

@@ -24,6 +24,7 @@ class Parent:
     case: Case
     owns: dict[str, float]
     near: Sequence[int] = ()
+    seconds: float = 0.0  # that it took
     trials: int = 0  # since one of its variants paid
 
     @property

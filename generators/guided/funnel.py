@@ -10,7 +10,7 @@ from ...graph.model import Case
 from ...graph.passes import name_of
 from ..protocol import Feedback
 from .abilities import is_option
-from .pass_lists import is_screenable
+from .pass_lists import is_screenable, is_step
 from .program import Program
 from .promotion import Promotion
 from .signals import contents_of, effects_of, idle_passes, is_good
@@ -24,7 +24,7 @@ class Funnel:
     """A failure skips the steps between. `awaited` holds what awaits feedback, by its seed."""
 
     def __init__(self, *, learns: bool) -> None:
-        self.lowering, self.running = Promotion(learns), Promotion(learns)
+        self.lowering, self.running = Promotion(learns, 1), Promotion(learns, 3)
         self.awaited: dict[int, Program] = {}
 
     def send(self, program: Program) -> Case:
@@ -56,6 +56,8 @@ class Funnel:
             return
         if not case.model:
             idle = set() if "Gradient" in case.passes else idle_passes(feedback)
+            if "FoldConstant" in case.passes and not feedback.is_lowered:
+                idle = {name for name in idle if is_step(name)}  # it may yet give the others work
             case = _with_passes(case, [x for x in case.passes if name_of(x) not in idle])
             if focus and set(focus).isdisjoint(map(name_of, case.passes)):
                 return

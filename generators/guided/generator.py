@@ -39,8 +39,8 @@ LEAST_INFORMATIVE_SHARE = 0.3
 # Where nothing is screened, a case is the best of several graphs. A compiler of models may take
 # less time than composing does.
 GRAPHS, IMPORTED_GRAPHS, SPLICED_VERTICES = 8, 2, 4
-# Of `screen`. Graph passes and importers do the same for every target.
-GPU_SHARE, MODEL_SHARE, LOWERED_SHARE = 0.5, 0.5, 0.3
+MODEL_SHARE, LOWERED_SHARE = 0.5, 0.25  # of `screen`
+FULL_BATCHES, LEAST_BATCH = 20, 0.2
 
 
 class GuidedGenerator(Generator):
@@ -57,7 +57,7 @@ class GuidedGenerator(Generator):
         vertices: int = 10,
         feedback: bool = True,
         corpus: str | None = None,
-        screen: int = 32,
+        screen: int = 64,
         model_format: str = "",
     ) -> None:
         self._pool, self._screen = ops, check_count("screen", screen, minimum=0)
@@ -71,6 +71,7 @@ class GuidedGenerator(Generator):
             mutators=self.mutators,
         )
         self._funnel = Funnel(learns=self.uses_coverage)
+        self._batches, self._is_after_suspect = 0, False
         self._symptoms: set[str] = set()
         self._models: Models | None = None
         if model_format == "onnx" and ops is None:
@@ -92,7 +93,9 @@ class GuidedGenerator(Generator):
 
     def next_case(self, random: np.random.Generator) -> Case:
         seed = self._next_seed(is_screened=False)
+        self._is_after_suspect = False
         program = Program(seed) if seed else self._next_program(random)
+        self._is_after_suspect = bool(program.suspicion)
         if self._models and not program.case.model and not self._abilities.setting.screens:
             self._models.start_graph(program.case)
         return self._funnel.send(program)
@@ -109,8 +112,8 @@ class GuidedGenerator(Generator):
         if is_model and not (promotion.waiting or promotion.suspects):
             return self._model(random)
         # The models that wait must not push aside a graph that is due.
-        if self._models and not is_model:
-            promotion = replace(Promotion(self.uses_coverage), tried=promotion.tried)
+        if self._models and not (is_model or promotion.suspects):
+            promotion = Promotion(self.uses_coverage, promotion.overhead, tried=promotion.tried)
         for _ in range(ATTEMPTS):
             if not (promotion.waiting or promotion.suspects):
                 self._offer_unscreened(promotion, random)
@@ -154,19 +157,27 @@ class GuidedGenerator(Generator):
 
     def to_screen(self, random: np.random.Generator) -> list[Case]:
         is_gpu = self._abilities.setting.is_gpu
-        count = self._batch((GPU_SHARE if is_gpu else 1) * (MODEL_SHARE if self._models else 1))
-        return list(map(self._funnel.to_screen, self._programs(random, count)))
+        self._batches += bool(self._batch(1))
+        programs = self._programs(random, self._batch(MODEL_SHARE if self._models else 1))
+        if not is_gpu or self._abilities.setting.focus:
+            return list(map(self._funnel.to_screen, programs))
+        # Graph passes and importers do the same for every target, so a GPU's programs skip this.
+        for each in programs:
+            features = {**each.features, **contents_of(each.case)}
+            self._funnel.lowering.offer(replace(each, features=features))
+        return []
 
     def to_lower(self, random: np.random.Generator) -> list[Case]:
         share = LOWERED_SHARE * (MODEL_SHARE if self._models else 1)
         return self._funnel.to_lower(random, self._batch(share))
 
     def _batch(self, share: float) -> int:
-        running = self._funnel.running
-        # Suspects are quick to run, and would crowd out all else with their batches.
-        if not self._abilities.setting.screens or (running.suspects and running.waiting):
+        """Batches shrink as they run out of news, since only whole cases find wrong results."""
+        # A suspect is quick to run, and its batch would bring more of them.
+        if not self._abilities.setting.screens or self._is_after_suspect:
             return 0
-        return max(1, round(share * self._screen))
+        scale = np.clip(FULL_BATCHES / (1 + self._batches), LEAST_BATCH, 1)
+        return max(1, round(share * scale * self._screen))
 
     def _programs(self, random: np.random.Generator, count: int) -> Iterator[Program]:
         while count and (seed := self._next_seed(is_screened=True)):
@@ -184,7 +195,8 @@ class GuidedGenerator(Generator):
             return
         if feedback.is_lowered:
             funnel.lowering.observe(feedback, program)
-        gain = self._learn(feedback, program, is_first=not feedback.is_lowered, teaches=True)
+        is_first = not feedback.is_lowered or self._abilities.setting.is_gpu
+        gain = self._learn(feedback, program, is_first=is_first, teaches=True)
         following = funnel.running if feedback.is_lowered else funnel.lowering
         funnel.advance(feedback, program, gain, focus, following)
 
@@ -213,6 +225,9 @@ class GuidedGenerator(Generator):
             self._graphs.observe(feedback, program, gain, limit, teaches=teaches)
         return gain
 
+    def has_suspect(self) -> bool:
+        return bool(self._funnel.running.suspects)
+
     def cases_to_keep(self) -> list[Case]:
         graphs = [each.case for each in self._graphs.corpus.parents.values()]
         return [*graphs, *(self._models.parents if self._models else ())]
@@ -226,6 +241,7 @@ class GuidedGenerator(Generator):
             **self._seeds.to_json(),
             "graphs": self._graphs.to_json(),
             "funnel": self._funnel.to_json(),
+            "batches": self._batches,
             "symptoms": sorted(self._symptoms),
             **({"models": self._models.to_json()} if self._models else {}),
         }
@@ -233,6 +249,7 @@ class GuidedGenerator(Generator):
     def restore_state(self, state: Mapping[str, Any]) -> None:
         state = migrated(state)
         self._seeds, self._symptoms = Seeds.from_json(state), set(state["symptoms"])
+        self._batches = state["batches"]
         self._graphs.restore(state["graphs"])
         self._funnel.restore(state["funnel"])
         if self._models and "models" in state:

@@ -24,9 +24,10 @@ from .signals import effects_of, idle_passes, is_good, rewritten_nodes
 
 __all__ = []  # internal
 
-STARTS = {"fresh": 1, "corpus": 1}
-FEATURE_WORTH = 10  # in blocks
-CUT_SHARE = 0.1  # of a batch
+# Variants seldom pay while fresh graphs still have something new. Rewards correct this.
+STARTS = {"fresh": 4, "corpus": 1}
+FEATURE_WORTH = 3  # in blocks
+CUT_SHARE = 0.05  # of a batch
 
 
 @dataclass(kw_only=True)
@@ -95,7 +96,9 @@ class Graphs:
         idle = idle_passes(feedback)
         passes = [x for x in case.passes if name_of(x) not in idle]
         near = rewritten_nodes(case.graph, feedback.changes)
-        number = self.corpus.offer(Parent(replace(case, passes=tuple(passes)), features, near))
+        number = self.corpus.offer(
+            Parent(replace(case, passes=tuple(passes)), features, near, feedback.seconds)
+        )
         if number and near and program.choices != ("start cut",):
             self._uncut.append(number)
 

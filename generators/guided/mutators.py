@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from ...graph.errors import require
 from ...graph.model import Case, Graph
-from ...graph.passes import KERNELS, PASSES, name_of
+from ...graph.passes import name_of
 from .draft import Draft
 from .growth import Style
 from .mutations import MUTATIONS, Change, rebuild, renamed_symbols
-from .pass_lists import PassLists
+from .pass_lists import PassLists, is_step
 
 __all__ = []  # internal
 
@@ -67,8 +67,7 @@ def _passes(bench: Workbench) -> Sequence[str]:
 def _schedule(bench: Workbench) -> Sequence[str]:
     """One more step. If TVM accepts it, the variant may become a parent in turn."""
     passes = bench.parent.passes
-    require(any(PASSES[name_of(each)].phase == KERNELS for each in passes), "it has no schedule")
-    require(not bench.passes.is_gpu, "its kernels are scheduled")
+    require(any(map(is_step, passes)), "it has no schedule of single steps")
     bench.copy(bench.parent.graph, Change())
     return [*passes, *bench.passes.steps(1)]
 

@@ -11,19 +11,26 @@ from .aims import FUSION, aim_at
 
 __all__ = []  # internal
 
-# These change no IR by themselves, take as long as a whole case, or need the reference.
-UNSCREENED = (
+# Settings and round trips, which are right if they leave the IR as it is.
+NEUTRAL = (
     *("Config.", "Session.", "Import.", "Processor", "CompileFunctions", "ParseWhileLowering"),
-    *("PrintAndParse", "SaveAndLoad", "MutateInPython", "MetaSchedule", "ReplayTraces", "Gradient"),
+    *("PrintAndParse", "SaveAndLoad", "MutateInPython"),
 )
+SLOW = ("FoldConstant", "Gradient")  # one compiles kernels, and the other needs the reference
 GENERAL_SCHEDULES = (
     *("BindThreads", "MetaSchedule", "MetaSchedule.Tuned", "DLight.Fallback"),
     "DefaultGPUSchedule",
 )
 
 
+def is_neutral(name: str) -> bool:
+    return name.startswith(NEUTRAL)
+
+
 def is_screenable(name: str) -> bool:
-    return not name.startswith(UNSCREENED)
+    """Whether it is quick, and can show a change."""
+    is_whole_schedule = PASSES[name].phase == KERNELS and not is_step(name)
+    return not (is_neutral(name) or name in SLOW or is_whole_schedule)
 
 
 def is_step(name: str) -> bool:
@@ -72,19 +79,9 @@ class PassLists:
         return self._spelled(FUSION if self.sampler.coin(0.6) else FUSION[:1])
 
     def steps(self, count: int) -> list[str]:
-        """Of a schedule. A GPU's kernel is scheduled at once."""
-        if not self.is_gpu:
-            return self._spelled(self._drawn(is_step, count))
-        return self._whole_schedule(is_screenable)
+        return self._spelled(self._drawn(is_step, count))
 
-    def _whole_schedule(self, fits: Callable[[str], bool]) -> list[str]:
-        def is_whole(name: str) -> bool:
-            return PASSES[name].phase == KERNELS and not is_step(name) and fits(name)
-
-        names = self._wanted(is_whole) or GENERAL_SCHEDULES * self.is_gpu
-        return self._spelled(self._drawn(lambda x: is_whole(x) and (x in names or not names), 1))
-
-    def for_whole_run(self, *, is_scheduled: bool) -> list[str]:
+    def unscreened(self, *, is_scheduled: bool) -> list[str]:
         """Those that screening leaves out."""
 
         def fits(name: str) -> bool:
@@ -92,11 +89,17 @@ class PassLists:
 
         count = self.sampler.integer(0, 1 if self.is_gpu else 2)
         passes = self._spelled(self._wanted(fits) + self._drawn(fits, count))
-        if is_scheduled or self.choose("kernels", ["kept", "kept", "whole"]) == "kept":
+        kinds = ["kept", "whole"] if self.is_gpu else ["kept", "kept", "whole"]
+        if is_scheduled or self.choose("kernels", kinds) == "kept":
             return passes
-        fusion = self._spelled(FUSION) if self.sampler.coin(0.6) else []
-        whole = self._whole_schedule(lambda name: not (self.is_gpu and is_screenable(name)))
-        return passes + fusion + whole
+        return passes + self._spelled(FUSION * self.sampler.coin(0.6)) + self._whole_schedule()
+
+    def _whole_schedule(self) -> list[str]:
+        def is_whole(name: str) -> bool:
+            return PASSES[name].phase == KERNELS and not is_step(name)
+
+        names = self._wanted(is_whole) or GENERAL_SCHEDULES * self.is_gpu
+        return self._spelled(self._drawn(names.__contains__ if names else is_whole, 1))
 
     def aimed_at(self, name: str) -> list[str]:
         """With a few others around it."""

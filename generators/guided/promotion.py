@@ -15,8 +15,6 @@ from .signals import is_good
 __all__ = []  # internal
 
 MOST_WAITING = 120
-# What a case costs besides its vertices, in the time of one vertex.
-OVERHEAD = 3
 # A whole run may not fail as the screening did: the reference may refuse it, or choose other data.
 MOST_SUSPECTS = 3
 
@@ -29,6 +27,7 @@ class Promotion:
     """
 
     learns: bool
+    overhead: float  # what the next step costs besides the vertices, in the time of one
     waiting: list[Program] = field(default_factory=list)
     suspects: deque[Program] = field(default_factory=deque)
     tried: Counter[str] = field(default_factory=Counter)
@@ -64,7 +63,7 @@ class Promotion:
         novelty = sum(x / (1 + tried.get(name, 0)) ** 2 for name, x in program.features.items())
         # What is avoided stays novel, and would otherwise win whenever it is drawn.
         chance = self.avoidance.chance(program.features)
-        return chance * (novelty + program.bonus) / (OVERHEAD + program.case.vertices)
+        return chance * (novelty + program.bonus) / (self.overhead + program.case.vertices)
 
     def observe(self, feedback: Feedback, program: Program) -> None:
         self.suspected[feedback.symptom] = MOST_SUSPECTS

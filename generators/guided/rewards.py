@@ -25,7 +25,7 @@ ALL_CASES = ""
 UNFOCUSED_SHARE = 0.01
 # In blocks. A compiler has some hundred times as many of those as its importer has lines.
 LINE_WORTH = 50
-FAILURES, NEW_FAILURE_WORTH = ("error", "crash", "mismatch"), 200
+FAILURES, NEW_FAILURE_WORTH = ("error", "crash", "mismatch"), 400
 
 
 def gain_of(feedback: Feedback) -> float:
@@ -46,8 +46,8 @@ class Record(NamedTuple):
     gain: float = 0.0
     seconds: float = 0.0
 
-    def after(self, gain: float, seconds: float) -> "Record":
-        return Record(MEMORY * self.gain + gain, MEMORY * self.seconds + seconds)
+    def after(self, gain: float, seconds: float, memory: float = MEMORY) -> "Record":
+        return Record(memory * self.gain + gain, memory * self.seconds + seconds)
 
 
 @dataclass
@@ -58,14 +58,15 @@ class Rewards:
     """
 
     records: dict[str, Record] = field(default_factory=dict)
+    memory: float = MEMORY
 
     def add(self, choices: Iterable[str], gain: float, seconds: float) -> None:
         # One case may gain a thousand times the next, and would otherwise decide everything.
         gain = math.sqrt(gain) + IDLE_RATE * seconds
-        usual = self.records[ALL_CASES] = self._record(ALL_CASES).after(gain, seconds)
+        usual = self.records[ALL_CASES] = self._record(ALL_CASES).after(gain, seconds, self.memory)
         worth = gain * usual.seconds / usual.gain if gain else 0.0
         for choice in choices:
-            self.records[choice] = self._record(choice).after(worth, seconds)
+            self.records[choice] = self._record(choice).after(worth, seconds, self.memory)
 
     def weights(self, choices: Sequence[str]) -> np.ndarray:
         """1 for a choice that has often paid the usual rate."""

@@ -8,7 +8,7 @@ from ...graph.model import Case, Graph
 from ...graph.passes import KERNELS, PASSES, name_of
 from ..protocol import Feedback
 from .avoidance import graph_features
-from .pass_lists import is_screenable
+from .pass_lists import is_neutral, is_screenable
 
 __all__ = []  # internal
 
@@ -54,7 +54,7 @@ def rewritten_nodes(graph: Graph, changes: Sequence[Change]) -> tuple[int, ...]:
 
 def idle_passes(feedback: Feedback) -> set[str]:
     """Those that would have shown a change, and made none."""
-    names = {name for name in map(name_of, feedback.case.passes) if is_screenable(name)}
+    names = {name for name in map(name_of, feedback.case.passes) if not is_neutral(name)}
     return names.difference(feedback.changed_by) if is_good(feedback) else set()
 
 
