@@ -68,6 +68,7 @@ class Mixed(Generator):
         self._rewards, self._exhausted, self._counts = Rewards(), list[str](), Counter[str]()
         self._drawn = Route()  # for the case that is being made
         self._lowering, self._symptoms = Rewards(), set[str]()
+        self._lowered = Counter[str]()
         self._failed_on: dict[str, Route] = {}  # by a lowered program's seed, in case it runs
         first = next(iter(self._lanes.values())).hooks
         self.model, self.finite, self.uses_coverage = first.model, first.finite, first.uses_coverage
@@ -125,9 +126,16 @@ class Mixed(Generator):
             names = set(map(name_of, case.passes))
             routes = [k for k, each in lane.routes.items() if names.issubset(each.passes)]
             labels = {_label(route): route for route in routes or [lane.first]}
-            label = _pick(self._lowering, [*labels], [1] * len(labels), random)
+            label = _pick(
+                self._lowering, [*labels], [self._novelty(x, case) for x in labels], random
+            )
+            if self.uses_coverage:
+                self._lowered.update(_meetings(label, case))
             programs.append(replace(case, route=labels[label]))
         return programs
+
+    def _novelty(self, label: str, case: Case) -> float:
+        return sum(1 / (1 + self._lowered[each]) ** 2 for each in _meetings(label, case)) ** 2 or 1
 
     def observe_screened(self, feedback: Feedback) -> None:
         route = feedback.case.route
@@ -178,6 +186,7 @@ class Mixed(Generator):
         rest = {"rewards": dict(self._rewards.records), "counts": dict(self._counts)}
         rest |= {"lowering": dict(self._lowering.records), "symptoms": sorted(self._symptoms)}
         rest |= {"failed_on": {seed: astuple(route) for seed, route in self._failed_on.items()}}
+        rest |= {"lowered": dict(self._lowered)}
         return {"lanes": lanes, "exhausted": list(self._exhausted), **rest}
 
     def restore_state(self, state: Mapping[str, Any]) -> None:
@@ -187,7 +196,10 @@ class Mixed(Generator):
             Rewards({key: Record(*sums) for key, sums in state.get(name, {}).items()})
             for name in ("rewards", "lowering")
         )
-        self._symptoms = set(state.get("symptoms", ()))
+        self._symptoms, self._lowered = (
+            set(state.get("symptoms", ())),
+            Counter(state.get("lowered")),
+        )
         self._failed_on = {seed: Route(*each) for seed, each in state.get("failed_on", {}).items()}
         self._exhausted, self._counts = list(state["exhausted"]), Counter(state["counts"])
 
@@ -197,6 +209,15 @@ def _pick(
 ) -> str:
     weights = rewards.weights(names).clip(LEAST_WEIGHT, MOST_WEIGHT)
     return pick_weighted(names, weights * shares, random)
+
+
+def _meetings(label: str, case: Case) -> list[str]:
+    """Of a route with what a code generator or a schedule treats in a way of its own."""
+    graph, schedule = case.graph, name_of("".join(case.passes[-1:]))
+    kinds = (f"{node.op} {graph.types[node.inputs[0]].dtype}" for node in graph.nodes)
+    return [f"{label}: {schedule} {each}" for each in dict.fromkeys(kinds)] + [
+        f"{label}: {schedule}"
+    ]
 
 
 def _without_route(feedback: Feedback) -> Feedback:

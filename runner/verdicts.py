@@ -69,7 +69,9 @@ def judge_parts(
             report = json.loads((folder / str(position) / PART_REPORT).read_bytes())
         except (FileNotFoundError, ValueError):
             is_slow = answer["timed_out"] or answer["signal"] == signal.SIGPROF
-            outcomes.append(judge({**answer, "timed_out": is_slow}, sandbox, errors))
+            outcome = judge({**answer, "timed_out": is_slow}, sandbox, errors)
+            rest = answer["cpu_seconds"] - sum(sum(each.seconds.values()) for each in outcomes)
+            outcomes.append(replace(outcome, seconds={outcome.stage: max(rest, 0.0)}))
             break
         outcomes.append(judge(UNEVENTFUL | report, sandbox, errors))
     weights = [sum(each.seconds.values()) + 1e-3 for each in outcomes]

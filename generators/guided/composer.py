@@ -23,7 +23,7 @@ from .gpu_motifs import GPU_MOTIFS
 from .growth import Style, add_operator
 from .motifs import MOTIFS, Motif
 from .mutators import MUTATORS, Mutator, Workbench
-from .pass_lists import PassLists, is_screenable
+from .pass_lists import PassLists, is_neutral, is_screenable
 from .transformer_motifs import TRANSFORMER_MOTIFS
 
 STYLES = {
@@ -41,6 +41,7 @@ STYLES = {
 }
 # How far a program's own passes take it. Each further stage costs several times as much to screen.
 DEPTHS = {"operators": 3, "kernels": 1.5, "schedule": 1}
+GRAPHS = ["free", "aimed"], [2, 1]  # at one pass
 MOST_SCHEDULED = 3  # vertices of a fresh program that is screened with a schedule
 MOST_PASSES = 20
 # For a GPU: of the new tensors, those with a long axis; of the steps, those that add its motifs.
@@ -77,7 +78,9 @@ class Composer:
         # One draw for the whole case, or each retry would give an avoided feature another chance.
         self._caution = self.random.random()
         self._focus = self._sampler.choice(setting.focus) if setting.focus else ""
-        name = self.choose("style", (self._focus and aim_at(self._focus).styles) or list(STYLES))
+        self._take_style(self.choose("style", list(STYLES)))
+
+    def _take_style(self, name: str) -> None:
         dtypes = [dtype for dtype in STYLES[name].dtypes if dtype in self.abilities.dtypes]
         self._style = replace(STYLES[name], dtypes=dtypes or ["float32"])
         self._style_name = name
@@ -91,13 +94,16 @@ class Composer:
         return name
 
     def fresh(self) -> Case:
-        setting = self.abilities.setting
-        if "style differentiable" in self.choices and "Gradient" in setting.passes:
+        setting, aim = self.abilities.setting, self._focus or self._aim()
+        if styles := aim and aim_at(aim).styles:
+            self.choices.remove(f"style {self._style_name}")
+            self._take_style(self.choose("style", styles))
+        if self._style_name == "differentiable" and "Gradient" in setting.passes:
             kept = {op: weight for op, weight in self._operators.items() if op in DIFFERENTIABLE}
             self._operators = self._draft.operators = kept or self._operators
             self._passes.suggested.append("Gradient")
-        if self._focus:
-            return self._aimed()
+        if aim:
+            return self._aimed(aim)
         depth = self._depth()
         # A GPU's kernels are slow to build, and one that fails hides all the others.
         is_halved = self._is_gpu or (setting.screens and depth == "kernels")
@@ -107,17 +113,29 @@ class Composer:
         graph = self._graph()
         return self._case(graph, self._new_passes(depth))
 
-    def _aimed(self) -> Case:
+    def _aim(self) -> str:
+        """Most passes seldom find work in a graph that is not made for them."""
+        names = [name for name in self.abilities.setting.passes if not is_neutral(name)]
+        if self._is_gpu:  # the graph passes do the same for a CPU, where they are screened
+            names = [name for name in names if PASSES[name].phase == KERNELS]
+        if self.is_imported or not names or self.choose("graph", *GRAPHS) == "free":
+            return ""
+        return self.choose("pass", names)
+
+    def _aimed(self, aim: str) -> Case:
         motifs, sampler = SMALL_MOTIFS | (GPU_MOTIFS if self._is_gpu else {}), self._sampler
-        names = [name for name, motif in motifs.items() if self._focus in motif.passes]
-        names += aim_at(self._focus).motifs
-        self._grow(sampler.integer(0, 1) if names else sampler.integer(1, self.vertices))
+        names = [name for name, motif in motifs.items() if aim in motif.passes]
+        names = [*names, *aim_at(aim).motifs] if not (names and self._is_gpu) else names
+        self._grow(
+            int(sampler.coin(0.25)) if names else sampler.integer(1, (self.vertices + 1) // 2)
+        )
         if names:
             with contextlib.suppress(InvalidGraphError):
                 self._add_motif({name: motifs[name] for name in names})
-            self._grow(sampler.integer(0, 2))
+            self._grow(sampler.choice([0, 0, 1, 2]))
         graph = self._graph()
-        return self._case(graph, self._passes.aimed_at(self._focus))
+        passes = self._passes.aimed_at(aim)
+        return self._case(graph, self._completed(passes) if self._is_gpu else passes)
 
     def with_other_passes(self, case: Case) -> Case:
         """`case` is the one that this composer made."""
@@ -135,8 +153,8 @@ class Composer:
         self._draft.near = near
         self._passes.fit(parent.graph)
         bench = Workbench(self._draft, self._style, self._passes, self._grow, parent, other)
-        # Only a parent with a schedule takes that one, which is then most worth growing.
-        weights = [4 if name == "schedule" else 1 for name in mutators]
+        # Only a parent with a schedule takes these, and they are then the most promising.
+        weights = [4 if name in ("schedule", "options") else 1 for name in mutators]
         passes = mutators[self.choose("variation", list(mutators), weights)](bench)
         most = max(2 * self.vertices, parent.vertices)
         require(len(self._draft.nodes) <= most, "the variant has grown too large")

@@ -9,7 +9,7 @@ import numpy as np
 from ..protocol import Feedback
 from .avoidance import Avoidance, case_features
 from .rewards import Record, Rewards, choices_of
-from .signals import idle_passes, is_good
+from .signals import idle_passes, is_blocked
 
 __all__ = []  # internal
 
@@ -67,7 +67,7 @@ class Experience:
         self.pace = PACE_MEMORY * (self.pace or seconds) + (1 - PACE_MEMORY) * seconds
         self.rewards.add(choices - idle, gain, seconds / self.pace)
         features = case_features(feedback.case)
-        self.avoidance.add(features, "" if is_good(feedback) else feedback.symptom)
+        self.avoidance.add(features, feedback.symptom if is_blocked(feedback) else "")
 
     def to_json(self) -> dict[str, Any]:
         own = {"trials": dict(self.trials), "pace": self.pace}

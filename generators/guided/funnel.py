@@ -58,10 +58,16 @@ class Funnel:
             idle = set() if "Gradient" in case.passes else idle_passes(feedback)
             if "FoldConstant" in case.passes and not feedback.is_lowered:
                 idle = {name for name in idle if is_step(name)}  # it may yet give the others work
+            if feedback.is_lowered and not focus:
+                idle.add("ParseWhileLowering")  # it is slow, and changes no result
             case = _with_passes(case, [x for x in case.passes if name_of(x) not in idle])
             if focus and set(focus).isdisjoint(map(name_of, case.passes)):
                 return
-        features = {**program.features, **contents_of(case), **effects_of(feedback.changes)}
+        features = {
+            **program.features,
+            **contents_of(case, program.choices),
+            **effects_of(feedback.changes),
+        }
         to.offer(replace(program, case=case, features=features, bonus=gain**0.5 / 4))
 
     def to_json(self) -> dict[str, Any]:

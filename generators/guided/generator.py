@@ -39,7 +39,8 @@ LEAST_INFORMATIVE_SHARE = 0.3
 # Where nothing is screened, a case is the best of several graphs. A compiler of models may take
 # less time than composing does.
 GRAPHS, IMPORTED_GRAPHS, SPLICED_VERTICES = 8, 2, 4
-MODEL_SHARE, LOWERED_SHARE = 0.5, 0.25  # of `screen`
+# Of `screen`: for models; and to lower, for a CPU and for a GPU, whose cases take longer to run.
+MODEL_SHARE, LOWERED_SHARES = 0.5, {False: 0.25, True: 0.35}
 FULL_BATCHES, LEAST_BATCH = 20, 0.2
 
 
@@ -129,7 +130,7 @@ class GuidedGenerator(Generator):
         if self._abilities.setting.screens or not self.uses_coverage:
             count = 1
         for program in self._graphs.compose(random, self._abilities, count):
-            promotion.offer(replace(program, features=contents_of(program.case)))
+            promotion.offer(replace(program, features=contents_of(program.case, program.choices)))
 
     def _is_worth_running(self, program: Program) -> bool:
         case, setting = program.case, self._abilities.setting
@@ -163,12 +164,14 @@ class GuidedGenerator(Generator):
             return list(map(self._funnel.to_screen, programs))
         # Graph passes and importers do the same for every target, so a GPU's programs skip this.
         for each in programs:
-            features = {**each.features, **contents_of(each.case)}
+            features = {**each.features, **contents_of(each.case, each.choices)}
             self._funnel.lowering.offer(replace(each, features=features))
         return []
 
     def to_lower(self, random: np.random.Generator) -> list[Case]:
-        share = LOWERED_SHARE * (MODEL_SHARE if self._models else 1)
+        share = LOWERED_SHARES[self._abilities.setting.is_gpu] * (
+            MODEL_SHARE if self._models else 1
+        )
         return self._funnel.to_lower(random, self._batch(share))
 
     def _batch(self, share: float) -> int:

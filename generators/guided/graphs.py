@@ -27,6 +27,7 @@ __all__ = []  # internal
 # Variants seldom pay while fresh graphs still have something new. Rewards correct this.
 STARTS = {"fresh": 4, "corpus": 1}
 FEATURE_WORTH = 3  # in blocks
+RICH_GAIN = 500  # in blocks
 CUT_SHARE = 0.05  # of a batch
 
 
@@ -87,12 +88,15 @@ class Graphs:
             self.experience.learn(feedback, program.choices, gain + FEATURE_WORTH * news)
         if gain and program.parent in self.corpus.parents:
             self.corpus.parents[program.parent].trials = 0
-        # The variants of a failing case would mostly fail in the same way, and a draft takes no
-        # large tensor, which a seed may have.
-        if not is_good(feedback) or not all(is_small(x, limit) for x in case.graph.types.values()):
+        # The variants of a failing case mostly fail in the same way, and a draft takes no large
+        # tensor, which a seed may have.
+        is_rich = feedback.verdict == "error" and feedback.new_coverage >= RICH_GAIN
+        if not (is_good(feedback) or is_rich) or not all(
+            is_small(x, limit) for x in case.graph.types.values()
+        ):
             return
         if gain:
-            features[f"code that {case.seed} reached"] = 1 + gain**0.5 / 2
+            features[f"code that {case.seed} reached"] = 1 + gain / 10
         idle = idle_passes(feedback)
         passes = [x for x in case.passes if name_of(x) not in idle]
         near = rewritten_nodes(case.graph, feedback.changes)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ...graph.errors import require
 from ...graph.model import Case, Graph
-from ...graph.passes import name_of
+from ...graph.passes import PASSES, name_of, spell_pass
 from .draft import Draft
 from .growth import Style
 from .mutations import MUTATIONS, Change, rebuild, renamed_symbols
@@ -64,6 +64,17 @@ def _passes(bench: Workbench) -> Sequence[str]:
     return passes
 
 
+def _options(bench: Workbench) -> Sequence[str]:
+    """Another seed puts a schedule in another place."""
+    passes, sampler = list(bench.parent.passes), bench.draft.sampler
+    varied = [at for at, each in enumerate(passes) if PASSES[name_of(each)].options]
+    require(varied, "its passes have no options")
+    bench.copy(bench.parent.graph, Change())
+    position = varied[-1] if sampler.coin() else sampler.choice(varied)
+    passes[position] = spell_pass(name_of(passes[position]), sampler)
+    return passes
+
+
 def _schedule(bench: Workbench) -> Sequence[str]:
     """One more step. If TVM accepts it, the variant may become a parent in turn."""
     passes = bench.parent.passes
@@ -77,5 +88,6 @@ MUTATORS: Mapping[str, Mutator] = {
     "growth": _growth,
     "splice": _splice,
     "passes": _passes,
+    "options": _options,
     "schedule": _schedule,
 }

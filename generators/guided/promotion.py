@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from ...graph.passes import KERNELS, PASSES, name_of
 from ..protocol import Feedback
 from .avoidance import Avoidance
 from .program import Program
-from .signals import is_good
+from .signals import is_blocked
 
 __all__ = []  # internal
 
-MOST_WAITING = 120
+MOST_WAITING = 100
+RIVALS_ALIKE = 0.6
 # A whole run may not fail as the screening did: the reference may refuse it, or choose other data.
 MOST_SUSPECTS = 3
 
@@ -51,10 +53,15 @@ class Promotion:
                 return program
         if not self.waiting:
             return None
-        if self.learns:
-            self.waiting.sort(key=self._promise)
         del self.waiting[:-MOST_WAITING]
-        program = self.waiting.pop(-1 if self.learns else random.integers(len(self.waiting)))
+        position = int(random.integers(len(self.waiting)))
+        if self.learns:
+            # Novelty alone would favour new operators, and starve the schedules, whose seeds
+            # make them new each time.
+            kind = _schedule_of(self.waiting[position]) if random.random() < RIVALS_ALIKE else None
+            rivals = [at for at, x in enumerate(self.waiting) if kind in (None, _schedule_of(x))]
+            position = max(rivals, key=lambda at: self._promise(self.waiting[at]))
+        program = self.waiting.pop(position)
         self.tried.update(program.features.keys())
         return program
 
@@ -73,7 +80,7 @@ class Promotion:
                 "refused" if feedback.verdict in ("unsupported", "invalid") else feedback.symptom
             )
             blamable = [name for name, worth in program.features.items() if worth >= 1]
-            self.avoidance.add(blamable, "" if is_good(feedback) else symptom)
+            self.avoidance.add(blamable, symptom if is_blocked(feedback) else "")
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -89,3 +96,8 @@ class Promotion:
         self.suspects = deque(each for each in programs if each.suspicion)
         self.tried, self.suspected = Counter(state["tried"]), Counter(state["suspected"])
         self.avoidance = Avoidance.from_json(state)
+
+
+def _schedule_of(program: Program) -> str:
+    last = name_of("".join(program.case.passes[-1:]))
+    return last.partition(".")[0] if last and PASSES[last].phase == KERNELS else ""

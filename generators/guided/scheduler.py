@@ -14,4 +14,4 @@ Scheduler = Callable[[Parent, Corpus], float]
 
 def rare_first(parent: Parent, corpus: Corpus) -> float:
     rarity = sum(worth / max(corpus.seen[name], 1) for name, worth in parent.owns.items())
-    return rarity**0.5 / (1 + parent.trials) ** 2 / (LEAST_SECONDS + parent.seconds)
+    return rarity / (1 + parent.trials) ** 2 / (LEAST_SECONDS + parent.seconds)

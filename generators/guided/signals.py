@@ -14,6 +14,7 @@ __all__ = []  # internal
 
 # These do the same to every operator, so which one they met says little.
 UNSELECTIVE = ("AnnotateTIROpPattern", "BundleModelParams", "BindParams", "LiftTransformParams")
+USEFUL_GAIN = 100
 
 
 def effects_of(changes: Sequence[Change]) -> dict[str, float]:
@@ -30,17 +31,24 @@ def effects_of(changes: Sequence[Change]) -> dict[str, float]:
     return features
 
 
-def contents_of(case: Case) -> dict[str, float]:
+def contents_of(case: Case, choices: Sequence[str] = ()) -> dict[str, float]:
     """What compiling it would meet, as far as the case shows that."""
     nodes = case.graph.nodes
     makers = {name: node.op for node in nodes for name in node.outputs}
     edges = (f"{makers[x]} > {node.op}" for node in nodes for x in node.inputs if x in makers)
     traits = sorted(graph_features(case.graph))
+    motifs = [each for each in choices if each.startswith("motif ")]
     later = [name for name in map(name_of, case.passes) if not is_screenable(name)]
     return {
         **dict.fromkeys(edges, 0.1),
         **{trait: 3.0 if trait.endswith(" ") else 1.0 for trait in traits},
         **dict.fromkeys(later, 3.0),
+        **{
+            f"{name} with {motif}": 3.0
+            for name in later
+            for motif in motifs
+            if not is_neutral(name)
+        },
         **{f"{name} with {node.op}": 0.1 for name in later for node in nodes},
     }
 
@@ -63,3 +71,8 @@ def is_good(feedback: Feedback) -> bool:
     return feedback.verdict == "ok" or (
         feedback.verdict == "unsupported" and bool(feedback.not_applied)
     )
+
+
+def is_blocked(feedback: Feedback) -> bool:
+    """A failure that still reaches much new code does not hide what lies behind it."""
+    return not is_good(feedback) and feedback.new_coverage < USEFUL_GAIN
