@@ -6,6 +6,12 @@ from typing import Any
 __all__ = []  # internal
 
 
+def choices_in_origin(origin: str) -> tuple[str, ...]:
+    """The guided generator's choices for a case that was still running at the checkpoint."""
+    is_guided = origin.startswith("guided: ")
+    return tuple(origin.removeprefix("guided: ").split(", ")) if is_guided else ()
+
+
 def migrated(state: Mapping[str, Any]) -> Mapping[str, Any]:
     """The guided generator's state. Its corpus, rewards and avoidance carry over."""
     if "graphs" in state:
@@ -24,5 +30,5 @@ def migrated(state: Mapping[str, Any]) -> Mapping[str, Any]:
         "funnel": {"lowering": promotion, "running": promotion, "awaited": []},
         "seeds_to_screen": [],
         "symptoms": [],
-        "batches": 0,
+        "budget": {"batches": 0, "rewards": {}},
     }

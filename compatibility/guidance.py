@@ -11,6 +11,7 @@ from ..generators.guided.avoidance import Avoidance, case_features
 from ..generators.guided.rewards import Record, Rewards, choices_of
 from ..generators.protocol import Feedback
 from ..graph.model import Case
+from .checkpoints import choices_in_origin
 from .forecast import Forecast, Trial
 
 __all__ = []  # internal
@@ -48,12 +49,12 @@ class Guidance:
 
     def start(self, case: Case) -> None:
         self._weights.clear()
-        self.forecast.start(case, _choices_in_origin(case))
+        self.forecast.start(case, choices_in_origin(case.origin))
 
     def finish(self, feedback: Feedback, gain: float, parent: int | None) -> None:
         """`parent` is the place that the case has taken in the corpus."""
         self._weights.clear()
-        choices = choices_of(feedback.case, _choices_in_origin(feedback.case))
+        choices = choices_of(feedback.case, choices_in_origin(feedback.case.origin))
         choices |= set() if parent is None else {f"parent {parent}"}
         self.rewards.add(choices, gain, feedback.seconds)
         self.avoidance.add(case_features(feedback.case), feedback.symptom)
@@ -70,8 +71,3 @@ class Guidance:
             Avoidance.from_json(state),
             Forecast(Counter(state["counts"]), [Trial(*each) for each in state["trials"]]),
         )
-
-
-def _choices_in_origin(case: Case) -> list[str]:
-    origin = case.origin
-    return origin.removeprefix("guided: ").split(", ") if origin.startswith("guided: ") else []

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from ...graph.changes import Change
 from ...graph.model import Case
-from ...graph.passes import name_of
+from ...graph.passes import KERNELS, PASSES, name_of
 from ..protocol import Feedback
 from .abilities import is_option
-from .pass_lists import is_screenable, is_step
+from .pass_lists import SLOW, is_screenable
 from .program import Program
 from .promotion import Promotion
 from .signals import contents_of, effects_of, idle_passes, is_good
@@ -18,6 +19,7 @@ from .signals import contents_of, effects_of, idle_passes, is_good
 __all__ = []  # internal
 
 MOST_AWAITED = 10_000
+BONUS = 0.25  # for new code, as the worth of a feature
 
 
 class Funnel:
@@ -26,6 +28,11 @@ class Funnel:
     def __init__(self, *, learns: bool) -> None:
         self.lowering, self.running = Promotion(learns, 1), Promotion(learns, 3)
         self.awaited: dict[int, Program] = {}
+
+    @property
+    def furthest(self) -> Promotion:
+        """From which the next case comes. Early in a run, nothing has been lowered yet."""
+        return self.lowering if self.running.is_empty and self.lowering.waiting else self.running
 
     def send(self, program: Program) -> Case:
         self.awaited[program.case.seed] = program
@@ -47,28 +54,25 @@ class Funnel:
     def advance(
         self, feedback: Feedback, program: Program, gain: float, focus: Sequence[str], to: Promotion
     ) -> None:
-        case = program.case
         if not is_good(feedback):
-            if feedback.verdict not in ("unsupported", "invalid"):
-                # With the passes that it had there, or another could fail first.
-                case = case if case.model else _with_passes(case, feedback.case.passes)
-                self.running.offer(replace(program, case=case, suspicion=feedback.symptom))
+            self._suspect(feedback, program, focus)
             return
-        if not case.model:
-            idle = set() if "Gradient" in case.passes else idle_passes(feedback)
-            if "FoldConstant" in case.passes and not feedback.is_lowered:
-                idle = {name for name in idle if is_step(name)}  # it may yet give the others work
-            if feedback.is_lowered and not focus:
-                idle.add("ParseWhileLowering")  # it is slow, and changes no result
-            case = _with_passes(case, [x for x in case.passes if name_of(x) not in idle])
-            if focus and set(focus).isdisjoint(map(name_of, case.passes)):
-                return
-        features = {
-            **program.features,
-            **contents_of(case, program.choices),
-            **effects_of(feedback.changes),
-        }
-        to.offer(replace(program, case=case, features=features, bonus=gain**0.5 / 4))
+        case = program.case if program.case.model else _trimmed(program.case, feedback, focus)
+        if not focus or not set(focus).isdisjoint(map(name_of, case.passes)):
+            passed = replace(program, case=case, bonus=BONUS * gain**0.5)
+            to.offer(described(passed, feedback.changes))
+
+    def _suspect(self, feedback: Feedback, program: Program, focus: Sequence[str]) -> None:
+        case = program.case
+        is_related = any(x in feedback.changed_by or x in feedback.symptom for x in focus)
+        is_alone = len(feedback.case.passes) == 1
+        if feedback.verdict in ("unsupported", "invalid") or (
+            focus and not (is_related or is_alone)
+        ):
+            return
+        # With the passes that it had there, or another could fail first.
+        case = case if case.model else _with_passes(case, feedback.case.passes)
+        self.running.offer(replace(program, case=case, suspicion=feedback.symptom))
 
     def to_json(self) -> dict[str, Any]:
         awaited = [each.to_json() for each in self.awaited.values()]
@@ -82,6 +86,21 @@ class Funnel:
         self.lowering.restore(state["lowering"])
         self.running.restore(state["running"])
         self.awaited = {x.case.seed: x for x in map(Program.from_json, state["awaited"])}
+
+
+def described(program: Program, changes: Sequence[Change] = ()) -> Program:
+    found = contents_of(program.case, program.choices) | effects_of(changes)
+    return replace(program, features={**program.features, **found})
+
+
+def _trimmed(case: Case, feedback: Feedback, focus: Sequence[str]) -> Case:
+    """Without the passes that will do nothing."""
+    idle, left_out = idle_passes(feedback), set(case.passes).difference(feedback.case.passes)
+    if not left_out.isdisjoint(SLOW):  # these may yet give the other graph passes work
+        idle = {name for name in idle if PASSES[name].phase == KERNELS or name in focus}
+    if feedback.is_lowered and not focus:
+        idle.add("ParseWhileLowering")  # it is slow, and changes no result
+    return _with_passes(case, [each for each in case.passes if name_of(each) not in idle])
 
 
 def _with_passes(case: Case, passes: Sequence[str]) -> Case:

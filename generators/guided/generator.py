@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...compatibility.checkpoints import migrated
+from ...compatibility.checkpoints import choices_in_origin, migrated
 from ...graph.checked import BARELY_CHECKED, checked_share
 from ...graph.errors import InvalidGraphError
 from ...graph.gradients import probed_share
@@ -18,9 +18,10 @@ from ..operator_pool import OperatorPool
 from ..options import check_count, check_flag
 from ..protocol import Conditions, Feedback, Generator
 from .abilities import Abilities
+from .budget import Budget
 from .composer import Composer
 from .corpus import Corpus
-from .funnel import Funnel
+from .funnel import Funnel, described
 from .graphs import Graphs
 from .mutators import MUTATORS, Mutator
 from .program import Program
@@ -28,7 +29,7 @@ from .promotion import Promotion
 from .rewards import FAILURES, NEW_FAILURE_WORTH, gain_of
 from .scheduler import Scheduler, rare_first
 from .seeds import Seeds
-from .signals import contents_of, is_good
+from .signals import is_good
 
 if TYPE_CHECKING:
     from .onnx.models import Models
@@ -39,9 +40,6 @@ LEAST_INFORMATIVE_SHARE = 0.3
 # Where nothing is screened, a case is the best of several graphs. A compiler of models may take
 # less time than composing does.
 GRAPHS, IMPORTED_GRAPHS, SPLICED_VERTICES = 8, 2, 4
-# Of `screen`: for models; and to lower, for a CPU and for a GPU, whose cases take longer to run.
-MODEL_SHARE, LOWERED_SHARES = 0.5, {False: 0.25, True: 0.35}
-FULL_BATCHES, LEAST_BATCH = 20, 0.2
 
 
 class GuidedGenerator(Generator):
@@ -72,7 +70,7 @@ class GuidedGenerator(Generator):
             mutators=self.mutators,
         )
         self._funnel = Funnel(learns=self.uses_coverage)
-        self._batches, self._is_after_suspect = 0, False
+        self._budget, self._has_batch = Budget(), False
         self._symptoms: set[str] = set()
         self._models: Models | None = None
         if model_format == "onnx" and ops is None:
@@ -86,17 +84,20 @@ class GuidedGenerator(Generator):
         return Abilities.find(Conditions(), self._pool)
 
     def prepare(self, setting: Conditions) -> None:
+        self._models = None if setting.focus else self._models  # they take no passes
         can_screen = self._screen and (self._models or not self._graphs.is_imported)
         setting = replace(setting, screens=setting.screens and bool(can_screen))
         self._abilities = Abilities.find(setting, self._pool)
+        self._budget.plan(self._screen, setting, has_models=self._models is not None)
         if not setting.screens and not self._seeds.to_run:
             self._seeds.to_run, self._seeds.to_screen = self._seeds.to_screen, self._seeds.to_run
 
     def next_case(self, random: np.random.Generator) -> Case:
         seed = self._next_seed(is_screened=False)
-        self._is_after_suspect = False
+        self._has_batch = self._abilities.setting.screens
         program = Program(seed) if seed else self._next_program(random)
-        self._is_after_suspect = bool(program.suspicion)
+        # A suspect is quick to run, and a batch with each would bring ever more of them.
+        self._has_batch &= not program.suspicion
         if self._models and not program.case.model and not self._abilities.setting.screens:
             self._models.start_graph(program.case)
         return self._funnel.send(program)
@@ -107,16 +108,14 @@ class GuidedGenerator(Generator):
 
     def _next_program(self, random: np.random.Generator) -> Program:
         is_model = self._models is not None and self._models.is_due(random)
-        promotion = self._funnel.running
-        if not (promotion.waiting or promotion.suspects):
-            promotion = self._funnel.lowering if self._funnel.lowering.waiting else promotion
-        if is_model and not (promotion.waiting or promotion.suspects):
+        promotion = self._funnel.furthest
+        if is_model and promotion.is_empty:
             return self._model(random)
         # The models that wait must not push aside a graph that is due.
         if self._models and not (is_model or promotion.suspects):
             promotion = Promotion(self.uses_coverage, promotion.overhead, tried=promotion.tried)
         for _ in range(ATTEMPTS):
-            if not (promotion.waiting or promotion.suspects):
+            if promotion.is_empty:
                 self._offer_unscreened(promotion, random)
             program = promotion.take(random)
             if program and self._is_worth_running(program):
@@ -130,7 +129,7 @@ class GuidedGenerator(Generator):
         if self._abilities.setting.screens or not self.uses_coverage:
             count = 1
         for program in self._graphs.compose(random, self._abilities, count):
-            promotion.offer(replace(program, features=contents_of(program.case, program.choices)))
+            promotion.offer(described(program))
 
     def _is_worth_running(self, program: Program) -> bool:
         case, setting = program.case, self._abilities.setting
@@ -147,40 +146,27 @@ class GuidedGenerator(Generator):
 
     def _model(self, random: np.random.Generator) -> Program:
         assert self._models
-        abilities = replace(self._abilities, setting=replace(self._abilities.setting, focus=()))
+        abilities, experience = self._abilities, self._graphs.experience
 
         def draw_graph() -> Case:
-            experience = self._graphs.experience
             return Composer(random, abilities, experience, SPLICED_VERTICES, [], True).fresh()
 
         case = self._models.next_case(random, abilities.setting.passes, draw_graph)
         return Program(case, features=dict.fromkeys(self._models.features_of(case), 1.0))
 
     def to_screen(self, random: np.random.Generator) -> list[Case]:
-        is_gpu = self._abilities.setting.is_gpu
-        self._batches += bool(self._batch(1))
-        programs = self._programs(random, self._batch(MODEL_SHARE if self._models else 1))
-        if not is_gpu or self._abilities.setting.focus:
+        setting = self._abilities.setting
+        self._budget.batches += self._has_batch
+        programs = self._programs(random, self._has_batch and self._budget.size("screened"))
+        if not setting.is_gpu or setting.focus:
             return list(map(self._funnel.to_screen, programs))
         # Graph passes and importers do the same for every target, so a GPU's programs skip this.
         for each in programs:
-            features = {**each.features, **contents_of(each.case, each.choices)}
-            self._funnel.lowering.offer(replace(each, features=features))
+            self._funnel.lowering.offer(described(each))
         return []
 
     def to_lower(self, random: np.random.Generator) -> list[Case]:
-        share = LOWERED_SHARES[self._abilities.setting.is_gpu] * (
-            MODEL_SHARE if self._models else 1
-        )
-        return self._funnel.to_lower(random, self._batch(share))
-
-    def _batch(self, share: float) -> int:
-        """Batches shrink as they run out of news, since only whole cases find wrong results."""
-        # A suspect is quick to run, and its batch would bring more of them.
-        if not self._abilities.setting.screens or self._is_after_suspect:
-            return 0
-        scale = np.clip(FULL_BATCHES / (1 + self._batches), LEAST_BATCH, 1)
-        return max(1, round(share * scale * self._screen))
+        return self._funnel.to_lower(random, self._has_batch and self._budget.size("lowered"))
 
     def _programs(self, random: np.random.Generator, count: int) -> Iterator[Program]:
         while count and (seed := self._next_seed(is_screened=True)):
@@ -200,11 +186,14 @@ class GuidedGenerator(Generator):
             funnel.lowering.observe(feedback, program)
         is_first = not feedback.is_lowered or self._abilities.setting.is_gpu
         gain = self._learn(feedback, program, is_first=is_first, teaches=True)
+        if self.uses_coverage:
+            self._budget.learn(feedback, gain)
         following = funnel.running if feedback.is_lowered else funnel.lowering
         funnel.advance(feedback, program, gain, focus, following)
 
     def observe(self, feedback: Feedback) -> None:
-        program = self._funnel.awaited.pop(feedback.case.seed, None) or Program(feedback.case)
+        unknown = Program(feedback.case, choices_in_origin(feedback.case.origin))
+        program = self._funnel.awaited.pop(feedback.case.seed, unknown)
         self._funnel.running.observe(feedback, program)
         # Beside screened programs, a whole case would look like a waste of time.
         is_alone = not self._abilities.setting.screens
@@ -244,7 +233,7 @@ class GuidedGenerator(Generator):
             **self._seeds.to_json(),
             "graphs": self._graphs.to_json(),
             "funnel": self._funnel.to_json(),
-            "batches": self._batches,
+            "budget": self._budget.to_json(),
             "symptoms": sorted(self._symptoms),
             **({"models": self._models.to_json()} if self._models else {}),
         }
@@ -252,7 +241,7 @@ class GuidedGenerator(Generator):
     def restore_state(self, state: Mapping[str, Any]) -> None:
         state = migrated(state)
         self._seeds, self._symptoms = Seeds.from_json(state), set(state["symptoms"])
-        self._batches = state["batches"]
+        self._budget.restore(state["budget"])
         self._graphs.restore(state["graphs"])
         self._funnel.restore(state["funnel"])
         if self._models and "models" in state:

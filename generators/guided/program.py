@@ -1,5 +1,6 @@
 """A case on its way through the guided generator."""
 
+import base64
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -26,9 +27,17 @@ class Program:
     suspicion: str = ""
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"case": case_to_json(self.case)}
+        return vars(self) | {"case": whole_json(self.case)}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         case = case_from_json(data["case"], recorded=True)
         return cls(**{**data, "case": case, "choices": tuple(data["choices"])})
+
+
+def whole_json(case: Case) -> dict[str, Any]:
+    """With a model's large files too, which the run's folder may not hold."""
+    data = case_to_json(case)
+    for name, content in case.model.files.items() if case.model else ():
+        data["model"]["files"][name] = {"base64": base64.b64encode(content.read()).decode()}
+    return data

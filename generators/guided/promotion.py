@@ -36,6 +36,10 @@ class Promotion:
     suspected: Counter[str] = field(default_factory=Counter)
     avoidance: Avoidance = field(default_factory=Avoidance)
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.waiting or self.suspects)
+
     def offer(self, program: Program) -> None:
         if not program.suspicion:
             self.waiting.append(program)

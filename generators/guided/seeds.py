@@ -1,6 +1,5 @@
 """The cases of `generator.corpus`, from which a run starts."""
 
-import base64
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -8,11 +7,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from ...graph.case_file import RUN_CASES, RUN_CORPUS, read_case, read_records
-from ...graph.case_json import case_from_json, case_to_json
+from ...graph.case_json import case_from_json
 from ...graph.errors import InputError
 from ...graph.model import Case, Route
 from ...graph.passes import name_of
 from .abilities import Abilities
+from .program import whole_json
 
 __all__ = []  # internal
 
@@ -63,8 +63,8 @@ class Seeds:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "seeds": list(map(_whole_json, self.to_run)),
-            "seeds_to_screen": list(map(_whole_json, self.to_screen)),
+            "seeds": list(map(whole_json, self.to_run)),
+            "seeds_to_screen": list(map(whole_json, self.to_screen)),
             "skipped_seeds": self.skipped,
         }
 
@@ -75,11 +75,3 @@ class Seeds:
             for key in ("seeds", "seeds_to_screen")
         )
         return cls(to_run, to_screen, state["skipped_seeds"])
-
-
-def _whole_json(case: Case) -> dict[str, Any]:
-    """With a model's large files too, which the new run's folder does not hold."""
-    data = case_to_json(case)
-    for name, content in case.model.files.items() if case.model else ():
-        data["model"]["files"][name] = {"base64": base64.b64encode(content.read()).decode()}
-    return data

@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 
 from graphcov.generators.guided.avoidance import Avoidance
-from graphcov.generators.guided.forecast import KINDS, Forecast, graph_combinations
+from graphcov.generators.guided.composer import ALL_MOTIFS
+from graphcov.generators.guided.experience import Experience
 from graphcov.generators.guided.generator import GuidedGenerator
-from graphcov.generators.guided.guidance import Guidance
-from graphcov.generators.guided.motifs import MOTIFS
+from graphcov.generators.guided.mutators import MUTATORS
 from graphcov.generators.guided.rewards import Rewards
+from graphcov.generators.guided.signals import contents_of
 from graphcov.generators.operator_pool import OperatorPool
 from graphcov.generators.protocol import Conditions, Feedback
 from graphcov.graph.builder import GraphBuilder
@@ -22,7 +23,7 @@ from graphcov.graph.limits import check_limits
 from graphcov.graph.model import Case
 from graphcov.graph.operators import OPERATORS
 from graphcov.graph.passes import PASSES, check_passes, name_of
-from graphcov.graph.tensors import DTYPES
+from graphcov.graph.tensors import ALL_DTYPES
 
 RELAX = Conditions(tuple(name for name in PASSES if "relax" in PASSES[name].frontends))
 
@@ -63,12 +64,12 @@ def test_it_is_broad(cases):
     tensors = [tensor for case in cases for tensor in case.graph.types.values()]
     origins = {choice for case in cases for choice in case.origin[8:].split(", ")}
     assert set(ops_of(*cases)) == set(OPERATORS)
-    assert {tensor.dtype for tensor in tensors} == set(DTYPES)
+    assert {tensor.dtype for tensor in tensors} == set(ALL_DTYPES)
     assert {tensor.rank for tensor in tensors} == set(range(6))
     assert {0, 1, 13} <= {size for tensor in tensors for size in tensor.shape}
     assert {name_of(each) for case in cases for each in case.passes} == set(RELAX.passes)
-    assert {f"motif {name}" for name in MOTIFS} <= origins
-    assert len([each for each in origins if each.startswith("variation")]) == 10
+    assert {f"motif {name}" for name in ALL_MOTIFS} <= origins
+    assert len([each for each in origins if each.startswith("variation")]) == len(MUTATORS)
     assert sum(bool(case.graph.input_symbols) for case in cases) > 50
 
 
@@ -130,21 +131,10 @@ def test_only_the_likeliest_feature_of_a_recurring_failure_is_blamed():
 def test_feedback_tries_more_combinations_a_vertex():
     def edges_a_vertex(feedback):
         cases = run(prepared(Conditions(), ops=OperatorPool.parse("shared"), feedback=feedback), 40)
-        edges = set().union(*(graph_combinations(case)["edge"] for case in cases))
+        edges = {each for case in cases for each in contents_of(case) if " > " in each}
         return len(edges) / sum(case.vertices for case in cases)
 
     assert edges_a_vertex(True) > 1.1 * edges_a_vertex(False)
-
-
-@pytest.mark.parametrize("kind", ["edge", "two passes"])
-def test_the_forecast_finds_the_kind_of_combination_that_pays(cases, kind):
-    forecast = Forecast()
-    for case in cases[:200]:
-        forecast.start(case)
-        forecast.finish(case, 10 * forecast.trials[-1].novelty[KINDS.index(kind)])
-    shares = forecast.worth() * np.sum([each.novelty for each in forecast.trials], axis=0)
-    assert KINDS[shares.argmax()] == kind
-    assert shares.max() > shares.sum() / 3
 
 
 def test_a_choice_gains_nothing_from_having_come_first():
@@ -156,10 +146,10 @@ def test_a_choice_gains_nothing_from_having_come_first():
 
 
 def test_what_is_untried_comes_first(cases):
-    guidance = Guidance()
+    experience = Experience()
     for _ in range(10):
-        guidance.start(cases[0])
-    tried, untried = guidance.weights("operator", [cases[0].graph.nodes[0].op, "other"])
+        experience.learn(Feedback(cases[0], "ok", 0, 1.0), (), 0)
+    tried, untried = experience.weights("operator", [cases[0].graph.nodes[0].op, "other"])
     assert untried > 10 * tried
 
 

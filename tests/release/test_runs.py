@@ -64,7 +64,9 @@ def test_a_guided_checkpoint_still_credits_the_cases_that_were_running(graphcov)
     generator = GuidedGenerator()
     generator.restore_state(checkpoint["generator"])
     generator.observe(Feedback(case, "ok", 100, 1.0))
-    assert style.startswith("style ") and generator.save_state()["rewards"][style].seconds == 1
+    state = generator.save_state()["graphs"]
+    assert style.startswith("style ") and state["experience"]["rewards"][style].seconds == 1
+    assert len(state["corpus"]["parents"]) == len(checkpoint["generator"]["corpus"]) + 1
 
     before = graphcov.records("guided")
     graphcov("resume", "guided", "cases=14")
