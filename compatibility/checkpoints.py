@@ -30,5 +30,5 @@ def migrated(state: Mapping[str, Any]) -> Mapping[str, Any]:
         "funnel": {"lowering": promotion, "running": promotion, "awaited": []},
         "seeds_to_screen": [],
         "symptoms": [],
-        "budget": {"batches": 0, "rewards": {}},
+        "batches": 0,
     }

@@ -20,9 +20,10 @@ __all__ = []  # internal
 # A lane's first target runs its cases. Each other one only compiles them, which adds little to
 # lowering, where the generator has programs lowered.
 COMPILED_SHARES = {False: 0.35, True: 0.1}
-# Of cases that go through an importer, for a CPU and for a GPU. They compile much as plain graphs
-# do, and what the importer does is the same for every target.
-IMPORTED_SHARES = {False: 0.6, True: 0.1}
+# Of cases that go through an importer, without batches and with them. They compile much as plain
+# graphs do, but a batch of models takes a fifth of the time of one of graphs.
+IMPORTED_SHARES = {False: 0.4, True: 2.0}
+IMPORTED_GPU_SHARE = 0.1  # what the importer does is the same for every target
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,18 @@ class Lane:
 
     generator: Generator
     routes: Mapping[Route, Conditions]
-    share: float
+    is_imported: bool
+
+    @property
+    def screens(self) -> bool:
+        return self.routes[self.first].screens and self.hooks.can_screen
+
+    @property
+    def share(self) -> float:
+        is_gpu = self.routes[self.first].is_gpu
+        if self.is_imported and is_gpu:
+            return IMPORTED_GPU_SHARE
+        return IMPORTED_SHARES[self.screens] if self.is_imported else 1
 
     @property
     def hooks(self) -> Hooks:
@@ -53,9 +65,7 @@ class Mixed(Generator):
             groups.setdefault((model_format, conditions.is_gpu), {})[route] = conditions
         self._lanes = {
             f"{model_format or 'graphs'} for {'GPUs' if is_gpu else 'CPUs'}": Lane(
-                create(model_format),
-                group,
-                IMPORTED_SHARES[is_gpu] if model_format else 1,
+                create(model_format), group, bool(model_format)
             )
             for (model_format, is_gpu), group in groups.items()
         }
@@ -83,17 +93,21 @@ class Mixed(Generator):
     def next_case(self, random: np.random.Generator) -> Case:
         while lanes := {k: each for k, each in self._lanes.items() if k not in self._exhausted}:
             urgent = (name for name, lane in lanes.items() if lane.hooks.has_suspect())
-            shares = {name: lane.share for name, lane in lanes.items()}
-            name = next(urgent, "") or self._routing.lane(shares, random)
+            name = next(urgent, "") or self._choose_lane(lanes, random)
             try:
                 return self._routed(lanes[name], random)
             except ExhaustedError:
                 self._exhausted.append(name)
         raise ExhaustedError
 
+    def _choose_lane(self, lanes: Mapping[str, Lane], random: np.random.Generator) -> str:
+        shares = {name: lane.share for name, lane in lanes.items()}
+        if any(lane.screens for lane in lanes.values()):
+            return self._routing.lane_in_turn(shares)
+        return self._routing.lane(shares, random)
+
     def _routed(self, lane: Lane, random: np.random.Generator) -> Case:
-        lowers = lane.routes[lane.first].screens and lane.hooks.can_screen
-        shares = dict.fromkeys(lane.routes, COMPILED_SHARES[lowers]) | {lane.first: 1}
+        shares = dict.fromkeys(lane.routes, COMPILED_SHARES[lane.screens]) | {lane.first: 1}
         self._drawn = self._routing.route_to_run(shares, random)
         case = lane.generator.next_case(random)
         if not isinstance(case, Case):
@@ -129,7 +143,8 @@ class Mixed(Generator):
     def observe_screened(self, feedback: Feedback) -> None:
         if name := self._names.get(feedback.case.route):
             self._lanes[name].hooks.observe_screened(_without_route(feedback))
-            self._routing.observe_screened(feedback, name)
+            if feedback.is_lowered:  # screening is the same for every target
+                self._routing.observe_lowered(feedback)
 
     def cases_to_keep(self) -> list[Case]:
         kept = (

@@ -9,7 +9,6 @@ import numpy as np
 
 from ..graph.model import Case, Route
 from ..graph.passes import name_of
-from .guided.budget import MEMORY, TIME_SCALE
 from .guided.rewards import FAILURES, NEW_FAILURE_WORTH, Record, Rewards, gain_of
 from .picking import pick_weighted
 from .protocol import Feedback
@@ -19,6 +18,8 @@ __all__ = []  # internal
 # Coverage is not all that counts, so no lane starves.
 LEAST_WEIGHT, MOST_WEIGHT = 0.5, 2.0
 MOST_REMEMBERED = 1000
+# Lowered programs are many and quick, where rewards are tuned to trials of a second.
+MEMORY, TIME_SCALE = 0.995, 4
 
 
 class Routing:
@@ -27,13 +28,17 @@ class Routing:
     def __init__(self, *, learns: bool) -> None:
         self._learns = learns
         self._cases, self._batches = Rewards(), Rewards(memory=MEMORY)
-        self._symptoms, self._lowered = set[str](), Counter[str]()
+        self._symptoms, self._lowered, self._turns = set[str](), Counter[str](), Counter[str]()
         self._failed_on: dict[str, Route] = {}  # by a lowered program's seed
 
     def lane(self, shares: Mapping[str, float], random: np.random.Generator) -> str:
-        """Where there are batches, they take most of a lane's time."""
-        rewards = self._batches if self._batches.records else self._cases
-        return list(shares)[_pick(rewards, list(shares), list(shares.values()), random)]
+        return list(shares)[_pick(self._cases, list(shares), list(shares.values()), random)]
+
+    def lane_in_turn(self, shares: Mapping[str, float]) -> str:
+        """For lanes with batches, which are so few that chance would starve one for minutes."""
+        name = min(shares, key=lambda each: (self._turns[each] + 0.5) / shares[each])
+        self._turns[name] += 1
+        return name
 
     def route_to_run(self, shares: Mapping[Route, float], random: np.random.Generator) -> Route:
         labels = list(map(label_of, shares))
@@ -57,15 +62,13 @@ class Routing:
         choices = [lane, label_of(feedback.case.route)]
         self._reward(self._cases, choices, feedback, feedback.seconds)
 
-    def observe_screened(self, feedback: Feedback, lane: str) -> None:
+    def observe_lowered(self, feedback: Feedback) -> None:
         route = feedback.case.route
-        if feedback.is_lowered and feedback.verdict not in ("ok", "unsupported", "invalid"):
+        if feedback.verdict not in ("ok", "unsupported", "invalid"):
             self._failed_on[str(feedback.case.seed)] = route
             if len(self._failed_on) > MOST_REMEMBERED:
                 del self._failed_on[next(iter(self._failed_on))]
-        # Only lowering depends on the target.
-        choices = [lane, *[label_of(route)] * feedback.is_lowered]
-        self._reward(self._batches, choices, feedback, TIME_SCALE * feedback.seconds)
+        self._reward(self._batches, [label_of(route)], feedback, TIME_SCALE * feedback.seconds)
 
     def _reward(
         self, rewards: Rewards, choices: Sequence[str], feedback: Feedback, seconds: float
@@ -81,6 +84,7 @@ class Routing:
             "batches": dict(self._batches.records),
             "symptoms": sorted(self._symptoms),
             "lowered": dict(self._lowered),
+            "turns": dict(self._turns),
             "failed_on": {seed: astuple(route) for seed, route in self._failed_on.items()},
         }
 
@@ -88,7 +92,7 @@ class Routing:
         for name, rewards in {"rewards": self._cases, "batches": self._batches}.items():
             rewards.records = {key: Record(*sums) for key, sums in state.get(name, {}).items()}
         self._symptoms = set(state.get("symptoms", ()))
-        self._lowered = Counter(state.get("lowered", {}))
+        self._lowered, self._turns = (Counter(state.get(x, {})) for x in ("lowered", "turns"))
         self._failed_on = {seed: Route(*each) for seed, each in state.get("failed_on", {}).items()}
 
 

@@ -155,8 +155,9 @@ def test_worker_files_need_only_python_38_numpy_and_their_compiler():
         for name in imports_of(path):
             is_sibling = name[:-2] == ("graphcov", *parts_of(path)[:-1])
             is_sibling |= name[:3] == ("graphcov", "runner", "worker")
-            # Every script holds this file beside what it embeds.
-            is_sibling |= name[:4] == ("graphcov", "frontends", "writing", "check")
+            # Every script holds these files beside what it embeds.
+            for held in ("check", "monitor"):
+                is_sibling |= name[:4] == ("graphcov", "frontends", "writing", held)
             assert is_sibling or name[0] in allowed, (path, name)
 
 

@@ -47,6 +47,7 @@ MOST_PASSES = 20
 # For a GPU: of the new tensors, those with a long axis; of the steps, those that add its motifs.
 LONG_SHARE, GPU_MOTIF_SHARE = 0.25, 0.2
 MOTIF_SHARE = 0.2
+REFUSED_WEIGHT = 1e-4
 ALL_MOTIFS = MOTIFS | TRANSFORMER_MOTIFS
 # These have some dozens of nodes, so they go only into a graph that was to be large anyway.
 BLOCKS, ROOM_FOR_BLOCKS = ("decoder block", "self-attention"), 8
@@ -183,7 +184,15 @@ class Composer:
                 elif self._sampler.coin(MOTIF_SHARE):
                     self._add_motif(ALL_MOTIFS if count >= ROOM_FOR_BLOCKS else SMALL_MOTIFS)
                 else:
-                    add_operator(self._draft, self._style, self.choose("operator", names, weights))
+                    self._add_operator(names, weights)
+
+    def _add_operator(self, names: Sequence[str], weights: np.ndarray) -> None:
+        op = self.choose("operator", names, weights)
+        try:
+            add_operator(self._draft, self._style, op)
+        except InvalidGraphError:
+            # One that is avoided stays untried, and would be drawn again and again.
+            weights[names.index(op)] *= REFUSED_WEIGHT
 
     def _add_motif(self, motifs: Mapping[str, Motif]) -> None:
         name = self.choose("motif", list(motifs))

@@ -128,7 +128,7 @@ class GuidedGenerator(Generator):
         count = IMPORTED_GRAPHS if self._graphs.is_imported else GRAPHS
         if self._abilities.setting.screens or not self.uses_coverage:
             count = 1
-        for program in self._graphs.compose(random, self._abilities, count):
+        for program in self._graphs.rivals(random, self._abilities, count):
             promotion.offer(described(program))
 
     def _is_worth_running(self, program: Program) -> bool:
@@ -157,7 +157,7 @@ class GuidedGenerator(Generator):
     def to_screen(self, random: np.random.Generator) -> list[Case]:
         setting = self._abilities.setting
         self._budget.batches += self._has_batch
-        programs = self._programs(random, self._has_batch and self._budget.size("screened"))
+        programs = self._programs(random, self._has_batch and self._budget.to_screen)
         if not setting.is_gpu or setting.focus:
             return list(map(self._funnel.to_screen, programs))
         # Graph passes and importers do the same for every target, so a GPU's programs skip this.
@@ -166,7 +166,7 @@ class GuidedGenerator(Generator):
         return []
 
     def to_lower(self, random: np.random.Generator) -> list[Case]:
-        return self._funnel.to_lower(random, self._has_batch and self._budget.size("lowered"))
+        return self._funnel.to_lower(random, self._has_batch and self._budget.to_lower)
 
     def _programs(self, random: np.random.Generator, count: int) -> Iterator[Program]:
         while count and (seed := self._next_seed(is_screened=True)):
@@ -186,8 +186,6 @@ class GuidedGenerator(Generator):
             funnel.lowering.observe(feedback, program)
         is_first = not feedback.is_lowered or self._abilities.setting.is_gpu
         gain = self._learn(feedback, program, is_first=is_first, teaches=True)
-        if self.uses_coverage:
-            self._budget.learn(feedback, gain)
         following = funnel.running if feedback.is_lowered else funnel.lowering
         funnel.advance(feedback, program, gain, focus, following)
 
@@ -213,8 +211,7 @@ class GuidedGenerator(Generator):
             self._symptoms.add(feedback.symptom)
             gain += NEW_FAILURE_WORTH
         if not feedback.case.model:
-            limit = self._abilities.most_elements
-            self._graphs.observe(feedback, program, gain, limit, teaches=teaches)
+            self._graphs.observe(feedback, program, gain, self._abilities, teaches=teaches)
         return gain
 
     def has_suspect(self) -> bool:
@@ -233,7 +230,7 @@ class GuidedGenerator(Generator):
             **self._seeds.to_json(),
             "graphs": self._graphs.to_json(),
             "funnel": self._funnel.to_json(),
-            "budget": self._budget.to_json(),
+            "batches": self._budget.batches,
             "symptoms": sorted(self._symptoms),
             **({"models": self._models.to_json()} if self._models else {}),
         }
@@ -241,7 +238,7 @@ class GuidedGenerator(Generator):
     def restore_state(self, state: Mapping[str, Any]) -> None:
         state = migrated(state)
         self._seeds, self._symptoms = Seeds.from_json(state), set(state["symptoms"])
-        self._budget.restore(state["budget"])
+        self._budget.batches = state["batches"]
         self._graphs.restore(state["graphs"])
         self._funnel.restore(state["funnel"])
         if self._models and "models" in state:

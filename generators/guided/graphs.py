@@ -24,8 +24,9 @@ from .signals import effects_of, idle_passes, is_good, rewritten_nodes
 
 __all__ = []  # internal
 
-# Variants seldom pay while fresh graphs still have something new. Rewards correct this.
-STARTS = {"fresh": 4, "corpus": 1}
+# Where many are screened, fresh graphs pay this much more than variants. Rewards correct it.
+FRESH_ODDS = 4
+ACTED_WORTH = 20  # in blocks: that a pass in focus has changed the IR
 FEATURE_WORTH = 3  # in blocks
 RICH_GAIN = 500  # in blocks
 CUT_SHARE = 0.05  # of a batch
@@ -59,8 +60,20 @@ class Graphs:
                 if not (count := count - 1):
                     return
 
+    def rivals(
+        self, random: np.random.Generator, abilities: Abilities, count: int
+    ) -> list[Program]:
+        """A variant, which would lose to any fresh graph for novelty, or up to so many of those."""
+        programs = list(self.compose(random, abilities, 1))
+        for _ in range(count - 1 if all(each.parent is None for each in programs) else 0):
+            with contextlib.suppress(InvalidGraphError):
+                programs.append(self._compose(self.composer(random, abilities), {}))
+        return programs
+
     def _compose(self, composer: Composer, weights: dict[int, float]) -> Program:
-        if not weights or composer.choose("start", [*STARTS], [*STARTS.values()]) == "fresh":
+        setting = composer.abilities.setting
+        odds = FRESH_ODDS if setting.screens and not setting.focus else 1
+        if not weights or composer.choose("start", ["fresh", "corpus"], [odds, 1]) == "fresh":
             return Program(composer.fresh(), tuple(composer.choices))
         random, parents = composer.random, self.corpus.parents
         number = pick_weighted([*weights], [*weights.values()], random)
@@ -79,25 +92,30 @@ class Graphs:
                 yield Program(replace(case, seed=seed, origin="guided: cut"), ("start cut",))
 
     def observe(
-        self, feedback: Feedback, program: Program, gain: float, limit: int, *, teaches: bool
+        self,
+        feedback: Feedback,
+        program: Program,
+        gain: float,
+        abilities: Abilities,
+        *,
+        teaches: bool,
     ) -> None:
-        """`limit` is that on the elements of a tensor in a draft."""
         case, features = feedback.case, effects_of(feedback.changes)
-        news = self.corpus.news(features)
+        idle, focus = idle_passes(feedback), abilities.setting.focus
+        worth = gain + FEATURE_WORTH * self.corpus.news(features)
+        worth += ACTED_WORTH * any(name in feedback.changed_by for name in focus)
         if teaches:
-            self.experience.learn(feedback, program.choices, gain + FEATURE_WORTH * news)
+            self.experience.learn(feedback, program.choices, worth)
         if gain and program.parent in self.corpus.parents:
             self.corpus.parents[program.parent].trials = 0
         # The variants of a failing case mostly fail in the same way, and a draft takes no large
         # tensor, which a seed may have.
         is_rich = feedback.verdict == "error" and feedback.new_coverage >= RICH_GAIN
-        if not (is_good(feedback) or is_rich) or not all(
-            is_small(x, limit) for x in case.graph.types.values()
-        ):
+        fits = all(is_small(x, abilities.most_elements) for x in case.graph.types.values())
+        if not (fits and (is_good(feedback) or is_rich)) or not idle.isdisjoint(focus):
             return
         if gain:
             features[f"code that {case.seed} reached"] = 1 + gain / 10
-        idle = idle_passes(feedback)
         passes = [x for x in case.passes if name_of(x) not in idle]
         near = rewritten_nodes(case.graph, feedback.changes)
         number = self.corpus.offer(

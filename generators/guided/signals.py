@@ -43,6 +43,7 @@ def contents_of(case: Case, choices: Sequence[str] = ()) -> dict[str, float]:
         **dict.fromkeys(edges, 0.1),
         **{trait: 3.0 if trait.endswith(" ") else 1.0 for trait in traits},
         **dict.fromkeys(later, 3.0),
+        **dict.fromkeys(motifs, 3.0),
         **{
             f"{name} with {motif}": 3.0
             for name in later

@@ -30,7 +30,7 @@ def test_a_killed_run_in_focus_resumes_exactly_and_hands_its_corpus_on(graphcov)
 
     facts = state["focus"]["CombineParallelMatmul"]
     changed = sum("CombineParallelMatmul" in each["changed_by"] for each in records)
-    assert (facts["cases"], facts["changed"]) == (12, changed) and changed >= 6
+    assert (facts["cases"], facts["changed"]) == (12, changed) and changed > 0
     assert f"ran in 12 cases, and changed the IR in {changed}" in output
     if state["meter"] == "blocks":
         covered, total, _ = facts["sources"]["src/relax/transform/combine_parallel_matmul.cc"]

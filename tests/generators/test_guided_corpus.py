@@ -121,14 +121,14 @@ def screening(runner=None, *, kind=GuidedGenerator, focus=(), **options):
 
 
 def turn(generator, index, judge):
-    """One attempt. `judge` gives the feedback on a batch; the case itself does not run."""
+    """One attempt. `judge` gives the feedback on a batch; the case itself is only screened."""
     random = np.random.default_rng(index)
     case = generator.next_case(random)
     screened, lowered = generator.to_screen(random), generator.to_lower(random)
     heard = judge(screened + lowered, len(lowered))
     for position, feedback in enumerate(heard):
         generator.observe_screened(replace(feedback, is_lowered=position >= len(screened)))
-    generator.observe(Feedback(case, "ok", 0, 1.0))
+    generator.observe(*judge([case], 0))
     return case, heard
 
 
@@ -201,7 +201,7 @@ def test_its_parts_can_be_replaced():
 
 def changed_share(runner, name):
     generator, judge = screening(runner, focus=(name,)), by_tvm(runner)
-    cases = [turn(generator, index, judge)[0] for index in range(12)][2:]
+    cases = [turn(generator, index, judge)[0] for index in range(24)]
     if name == "Gradient":  # it needs the reference
         outcomes = [runner.run(case, pipeline="unfused") for case in cases]
     else:

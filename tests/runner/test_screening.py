@@ -1,5 +1,6 @@
 """Batches of programs that go through their passes, or a pipeline, and do not run."""
 
+import platform
 import subprocess
 import sys
 from dataclasses import replace
@@ -65,14 +66,12 @@ def test_relay_records_changes_too(relay_runner):
 
 
 def test_a_crash_is_pinned_on_its_program_and_the_rest_go_on(relax_runner):
-    crashing = read_case(BUGS / "inline_branches.json")
+    crashing = read_case(BUGS / "pixel_shuffle_symbolic.json")
     batch = [products("FuseOps"), crashing, products("CombineParallelMatmul")] * 2
     outcomes = relax_runner.screen(batch, lowered=len(batch))
     assert [each.verdict for each in outcomes] == ["ok", "crash", "ok"] * 2
     assert names_of(outcomes[-1].changes) == ("CombineParallelMatmul",)
     assert symptom_of(outcomes[1]) == symptom_of(relax_runner.run(crashing))
-    # The fault lies in the pipeline, which screening alone does not reach.
-    assert relax_runner.screen([crashing])[0].verdict == "ok"
 
 
 def test_a_program_that_hangs_is_stopped_alone(relax_runner):
@@ -96,9 +95,9 @@ def test_a_changed_result_type_is_an_error(relax_runner):
 
 
 def test_ill_formed_ir_is_an_error_that_reproduces_alone(relax_runner, tmp_path):
-    case = read_case(BUGS / "inline_closure.json")
+    case = read_case(BUGS / "take_after_matmul_dtype.json")
     screened, whole = relax_runner.screen([case])[0], relax_runner.run(case)
-    assert (screened.verdict, screened.compiler_pass) == ("error", "InlinePrivateFunctions")
+    assert (screened.verdict, screened.compiler_pass) == ("error", "ReorderTakeAfterMatmul")
     assert "the IR is ill-formed" in screened.message and whole.failed
     (tmp_path / "repro.py").write_text(relax_runner.script(case))
     alone = subprocess.run([sys.executable, tmp_path / "repro.py"], capture_output=True, text=True)
@@ -107,10 +106,7 @@ def test_ill_formed_ir_is_an_error_that_reproduces_alone(relax_runner, tmp_path)
 
 @pytest.mark.parametrize("meter", ["blocks", "python"])
 def test_new_code_goes_to_the_first_program_that_reached_it(meter, tmp_path):
-    if meter == "blocks" and (sys.platform, __import__("platform").machine()) != (
-        "linux",
-        "x86_64",
-    ):
+    if meter == "blocks" and (sys.platform, platform.machine()) != ("linux", "x86_64"):
         pytest.skip("the block meter needs Linux on x86-64")
     tvm = Tvm()
     counting = open_meter(compose_config([f"coverage={meter}"]), tvm, tmp_path, print)
