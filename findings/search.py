@@ -32,7 +32,7 @@ class Search(ABC):
         # The time limit is for all pipelines together.
         self._pipeline = "" if outcome.verdict == "timeout" else outcome.pipeline
         self._tried = {fingerprint(self.case)}
-        self._is_enabled = seconds > 0
+        self._is_enabled, self._screened_passes = seconds > 0, case.passes
         self.runs = 0
         self.is_minimal = False
         self.obstacle = "time ran out"  # why it is not minimal
@@ -109,7 +109,9 @@ class Search(ABC):
     def _run_if_promising(self, runner: Runner, case: Case) -> Outcome:
         """Most candidates do not fail alike, which screening shows in a fraction of the time."""
         if self._lowered is not None:
-            outcome = self._screen(runner, case, self._lowered)
+            # Without an optional pass, the pipeline may meet the same fault.
+            has_own_passes = case.passes == self._screened_passes
+            outcome = self._screen(runner, case, self._lowered if has_own_passes else 1)
             was_screened = bool(outcome.seconds)
             if was_screened and not self._is_alike(outcome):
                 return outcome
@@ -121,6 +123,7 @@ class Search(ABC):
         is_early = self.outcome.stage in ("build", "compile")
         if not (is_early and self.outcome.verdict in ("error", "crash")):
             return None
+        self._screened_passes = self.case.passes
         depths = (0, 1) if self._runner.compiler_for(self.case).screens else ()
         outcomes = ((each, self._screen(self._runner, self.case, each)) for each in depths)
         return next((depth for depth, outcome in outcomes if self._is_alike(outcome)), None)

@@ -14,7 +14,7 @@ import tempfile
 import time
 import traceback
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Callable
 
 from . import isolation, sanitizer
 from .messages import PART_REPORT, ChildReport, ExceptionRecord, Request
@@ -41,7 +41,7 @@ class Report:
 
     def take(self) -> ChildReport:
         """Starts afresh."""
-        fields, self._fields = self._fields, {}
+        fields, self._fields = self._fields, ChildReport()
         return fields
 
     def read(self) -> ChildReport:
@@ -122,7 +122,7 @@ def _limit(kind: int, amount: int) -> None:
 def run_script(path: str, report: Report, *, check_leaks: bool, agent: Any = None) -> None:
     """Calls the script's `main`, with a monitor if it takes one, and reads what it left behind."""
     namespace = {"__name__": "case", "__file__": path}
-    _run(Path(path).read_bytes(), namespace, report, ReportingMonitor(report, agent), check_leaks)
+    _run(Path(path).read_bytes, namespace, report, ReportingMonitor(report, agent), check_leaks)
 
 
 def run_parts(request: Request, report: Report, agent: Any) -> None:
@@ -137,21 +137,22 @@ def run_parts(request: Request, report: Report, agent: Any) -> None:
         signal.setitimer(signal.ITIMER_PROF, PART_CPU_SECONDS)
         if agent:
             agent.begin(str(folder))
-        _run(source, namespace, report, monitor, False)
+        _run(source.encode, namespace, report, monitor, False)
         if agent:
             agent.end()
         (folder / PART_REPORT).write_text(json.dumps(report.take()))
 
 
 def _run(
-    source: str | bytes,
+    read: Callable[[], bytes],
     namespace: dict[str, Any],
     report: Report,
     monitor: ReportingMonitor,
     check_leaks: bool,
 ) -> None:
+    """LeakSanitizer cannot see Python's frames, so source that one held would look leaked."""
     try:
-        exec(compile(source, "case.py", "exec"), namespace)
+        exec(compile(read(), "case.py", "exec"), namespace)
         main = namespace["main"]
         main(monitor) if inspect.signature(main).parameters else main()
         if check_leaks:

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from graphcov.compilers.tvm import Tvm
-from graphcov.generators.guided.composer import GENERAL_SCHEDULES
 from graphcov.generators.guided.generator import GuidedGenerator
 from graphcov.generators.guided.gpu_motifs import GPU_MOTIFS
+from graphcov.generators.guided.pass_lists import GENERAL_SCHEDULES
 from graphcov.generators.protocol import Conditions
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.model import Case, Route

@@ -163,8 +163,8 @@ def test_a_reduction_that_was_put_off_is_resumed(graphcov):
     )
     arguments = "generator=corpus", "generator.path=.", "coverage=none", "workers=1", "out=run"
     output, _ = graphcov("run", *arguments, "findings.share=0.000001")
-    assert "1 of the findings; to reduce them: graphcov resume run" in output
-    (waiting,) = [each for each in graphcov.state("run")["findings"] if each.get("put_off")]
+    assert "2 of the findings; to reduce them: graphcov resume run" in output
+    _, waiting = [each for each in graphcov.state("run")["findings"] if each.get("put_off")]
     reduced = graphcov.folder / "run/findings" / waiting["id"] / "case.json"
     assert read_case(reduced).vertices == 3
     assert "Unreduced" not in graphcov("resume", "run")[0]

@@ -106,7 +106,9 @@ def test_a_guided_run_has_passes_and_seeds_the_next(graphcov):
     good = [each for each in first if each["verdict"] == "ok" or each in idle]
     kept = [each["case"] for each in good if each["new_coverage"]]
     assert all(each["case"]["passes"] for each in first)
-    assert graphcov.state("first")["notes"]["corpus"] == len(kept) > 0
+    assert kept
+    saved = (graphcov.folder / "first/corpus.jsonl").read_text().splitlines()
+    assert graphcov.state("first")["notes"]["corpus"] == len(saved) > len(kept)
     graphcov(*guided, "protocol=none", "generator.corpus=first", "limit=30", "out=second")
     second = [each["case"] for each in graphcov.records("second")]
     assert [each["nodes"] for each in second[: len(kept)]] == [each["nodes"] for each in kept]

@@ -44,10 +44,6 @@ def test_the_passes_on_operators_run_together(request, tvm):
     assert len(names) > 15
     for part in range(6):
         group = names[part::6]
-        if tvm == "oldest_relax" and {"RewriteByExample", "ParseWhileLowering"} <= set(group):
-            # TVM 0.25 cannot parse a kernel that it prints for the rewritten graph.
-            assert "but got `tirx.BufferRegion`" in run(runner, layer(), *group).message
-            group.remove("ParseWhileLowering")
         outcome = run(runner, layer(), *group)
         assert outcome.verdict == "ok", (group, outcome.log)
 

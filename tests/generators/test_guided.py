@@ -18,6 +18,7 @@ from graphcov.generators.operator_pool import OperatorPool
 from graphcov.generators.protocol import Conditions, Feedback
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.case_file import write_case
+from graphcov.graph.changes import Change
 from graphcov.graph.errors import InputError
 from graphcov.graph.limits import check_limits
 from graphcov.graph.model import Case
@@ -34,7 +35,8 @@ def run(generator, count, judge=lambda _: (0, ""), start=0):
     for index in range(start, start + count):
         cases.append(generator.next_case(np.random.default_rng(index)))
         gain, symptom = judge(cases[-1])
-        generator.observe(Feedback(cases[-1], "error" if symptom else "ok", gain, 1.0, symptom))
+        verdict, changes = "error" if symptom else "ok", map(Change, map(name_of, cases[-1].passes))
+        generator.observe(Feedback(cases[-1], verdict, gain, 1.0, symptom, changes=[*changes]))
     return cases
 
 
@@ -145,8 +147,8 @@ def test_a_choice_gains_nothing_from_having_come_first():
     assert 0.4 < early / late < 2.5
 
 
-def test_what_is_untried_comes_first(cases):
-    experience = Experience()
+def test_what_is_untried_comes_first():
+    experience, cases = Experience(), run(prepared(), 1)
     for _ in range(10):
         experience.learn(Feedback(cases[0], "ok", 0, 1.0), (), 0)
     tried, untried = experience.weights("operator", [cases[0].graph.nodes[0].op, "other"])
@@ -173,7 +175,8 @@ def test_it_continues_from_its_saved_state():
     assert run(first, 10, judge, start=30) == run(second, 10, judge, start=30)
 
 
-def test_case_files_seed_it(cases, tmp_path):
+def test_case_files_seed_it(tmp_path):
+    cases = run(prepared(), 1)
     with pytest.raises(InputError, match="holds no case"):
         GuidedGenerator(corpus=str(tmp_path))
     write_case(cases[0], tmp_path / "one.json")

@@ -194,7 +194,8 @@ def test_its_parts_can_be_replaced():
 
     generator = screening(kind=OnlySchedules, screen=30)
     heard = [each for index in range(8) for each in turn(generator, index, by_seed)[1]]
-    variants = [each.case for each in heard if "variation" in each.case.origin]
+    as_screened = {each.case.seed: each.case for each in reversed(heard)}  # lowering trims them
+    variants = [each for each in as_screened.values() if "variation" in each.origin]
     assert len(variants) > 5 and all("variation schedule" in each.origin for each in variants)
     assert all(sum(map(is_step, each.passes)) > 1 for each in variants)
 
