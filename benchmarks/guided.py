@@ -28,7 +28,7 @@ from graphcov.graph.passes import KERNELS, PASSES
 
 SEEDS = (101, 102, 103)
 ALL_SEEDS = f"seed={','.join(map(str, SEEDS))}"
-FEEDBACK_SEEDS = "301,302,303,304,305"
+FEEDBACK_SEEDS = "311,312,313,314,315"
 UNLIMITED = ("generator=guided", "limit=100000000", "step=500")
 
 

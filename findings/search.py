@@ -32,7 +32,7 @@ class Search(ABC):
         # The time limit is for all pipelines together.
         self._pipeline = "" if outcome.verdict == "timeout" else outcome.pipeline
         self._tried = {fingerprint(self.case)}
-        self._is_enabled, self._screened_passes = seconds > 0, case.passes
+        self._is_enabled = seconds > 0
         self.runs = 0
         self.is_minimal = False
         self.obstacle = "time ran out"  # why it is not minimal
@@ -89,10 +89,11 @@ class Search(ABC):
                 runner = self._runner.along(replace(self.case.route, target=target))
             except UnsupportedError:
                 continue
-            moved, outcome = self._run_on(runner, target)
+            # Only a case that moves to the CPU is kept, and so has to fail there as a whole.
+            moved, outcome = self._run_on(runner, target, must_run=not name)
             if outcome.failed and not self._is_alike(outcome) and may_reduce:
                 self.minimise()  # another bug may be in the way
-                moved, outcome = self._run_on(runner, target)
+                moved, outcome = self._run_on(runner, target, must_run=not name)
             if self._is_alike(outcome):
                 if not name and self._runner.compiler.route_of(moved) == moved.route:
                     self._accept(moved)
@@ -100,33 +101,43 @@ class Search(ABC):
                 return name
         return own
 
-    def _run_on(self, runner: Runner, target: str) -> tuple[Case, Outcome]:
+    def _run_on(self, runner: Runner, target: str, *, must_run: bool) -> tuple[Case, Outcome]:
         offered = runner.compiler.passes()
         passes = tuple(each for each in self.case.passes if name_of(each) in offered)
         moved = replace(self.case, passes=passes, route=replace(self.case.route, target=target))
-        return moved, self._run_if_promising(runner, moved)
+        if self._is_early and (outcome := self._screen(runner, moved, 1)).seconds:
+            is_settled = not must_run if self._is_alike(outcome) else self._shows_when_lowered
+            if is_settled:
+                return moved, outcome
+        return moved, runner.run(moved, pipeline=self._pipeline)
 
-    def _run_if_promising(self, runner: Runner, case: Case) -> Outcome:
+    def _run_if_promising(self, case: Case) -> Outcome:
         """Most candidates do not fail alike, which screening shows in a fraction of the time."""
-        if self._lowered is not None:
-            # Without an optional pass, the pipeline may meet the same fault.
-            has_own_passes = case.passes == self._screened_passes
-            outcome = self._screen(runner, case, self._lowered if has_own_passes else 1)
+        # Without an optional pass, the pipeline may meet the same fault.
+        is_quick = case.passes == self._passes_that_show_it
+        if is_quick or self._shows_when_lowered:
+            outcome = self._screen(self._runner, case, int(not is_quick))
             was_screened = bool(outcome.seconds)
             if was_screened and not self._is_alike(outcome):
                 return outcome
-        return runner.run(case, pipeline=self._pipeline)
+        return self._runner.run(case, pipeline=self._pipeline)
+
+    @property
+    def _is_early(self) -> bool:
+        """Whether screening may show the failure."""
+        outcome, screens = self.outcome, self._runner.compiler_for(self.case).screens
+        is_loud = outcome.verdict in ("error", "crash")
+        return screens and is_loud and outcome.stage in ("build", "compile")
 
     @cached_property
-    def _lowered(self) -> int | None:
-        """0 if the failure shows in screening, 1 if it does in lowering."""
-        is_early = self.outcome.stage in ("build", "compile")
-        if not (is_early and self.outcome.verdict in ("error", "crash")):
-            return None
-        self._screened_passes = self.case.passes
-        depths = (0, 1) if self._runner.compiler_for(self.case).screens else ()
-        outcomes = ((each, self._screen(self._runner, self.case, each)) for each in depths)
-        return next((depth for depth, outcome in outcomes if self._is_alike(outcome)), None)
+    def _shows_when_lowered(self) -> bool:
+        return self._is_early and self._is_alike(self._screen(self._runner, self.case, 1))
+
+    @cached_property
+    def _passes_that_show_it(self) -> Sequence[str] | None:
+        """The case's, if the failure needs no pipeline."""
+        shows = self._is_early and self._is_alike(self._screen(self._runner, self.case, 0))
+        return self.case.passes if shows else None
 
     def _screen(self, runner: Runner, case: Case, lowered: int) -> Outcome:
         return runner.screen([case], lowered=lowered, pipeline=self._pipeline)[0]
@@ -167,7 +178,7 @@ class Search(ABC):
     def _try(self, candidate: Case, *, any_difference: bool = False) -> bool:
         self._tried.add(fingerprint(candidate))
         self.runs += 1
-        outcome = self._run_if_promising(self._runner, candidate)
+        outcome = self._run_if_promising(candidate)
         if not (self._is_alike(outcome) or (any_difference and outcome.verdict == "mismatch")):
             return False
         if not self._is_sound(candidate):

@@ -22,7 +22,7 @@ __all__ = []  # internal
 COMPILED_SHARES = {False: 0.35, True: 0.1}
 # Of cases that go through an importer, without batches and with them. They compile much as plain
 # graphs do, but a batch of models takes a fifth of the time of one of graphs.
-IMPORTED_SHARES = {False: 0.4, True: 2.0}
+IMPORTED_SHARES = {False: 0.4, True: 1.5}
 IMPORTED_GPU_SHARE = 0.1  # what the importer does is the same for every target
 
 

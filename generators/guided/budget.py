@@ -9,13 +9,13 @@ from ..protocol import Conditions
 __all__ = []  # internal
 
 # Of those screened, for a CPU and for a GPU, whose cases take longer to run.
-LOWERED_SHARES = {False: 0.2, True: 0.35}
+LOWERED_SHARES = {False: 0.3, True: 0.5}
 # Models are quick to run whole, and much alike after their import.
-SCREENED_MODELS, LOWERED_MODELS = 0.5, 0.4
+SCREENED_MODELS, LOWERED_MODELS = 0.6, 0.25
 # Many programs that are made for one pass are worth running. These batches keep their size.
 FOCUS_SHARE = 0.4
 # Batches shrink as they run out of news, since only whole cases find wrong results.
-FULL_BATCHES, LEAST_BATCH = 20, 0.2
+FULL_BATCHES, LEAST_BATCH = 15, 0.2
 
 
 @dataclass
