@@ -3,6 +3,7 @@
     python benchmarks/guided.py PART [--minutes 20] [--out out/guided] [KEY=VALUE ...]
 
 stock        every generator for 5,000 vertices with protocol=stock
+passes       guided on a CPU with feedback and without, for the same time
 feedback     the hunt with feedback and without, on five seeds, at equal CPU time
 focus        each optional graph pass in focus, on one seed
 rediscovery  guided on TVM 0.25, until it has met four of the six public bugs
@@ -29,6 +30,7 @@ from graphcov.graph.passes import KERNELS, PASSES
 SEEDS = (101, 102, 103)
 ALL_SEEDS = f"seed={','.join(map(str, SEEDS))}"
 FEEDBACK_SEEDS = "311,312,313,314,315"
+HUNT = 300_414  # the blocks of a twenty-minute hunt with no screening, to be reached in five
 UNLIMITED = ("generator=guided", "limit=100000000", "step=500")
 
 
@@ -55,6 +57,21 @@ def stock(out: Path, _: float, overrides: list[str]) -> list[bool]:
     ]
 
 
+def passes(out: Path, minutes: float, overrides: list[str]) -> list[bool]:
+    settings = f"minutes={minutes}", "findings.reduce_seconds=0", "generator.feedback=true,false"
+    results = multirun(out, *UNLIMITED, ALL_SEEDS, *settings, *overrides)
+    trials = results.trials.assign(feedback=results.trials["label"].str.contains("feedback=true"))
+    table = trials.pivot_table("covered", "seed", "feedback")
+    print(table.to_string(float_format="{:,.0f}".format))
+    return [
+        judge("blocks", table[True].median(), 200_000, ",.0f"),
+        judge(
+            "feedback on against off, at the least", (table[True] / table[False]).min(), 1, ".3f"
+        ),
+        judge("validity", trials.loc[trials["feedback"], "validity"].median(), 0.99, ".1%"),
+    ]
+
+
 def feedback(out: Path, minutes: float, overrides: list[str]) -> list[bool]:
     settings = f"seed={FEEDBACK_SEEDS}", f"minutes={minutes}", "generator.feedback=true,false"
     results = multirun(out, "experiment=hunt", *settings, *overrides)
@@ -70,6 +87,7 @@ def feedback(out: Path, minutes: float, overrides: list[str]) -> list[bool]:
     return [
         judge("blocks, against no feedback", on.covered / off.covered, 1.05, ".3f"),
         judge("findings, against no feedback", on.findings / off.findings, 1.5),
+        judge("blocks at the end", statistics.median(x["covered"] for x in states), HUNT, ",.0f"),
         judge("programs screened in a CPU second", rate, 30, ".0f"),
         judge("CPU time outside triage", spent["cases"] / spent[["cases", "triage"]].sum(), 0.8),
     ]
@@ -109,7 +127,7 @@ def bugs(out: Path, minutes: float, overrides: list[str]) -> list[bool]:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (stock, feedback, focus, rediscovery, bugs)}
+    parts = {part.__name__: part for part in (stock, passes, feedback, focus, rediscovery, bugs)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

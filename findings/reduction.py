@@ -82,6 +82,8 @@ class Reducer(Search):
 
     def _may_be_mistyped(self, alone: Case) -> bool:
         """Legalisation would change its type, which screening shows much sooner than a run."""
+        if self.outcome.stage == "build":  # its type rule may be at fault
+            return True
         (outcome,) = self._runner.screen([replace(alone, passes=("LegalizeOps",))])
         return outcome.verdict != "ok"
 

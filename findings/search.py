@@ -60,7 +60,6 @@ class Search(ABC):
         """One of these whose culprit fails alike when all else is cut from the case."""
         if not (self._is_enabled and needs_culprit(self.outcome)):
             return None
-        groups = self._runner.compiler_for(self.case).target_groups(self.outcome.stage)
         own, symptom = (
             {*self.case.operators, *map(name_of, self.case.passes)},
             symptom_of(self.outcome),
@@ -69,10 +68,11 @@ class Search(ABC):
             (each, parts)
             for each in known
             if replace(each, culprit="", target="") == symptom
-            and each.target in (name for name, _ in groups)
             and (parts := parts_of(each.culprit)) <= own
         ]
-        for signature, parts in suspects[:MOST_SUSPECTS]:
+        # One operator may be wrong on the CPU, and for another reason on a GPU.
+        target = self.target_group(may_reduce=False) if suspects else ""
+        for signature, parts in [x for x in suspects if x[0].target == target][:MOST_SUSPECTS]:
             if parts == own or self._fails_with_only(parts):
                 return signature
         return None

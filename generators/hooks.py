@@ -38,12 +38,13 @@ class Hooks:
     restore_state: Callable[[Mapping[str, Any]], None] = _nothing
     notes: Callable[[], dict[str, Any]] = dict  # for the summary and run.json
     model: str | None = None  # the one in use
+    screens: bool = True  # if false, it gives no programs although it has those hooks
     finite: bool = False  # no number of failed attempts stops the run
     uses_coverage: bool = False  # the user should hear when the meter can give it none
 
     @property
     def can_screen(self) -> bool:
-        return self.to_screen is not _no_cases or self.to_lower is not _no_cases
+        return self.screens and not (self.to_screen is self.to_lower is _no_cases)
 
     @classmethod
     def of(cls, generator: object) -> Self:

@@ -76,7 +76,7 @@ def read_records(path: Path, *, indices: Collection[int] | None = None) -> Itera
                 if not isinstance(index, int):
                     raise InputError(f"{place}: index must be an integer, not {index!r}")
                 is_wanted = data["case"] is not None and (indices is None or index in indices)
-                recorded = "verdict" in data
+                recorded = "verdict" in data or path.name == RUN_CORPUS
                 case = (
                     _parse_case(data["case"], place, path.parent, recorded=recorded)
                     if is_wanted

@@ -196,7 +196,7 @@ def _notes(rows: Sequence[Mapping[str, Any]], trials: Sequence[Trial], limit: in
         yield f"Trials have up to {longest:,} vertices; `graphcov report --limit` compares further."
     if any("cpu_seconds" not in trial.curve for trial in trials):
         yield "Bare and gcovr curves have only snapshots, so they may lag by up to a step."
-    if screening := sorted({row["label"] for row in rows if row["screened"]}):
+    if screening := sorted({row["label"] for row in rows if row["screened"] or row["lowered"]}):
         yield (
             f"Screened programs add coverage and no vertices ({'; '.join(screening)}), so any "
             "comparison by vertices flatters those trials. Compare at equal CPU time."

@@ -43,7 +43,7 @@ class Results:
     @property
     def fair_axis(self) -> str:
         """Screened programs add coverage and no vertices, so such trials compare by CPU time."""
-        has_screened = any(state.get("screened") for state in self.states.values())
+        has_screened = any(x.get("screened") or x.get("lowered") for x in self.states.values())
         return "cpu_seconds" if has_screened and self.has_axis("cpu_seconds") else "vertices"
 
     def has_axis(self, axis: str) -> bool:

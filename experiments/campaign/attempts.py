@@ -84,6 +84,12 @@ class CaseSource:
         except (InvalidGraphError, _OutOfTime) as error:
             self._show_first("programs", f"the generator gave no programs to screen: {error}")
             return ()
+        except (ExhaustedError, InputError):
+            raise
+        except Exception as error:  # as for a case, one bad draw must not end a long run
+            failure = describe_failure(error) or format_from(error, error.__traceback__)
+            self._show_first("batch", f"a batch is left out, since the generator failed: {failure}")
+            return ()
         return programs
 
     def _attempt(self, index: int, random: np.random.Generator) -> Attempt:

@@ -152,12 +152,12 @@ def _refusals(groups: Sequence[Mapping[str, Any]]) -> str:
 
 
 def _screened(state: Mapping[str, Any]) -> str:
-    if not state.get("screened"):
+    if not (state.get("screened") or state.get("lowered")):
         return ""
-    rate = state["screened"] / max(state["cpu_seconds"]["screened"], 1e-3)
+    rate = state["screened"] / max(state["cpu_seconds"].get("screened", 0), 1e-3)
+    screened = f"{state['screened']:,} through graph passes ({rate:.0f} a CPU second) and "
     lines = [
-        f"{state['screened']:,} programs besides the cases ({rate:.0f} a CPU second); "
-        f"{state['lowered']:,} were then lowered",
+        f"{screened * bool(rate)}{state['lowered']:,} lowered, besides the cases",
         f"these reached {state['covered_by_screening']:,} of the {state['unit']} first",
     ]
     return "\n".join(lines[: 1 + (state["meter"] != "none")])

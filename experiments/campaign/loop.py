@@ -89,7 +89,6 @@ class Campaign:
             self._ledger.sync()
             self._stream.save()
             self._stream.deliver(before=self._totals.cases)
-            self._save_corpus()
             if self._execution:
                 self._execution.finish(self._path)
             status = "finished"
@@ -104,6 +103,7 @@ class Campaign:
                 if not self._is_committing:  # else the totals are ahead of the journal
                     try:
                         self._snapshot()
+                        self._save_corpus()
                     finally:
                         self._ledger.write_state(status)
 

@@ -190,7 +190,8 @@ def _prepare(generator: Generator, config: Config, execution: Execution | None) 
                 route: (way.compiler.model_format, _conditions(way, config, execution))
                 for route, way in ways.items()
             }
-            generator = Mixed(partial(assembly.create_generator, config), routes)
+            aimed = {route: each for route, each in routes.items() if each[1].focus}
+            generator = Mixed(partial(assembly.create_generator, config), aimed or routes)
             conditions = Conditions()  # each route has its own
     Hooks.of(generator).prepare(conditions)
     return dataclasses.replace(

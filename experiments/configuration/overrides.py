@@ -24,6 +24,8 @@ PATH_KEYS = KEYS.having(Role.TEXT)
 HYDRAS_TEXT = re.compile(
     r"hydra\.(sweep\.dir|launcher\.(account|comment|constraint|name|partition|qos))"
 )
+# In a preset, these would change the folders and labels of sweeps that an earlier release began.
+UNLISTED = ("generator.screen",)
 
 
 def as_override(key: str, value: Any) -> str:
@@ -57,6 +59,7 @@ def holds_text(name: str) -> bool:
 def quote_text(argument: str) -> str:
     """Keeps a text key's value as typed. Hydra would read 2026_01 as a number, and fail on é."""
     key, equals, value = argument.partition("=")
+    key = f"++{key}" if key in UNLISTED else key
     return key + equals + _quote_value(key.lstrip("+~"), value) if equals else argument
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...graph.case_json import case_from_json, case_to_json
 from ...graph.errors import InvalidGraphError
+from ...graph.limits import check_limits
 from ...graph.model import Case
 from ...graph.passes import arrange_passes
 from ...graph.surgery import with_nodes
@@ -43,7 +44,8 @@ class Parent:
             return None
         try:
             smaller = with_nodes(graph, kept, {})
-            passes = arrange_passes(self.case.passes, smaller) if smaller.types else ()
+            check_limits(smaller)
+            passes = arrange_passes(self.case.passes, smaller)
         except InvalidGraphError:
             return None
         return replace(self.case, graph=smaller, passes=passes)

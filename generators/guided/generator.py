@@ -60,6 +60,7 @@ class GuidedGenerator(Generator):
         model_format: str = "",
     ) -> None:
         self._pool, self._screen = ops, check_count("screen", screen, minimum=0)
+        self.screens = self._screen > 0
         self.uses_coverage = check_flag("feedback", feedback)
         self._seeds = Seeds.read(Path(str(corpus)).expanduser()) if corpus else Seeds()
         self._graphs = Graphs(
@@ -85,15 +86,16 @@ class GuidedGenerator(Generator):
 
     def prepare(self, setting: Conditions) -> None:
         self._models = None if setting.focus else self._models  # they take no passes
-        can_screen = self._screen and (self._models or not self._graphs.is_imported)
-        setting = replace(setting, screens=setting.screens and bool(can_screen))
+        self.screens &= setting.screens and bool(self._models or not self._graphs.is_imported)
+        setting = replace(setting, screens=self.screens)
         self._abilities = Abilities.find(setting, self._pool)
         self._budget.plan(self._screen, setting, has_models=self._models is not None)
-        if not setting.screens and not self._seeds.to_run:
-            self._seeds.to_run, self._seeds.to_screen = self._seeds.to_screen, self._seeds.to_run
+        if not self.screens:
+            self._seeds.to_run.extend(self._seeds.to_screen)
+            self._seeds.to_screen.clear()
 
     def next_case(self, random: np.random.Generator) -> Case:
-        seed = self._next_seed(is_screened=False)
+        seed = None if self.has_suspect() else self._next_seed(is_screened=False)
         self._has_batch = self._abilities.setting.screens
         program = Program(seed) if seed else self._next_program(random)
         # A suspect is quick to run, and a batch with each would bring ever more of them.

@@ -115,7 +115,9 @@ class Graphs:
         if not (fits and (is_good(feedback) or is_rich)) or not idle.isdisjoint(focus):
             return
         if gain:
-            features[f"code that {case.seed} reached"] = 1 + gain / 10
+            features[f"code that {case.seed} reached{' when lowered' * feedback.is_lowered}"] = (
+                1 + gain / 10
+            )
         passes = [x for x in case.passes if name_of(x) not in idle]
         near = rewritten_nodes(case.graph, feedback.changes)
         number = self.corpus.offer(

@@ -19,6 +19,8 @@ MOST_WAITING = 100
 RIVALS_ALIKE = 0.6
 # A whole run may not fail as the screening did: the reference may refuse it, or choose other data.
 MOST_SUSPECTS = 3
+# Most programs that pass a batch's limits are only slow, and expensive to run. These ones are run.
+SLOW_SUSPECTS = (1, 4, 16)
 
 
 @dataclass
@@ -43,17 +45,22 @@ class Promotion:
     def offer(self, program: Program) -> None:
         if not program.suspicion:
             self.waiting.append(program)
-        elif self.suspected[program.suspicion] < MOST_SUSPECTS and all(
-            each.suspicion != program.suspicion for each in self.suspects
-        ):
+        elif self._is_due(program.suspicion):
             self.suspects.append(program)
+
+    def _is_due(self, symptom: str) -> bool:
+        if symptom.startswith(("timeout", "oom")):
+            self.tried[symptom] += 1
+            if self.tried[symptom] not in SLOW_SUSPECTS:
+                return False
+        is_waiting = any(each.suspicion == symptom for each in self.suspects)
+        return self.suspected[symptom] < MOST_SUSPECTS and not is_waiting
 
     def take(self, random: np.random.Generator) -> Program | None:
         while self.suspects:
             program = self.suspects.popleft()
             if self.suspected[program.suspicion] < MOST_SUSPECTS:
-                is_slow = program.suspicion.startswith(("timeout", "oom"))
-                self.suspected[program.suspicion] += MOST_SUSPECTS if is_slow else 1
+                self.suspected[program.suspicion] += 1
                 return program
         if not self.waiting:
             return None

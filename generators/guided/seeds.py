@@ -54,11 +54,11 @@ class Seeds:
             if case.model and takes_models:
                 return case
             is_in_pool = all(node.op in abilities.operators for node in case.graph.nodes)
-            if is_screened and takes_models:  # it is for the lane of plain graphs
-                continue
-            if case.graph.nodes and is_in_pool and (is_screened or setting.supports(case)):
+            # A batch holds either models or graphs.
+            is_usable = is_in_pool and case.graph.nodes and not (is_screened and takes_models)
+            if is_usable and (is_screened or setting.supports(case)):
                 return case
-            self.skipped += not (is_screened and case.model)
+            self.skipped += 1
         return None
 
     def to_json(self) -> dict[str, Any]:

@@ -132,7 +132,7 @@ def run_parts(request: Request, report: Report, agent: Any) -> None:
     for position, source in enumerate(request["parts"]):
         folder = Path(request["meter"], str(position))
         folder.mkdir()
-        report.update(part=position)
+        report.update()  # the last part's report must not pass for this one's
         monitor.restart()
         signal.setitimer(signal.ITIMER_PROF, PART_CPU_SECONDS)
         if agent:

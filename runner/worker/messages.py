@@ -67,7 +67,6 @@ class ChildReport(TypedDict, total=False):
     not_applied: list[str]  # from its global NOT_APPLIED: passes that found nothing to work on
     remarks: list[str]  # from its global REMARKS, for a case that is `ok`
     changes: list[Any]  # the passes that changed the IR, each with the calls removed and added
-    part: int  # the one that was running
     proc: str  # the child's folder in /proc
     fault: str  # of the sandbox or the meter, not of the script
     fault_errno: int | None

@@ -58,12 +58,27 @@ def test_a_killed_run_in_focus_resumes_exactly_and_hands_its_corpus_on(graphcov)
     assert page.index('id="equal_cpu"') < page.index('id="summary"')
 
 
-@pytest.mark.parametrize("setting", ["protocol=stock", "+generator.screen=0"])
+@pytest.mark.parametrize("setting", ["protocol=stock", "generator.screen=0"])
 def test_nothing_is_screened(graphcov, setting):
     command = (each for each in QUICK if each != GUIDED[3])
     graphcov(*command, setting, "cases=2", "coverage=none", "out=run")
     state = graphcov.state("run")
     assert (state["screened"], state["lowered"], state["cases"]) == (0, 0, 2)
+
+
+def test_a_hunt_keeps_to_the_targets_with_the_pass(graphcov):
+    command = "experiment=hunt", "focus=Config.ldg32", "generator.screen=5", "generator.vertices=1"
+    output, _ = graphcov("run", *command, "cases=2", "findings.reduce_seconds=0", "out=run")
+    assert graphcov.state("run")["focus"]["Config.ldg32"]["cases"] == 2
+    assert all("llvm" not in each["case"]["target"] for each in graphcov.records("run"))
+    assert "besides the cases" in output
+
+
+def test_a_run_that_only_lowers_is_compared_by_cpu_time(graphcov):
+    command = (each for each in QUICK if each not in (GUIDED[3], "llvm_level=0"))
+    output, _ = graphcov(*command, "tvm.target=webgpu", "generator.screen=2", "cases=1", "out=run")
+    assert graphcov.state("run")["screened"] == 0 and "1 lowered, besides the cases" in output
+    assert analysis.load(graphcov.folder / "run").fair_axis == "cpu_seconds"
 
 
 def test_a_pass_written_in_python_has_its_lines_counted(graphcov):

@@ -18,6 +18,7 @@ from graphcov.generators.guided.program import Program
 from graphcov.generators.guided.promotion import Promotion
 from graphcov.generators.guided.scheduler import rare_first
 from graphcov.generators.guided.signals import effects_of, rewritten_nodes
+from graphcov.graph.case_file import write_cases
 from graphcov.graph.changes import Change, names_of
 from graphcov.graph.passes import KERNELS, PASSES, name_of
 
@@ -113,6 +114,14 @@ def test_only_learning_prefers_what_is_new(learns):
     assert (len(kinds) == 10) == learns
 
 
+def test_a_slow_program_does_not_hide_later_ones():
+    promotion, random, taken = Promotion(True, 1), np.random.default_rng(0), []
+    for _ in range(30):
+        promotion.offer(Program(chain("abs"), suspicion="timeout | compile"))
+        taken.append(promotion.take(random) is not None)
+    assert taken[0] and sum(taken) == 3
+
+
 def screening(runner=None, *, kind=GuidedGenerator, focus=(), **options):
     generator = kind(**options)
     passes = runner.compiler.passes() if runner else RELAX
@@ -171,6 +180,21 @@ def test_it_continues_from_its_saved_state_while_it_screens():
     for index in range(12, 20):
         assert turn(first, index, by_seed) == turn(second, index, by_seed)
     assert first.notes()["corpus"] > 10
+
+
+def test_a_suspect_does_not_wait_for_the_seeds(tmp_path):
+    write_cases([replace(chain("exp"), seed=at) for at in range(1, 6)], tmp_path / "seeds.jsonl")
+    generator = screening(screen=30, corpus=str(tmp_path / "seeds.jsonl"))
+    first, second = (turn(generator, index, by_seed)[0] for index in range(2))
+    assert first.origin == "seed of guided" != second.origin and second.seed % 7 == 0
+
+
+def test_a_run_that_does_not_screen_runs_a_saved_corpus(tmp_path):
+    write_cases([chain("exp")], tmp_path / "cases.jsonl")
+    write_cases([chain("abs")], tmp_path / "corpus.jsonl")
+    generator, random = GuidedGenerator(corpus=str(tmp_path)), np.random.default_rng(0)
+    generator.prepare(Conditions())
+    assert [generator.next_case(random).operators for _ in range(2)] == [("exp",), ("abs",)]
 
 
 def test_the_control_screens_as_much_and_keeps_nothing():
