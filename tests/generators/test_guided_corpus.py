@@ -160,8 +160,8 @@ def by_seed(programs, _):
 
 
 def by_tvm(runner):
-    def judge(programs, lowered):
-        outcomes = runner.screen(programs, lowered=lowered)
+    def judge(programs, _):
+        outcomes = runner.screen(programs)  # a pipeline would take ten times as long
         return [
             Feedback(
                 case, x.verdict, 0, 0.03, str(symptom_of(x)), None, x.not_applied, changes=x.changes
@@ -225,7 +225,7 @@ def test_its_parts_can_be_replaced():
 
 
 def changed_share(runner, name):
-    generator, judge = screening(runner, focus=(name,)), by_tvm(runner)
+    generator, judge = screening(runner, focus=(name,), screen=32), by_tvm(runner)
     cases = [turn(generator, index, judge)[0] for index in range(24)]
     if name == "Gradient":  # it needs the reference
         outcomes = [runner.run(case, pipeline="unfused") for case in cases]
