@@ -8,7 +8,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 from ..coverage.cache import cache_folder, cached_entry, digest
 from ..graph.errors import InputError
@@ -26,6 +26,9 @@ for path in pathlib.Path(sys.argv[1]).rglob(f"*.{sys.implementation.cache_tag}*.
 @dataclass(frozen=True)
 class Interpreter:
     """`root` and `build` are the source tree and the build folder of a user's own build."""
+
+    # Slow packages that the compiler imports whenever they are installed, though it can do without.
+    unwanted: ClassVar[tuple[str, ...]] = ()
 
     python: Path
     root: Path | None = None

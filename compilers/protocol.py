@@ -31,7 +31,9 @@ class Build:
     tree: SourceTree = field(default_factory=SourceTree)
     modules: tuple[str, ...] = ()  # a fork server imports these once; they load the libraries
     preparation: str = ""  # source that it then runs, for what is too slow to do in each case
-    importer: str = ""  # a folder of `package`, whose lines are counted beside the blocks
+    measured: tuple[str, ...] = ()  # if not all of `package` is the compiler: the paths that are
+    importers: tuple[str, ...] = ()  # paths in `package` whose lines are counted beside the blocks
+    is_slow: bool = False  # whether any case takes seconds, so that a generator should pack them
     is_gpu: bool = False  # whether its target is one, at which a generator may aim
     # The rest is only shown to people, or recorded.
     warnings: tuple[str, ...] = ()  # a run starts with these
@@ -48,7 +50,7 @@ def version_key(name: str) -> str:
 
 
 def frontend_title(frontend: str) -> str:
-    return "ONNX" if frontend == "onnx" else frontend.title()
+    return {"onnx": "ONNX", "torch": "PyTorch"}.get(frontend, frontend.title())
 
 
 class Compiler(ABC):
@@ -63,6 +65,8 @@ class Compiler(ABC):
     python: str | None = None
     # The format, such as "onnx", in which it gets every case. Known before the probe.
     model_format: str = ""
+    # Whether a failing script enters the pass that it has proved to be at fault.
+    blames_passes: bool = False
 
     def __init__(self, *, python: str | None = None) -> None:
         self.python = python
@@ -173,5 +177,6 @@ class Compiler(ABC):
             build.libraries,
             interpreter.root,
             build.tree,
-            build.importer,
+            build.importers,
+            build.measured,
         )

@@ -97,7 +97,7 @@ class Config:
     frontend: str = key(
         "auto",
         Role.PROTOCOL | Role.WITH_COMPILER,
-        choices=("auto", "relay", "relax", "onnx", "all"),
+        choices=("auto", "relay", "relax", "onnx", "torch", "all"),
         argument="frontend",
     )
     protocol: str = key("stock", Role.PROTOCOL, choices=("stock", "passes", "none"))

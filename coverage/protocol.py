@@ -28,7 +28,8 @@ class Subject:
     libraries: tuple[Path, ...]  # its loaded shared libraries, the main one first
     root: Path | None = None  # the source tree, for a user's own build
     tree: SourceTree = field(default_factory=implied_tree)
-    importer: str = ""  # the folder of `package` whose Python code reads the cases, if any does
+    importers: tuple[str, ...] = ()  # the paths in `package` whose Python code reads the cases
+    measured: tuple[str, ...] = ()  # those that count, if not all do
 
 
 @dataclass(frozen=True)

@@ -94,8 +94,8 @@ def create_meter(
     }
     meter = factories[chosen]()
     package = f"python/{subject.package.name}/"
-    paths = [package + subject.importer] * bool(subject.importer)
-    paths += [
+    importers = [package + path for path in subject.importers]
+    paths = importers + [
         path
         for path in also_lines
         if path.startswith(package) and (subject.package / path.removeprefix(package)).exists()
@@ -108,9 +108,7 @@ def create_meter(
         raise MeterError("coverage.python_lines=all goes beside blocks or gcov's default engine.")
     within = SourceFilter(tuple(map(re.escape, paths if python_lines == "auto" else [package])))
     lines = create_python_meter(subject, sources=within, work_folder=work_folder, notify=notify)
-    return PairedMeter(
-        meter, lines, python_lines == "auto" and paths == [package + subject.importer]
-    )
+    return PairedMeter(meter, lines, python_lines == "auto" and paths == importers)
 
 
 def _find_obstacle_to_blocks(subject: Subject) -> str | None:

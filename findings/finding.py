@@ -19,6 +19,7 @@ from ..runner.cases import Runner
 from ..runner.outcome import Outcome
 from .known import KnownIssue
 from .picture import draw_graph
+from .program_files import show_program
 from .reproducer import failing_alone
 from .search import Search
 from .signature import Signature, culprit_of
@@ -82,9 +83,10 @@ class Finding:
         symptom = self.signature.message if outcome.difference else outcome.headline[:160]
         blamed = f" after {reducer.culprit_pass}" if reducer.culprit_pass else ""
         place = f" on {self.signature.target}" if self.signature.target else ""
+        culprit = outcome.compiler_pass if compiler.blames_passes else reducer.culprit_pass
         self.facts = {
             "title": f"{subject}{blamed}{place}: {symptom}",
-            **({"culprit_pass": reducer.culprit_pass} if blamed else {}),
+            **({"culprit_pass": culprit} if culprit else {}),
             "vertices": case.vertices,
             "original_vertices": self.original.vertices,
             "minimal": reducer.is_minimal,
@@ -110,6 +112,8 @@ class Finding:
             # A picture costs as much as a small case, so one that will be replaced is left out.
             is_drawn = self.awaits_reduction or (case.model or case.graph) is self._drawn
             self._drawn = self._drawn if is_drawn else case.model or case.graph
+            if case.model and case.model.frontend == "torch":
+                return show_program(case.model, self.folder, draw=not is_drawn)
             if case.model:
                 # Importing onnx takes a second, which other runs need not pay.
                 from .model_files import show_model
@@ -146,11 +150,13 @@ class Finding:
                 ", with its `models` folder." if script.stored else "."
             )
         expected = "The graph is well-typed, so it should compile, run, and agree with NumPy."
-        if listing:
+        if build.frontend == "torch":
+            expected = "The program runs in eager mode, so it should compile and give the same."
+        elif listing:
             expected = (
                 "The model passes ONNX's checker, so it should run and give the right values."
             )
-            expected += f"\n\n{_fenced(listing)}"
+        expected += f"\n\n{_fenced(listing)}" if listing else ""
         title = re.sub(r"([\\`*<>\[\]])", r"\\\1", self.facts["title"])
         return (
             f"# [Bug][{frontend_title(build.frontend) or compiler.name}] {title}\n\n"

@@ -14,6 +14,7 @@ from ..graph.values import evaluate_case
 from ..runner.cases import Runner
 from ..runner.outcome import Outcome
 from .candidates import DETAILS, STRUCTURE, Step
+from .program_reduction import ProgramReducer
 from .search import Search
 from .signature import Signature, culprit_of, needs_culprit, symptom_of
 
@@ -119,6 +120,8 @@ def reducer_for(runner: Runner, case: Case, outcome: Outcome, seconds: float) ->
     compiler = runner.compiler_for(case)
     if case.model is None and not compiler.model_format:
         return Reducer(runner, case, outcome, seconds)
+    if case.model and case.model.frontend == "torch":
+        return ProgramReducer(runner, case, outcome, seconds)
     # Importing onnx takes a second, which other runs need not pay.
     from .model_reduction import ModelReducer
 

@@ -14,6 +14,7 @@ import numpy as np
 from ..frontends import keras
 from ..frontends.cudnn.graphs import convolution_graph
 from ..frontends.cudnn.log import NotALogError, read_log
+from ..frontends.torch.saved import read_program
 from ..graph.case_file import RUN_CASES, read_case
 from ..graph.case_json import case_from_json
 from ..graph.errors import InputError, InvalidGraphError
@@ -26,7 +27,7 @@ from .operator_pool import OperatorPool
 from .options import check_choice, check_count
 from .protocol import ExhaustedError, Generator
 
-_SUFFIXES = (".json", ".jsonl", ".onnx", *keras.MODEL_SUFFIXES)
+_SUFFIXES = (".json", ".jsonl", ".onnx", ".pt2", *keras.MODEL_SUFFIXES)
 _LOG_SUFFIXES = (".log", ".txt", ".log.gz", ".txt.gz")
 _REASONS_SHOWN = 3
 
@@ -135,7 +136,7 @@ class Corpus(Generator):
             reasons[_REASONS_SHOWN:] = [f"\n  and {len(reasons) - _REASONS_SHOWN} more"]
         raise InputError(
             f"the corpus {self._root} holds no usable case; point generator.path at case files, "
-            f"a run folder, Keras or ONNX models, or cuDNN logs{''.join(reasons)}"
+            f"a run folder, Keras, ONNX or PyTorch models, or cuDNN logs{''.join(reasons)}"
         )
 
     def _name_of(self, path: Path) -> str:
@@ -156,6 +157,8 @@ class Corpus(Generator):
             yield _Entry(name, partial(read_case, path))
         elif suffix == ".onnx" and self._is_untouched:
             yield from self._models_of(path, name)
+        elif suffix == ".pt2":
+            yield _Entry(name, lambda: Case.of_model(read_program(path), origin=name))
         elif suffix not in _SUFFIXES:
             yield from self._calls_of(path, name)
         else:

@@ -23,6 +23,7 @@ COMPILED_SHARES = {False: 0.35, True: 0.1}
 # Of cases that go through an importer, without batches and with them. They compile much as plain
 # graphs do, but a batch of models takes a fifth of the time of one of graphs.
 IMPORTED_SHARES = {False: 0.4, True: 1.5}
+TURNS_WITHOUT_BATCH = 6  # for one with a batch, which takes about as long
 IMPORTED_GPU_SHARE = 0.1  # what the importer does is the same for every target
 
 
@@ -60,14 +61,15 @@ class Mixed(Generator):
     def __init__(
         self, create: Callable[[str], Generator], routes: Mapping[Route, tuple[str, Conditions]]
     ) -> None:
-        groups: dict[tuple[str, bool], dict[Route, Conditions]] = {}
+        groups: dict[tuple[str, str, bool], dict[Route, Conditions]] = {}
         for route, (model_format, conditions) in routes.items():
-            groups.setdefault((model_format, conditions.is_gpu), {})[route] = conditions
+            kind = "torch" if conditions.frontend == "torch" else model_format
+            groups.setdefault((kind, model_format, conditions.is_gpu), {})[route] = conditions
         self._lanes = {
-            f"{model_format or 'graphs'} for {'GPUs' if is_gpu else 'CPUs'}": Lane(
-                create(model_format), group, bool(model_format)
+            f"{kind or 'graphs'} for {'GPUs' if is_gpu else 'CPUs'}": Lane(
+                create(model_format), group, bool(kind)
             )
-            for (model_format, is_gpu), group in groups.items()
+            for (kind, model_format, is_gpu), group in groups.items()
         }
         self._names = {route: name for name, lane in self._lanes.items() for route in lane.routes}
         self._exhausted, self._counts = list[str](), Counter[str]()
@@ -103,7 +105,10 @@ class Mixed(Generator):
     def _choose_lane(self, lanes: Mapping[str, Lane], random: np.random.Generator) -> str:
         shares = {name: lane.share for name, lane in lanes.items()}
         if any(lane.screens for lane in lanes.values()):
-            return self._routing.lane_in_turn(shares)
+            turns = {
+                name: 1 if lane.screens else TURNS_WITHOUT_BATCH for name, lane in lanes.items()
+            }
+            return self._routing.lane_in_turn({name: x * turns[name] for name, x in shares.items()})
         return self._routing.lane(shares, random)
 
     def _routed(self, lane: Lane, random: np.random.Generator) -> Case:

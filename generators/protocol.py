@@ -50,6 +50,8 @@ class Conditions:
     focus: tuple[str, ...] = ()  # those of `passes` that the run is about
     # A graph's reference result. The run reuses the latest, if that case comes next.
     evaluate: Callable[[Case], Evaluated] = evaluate_case
+    frontend: str = ""  # that writes the cases
+    is_slow: bool = False  # whether even the smallest case takes the compiler seconds
 
 
 class ExhaustedError(Exception):

@@ -10,11 +10,11 @@ from ..graph import draws
 from ..graph.builder import GraphBuilder, Value
 from ..graph.errors import InputError, InvalidGraphError, describe_unknown
 from ..graph.model import Case
-from ..graph.operators import OPERATORS, Operator
+from ..graph.operators import OPERATORS, Operator, operators_for
 from ..graph.operators.sampling import Sampler
 from ..graph.tensors import FLOATS, Leaf, TensorType
 from .operator_pool import OperatorPool
-from .protocol import Generator
+from .protocol import Conditions, Generator
 
 KINDS = ("plain", "empty", "nan", "vector")
 ATTEMPTS = 200
@@ -54,7 +54,8 @@ def add_sample(
 
 
 def _is_open(leaf: Leaf) -> bool:
-    return leaf.type.dtype in FLOATS and leaf.draw is None and leaf.values is None
+    is_drawn = leaf.draw is None and leaf.values is None
+    return is_drawn and leaf.type.dtype in FLOATS and leaf.type.size > 0
 
 
 def _with_nan(leaf: Leaf, sampler: Sampler) -> Leaf:
@@ -70,10 +71,14 @@ class SweepGenerator(Generator):
         if model not in ("all", *KINDS):
             raise InputError(describe_unknown("sweep model", model, ("all", *KINDS)))
         self.model = model
-        kinds = KINDS if model == "all" else (model,)
-        names = [name for name in OPERATORS if ops is None or name in ops]
+        self._pool, self._position = ops, 0
+        self.prepare(Conditions())
+
+    def prepare(self, conditions: Conditions) -> None:
+        kinds = KINDS if self.model == "all" else (self.model,)
+        names = operators_for(conditions.frontend)
+        names = names if self._pool is None else [name for name in OPERATORS if name in self._pool]
         self._pairs = [(name, kind) for kind in kinds for name in names]
-        self._position = 0
 
     def next_case(self, random: np.random.Generator) -> Case:
         for _ in self._pairs:

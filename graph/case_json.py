@@ -20,8 +20,8 @@ from .passes import check_passes
 from .tensors import ALL_DTYPES, ANY_FLOATS, FLOATS, Draw, Edit, EditKind, Leaf, TensorType
 
 FORMAT = 1
-MODEL_FORMATS = ("onnx",)
-FRONTENDS = ("relax", "relay", "onnx")
+MODEL_FORMATS = ("onnx", "torch")
+FRONTENDS = ("relax", "relay", "onnx", "torch")
 # Larger tensors are stored as bytes, which are a quarter of the size and far quicker to read.
 MAXIMUM_LISTED_VALUES = 1024
 

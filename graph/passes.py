@@ -17,6 +17,8 @@ from .tensors import FLOATS
 
 RELAX, RELAY, BOTH = ("relax",), ("relay",), ("relax", "relay")
 IMPORT, SESSION = ("onnx",), ("onnxruntime",)  # options of TVM's importer; of ONNX Runtime
+EXPORT, COMPILE = ("torch",), ("inductor",)  # of TVM's PyTorch importer; of torch.compile
+COMPILE_PIPELINES = ("static", "dynamic", "backward", "dynamic_backward")
 CPU, GPU = ("cpu",), ("gpu",)
 FLAG, SEED = (False, True), range(2**16)
 # The order in which passes apply: on the graph as it was built, on operators, on kernels.
@@ -119,6 +121,21 @@ _PLAIN = {
     ),
     BOTH: ("DeadCodeElimination", "EliminateCommonSubexpr", "FoldConstant", "SaveAndLoad"),
     IMPORT: ("Import.keep_params_in_input", "Import.shape_dict"),
+    EXPORT: (
+        *("Export.dynamic_shapes", "Export.undecomposed", "Export.partly_decomposed"),
+        *("Export.keep_params_as_input", "Export.unwrap_unit_return_tuple"),
+        "Export.no_bind_return_tuple",
+    ),
+    COMPILE: (
+        *("Compile.graph_breaks", "Compile.recompute", "Compile.capture_scalars"),
+        *("Inductor.cpp_wrapper", "Inductor.aggressive_fusion", "Inductor.emulate_precision_casts"),
+        *("Inductor.force_pointwise_cat", "Inductor.debug_index_asserts", "Inductor.padding"),
+        *("Inductor.compute_all_bounds", "Inductor.conv_1x1_as_mm", "Inductor.fallback_by_default"),
+        *("Inductor.efficient_conv_bn_eval_fx_passes", "Inductor.force_layout_optimization"),
+        *("Inductor.memory_planning", "Inductor.freezing", "Inductor.gemm_templates"),
+        *("Inductor.threads", "Inductor.no_unrolling", "Inductor.no_tiling_heuristics"),
+        *("Inductor.no_reuse", "Inductor.pre_grad_fusions", "Inductor.post_grad_fusions"),
+    ),
     SESSION: (
         *("Session.disable_prepacking", "Session.disable_aot_function_inlining"),
         *("Session.disable_double_qdq_remover", "Session.disable_quant_qdq"),
@@ -147,6 +164,7 @@ PASSES: dict[str, Pass] = {
     **dict.fromkeys(
         ("Config.use_async_copy", "Config.use_cuda_graph", "Config.ldg32"), Pass(devices=("cuda",))
     ),
+    "Compile.only": Pass(COMPILE, {"pipeline": COMPILE_PIPELINES}),
     "Session.Threads": Pass(SESSION, {"count": (2, 3)}),
     "Session.SaveAndLoad": Pass(SESSION, {"format": ("onnx", "ort")}),
     "DLight": Pass(phase=KERNELS, devices=CPU),

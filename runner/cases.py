@@ -215,7 +215,7 @@ class Runner:
         return replace(
             outcome,
             message=outcome.message or (script.remark if outcome.verdict == "ok" else ""),
-            checked=script.checked if _has_compared_values(outcome) else 0.0,
+            checked=(script.checked or outcome.checked) if _has_compared_values(outcome) else 0.0,
             seconds={"reference": prepared, **outcome.seconds},
         )
 

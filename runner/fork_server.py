@@ -83,6 +83,7 @@ class ForkServer:
         self._send(
             Setup(
                 modules=list(modules),
+                hidden=[name for name in interpreter.unwanted if name not in modules],
                 preparation=preparation,
                 namespaces=sandbox.namespaces,
                 sanitized=sandbox.leaks is not None,

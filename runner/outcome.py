@@ -18,11 +18,11 @@ class Outcome:
     verdict: str
     message: str = ""
     log: str = ""
-    stage: str = ""  # load, build, compile, source, run, kernels, check or leaks
+    stage: str = ""  # load, eager, export, build, compile, source, run, kernels, check or leaks
     pipeline: str = ""
     compiler_pass: str = ""
     location: str = ""  # in the compiler's source tree, as file:line
-    difference: str = ""  # of a mismatch: dtype, shape, nan or value
+    difference: str = ""  # of a mismatch: dtype, shape, nan, value, gradient or mutation
     not_applied: tuple[str, ...] = ()  # the case's passes that the compiler took nowhere
     wrong_outputs: tuple[int, ...] = ()
     checked: float = 0.0  # the share of output values that were compared within a useful bound

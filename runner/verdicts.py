@@ -18,6 +18,8 @@ __all__ = []  # internal
 
 OUT_OF_MEMORY = re.compile(r"bad_alloc|out of memory|cannot allocate memory", re.IGNORECASE)
 LONGEST_GIST = 2000
+# A failure in these stages is the program's, or its writer's.
+BEFORE_THE_COMPILER = {"eager": "it fails in eager mode", "export": "it fails when exported"}
 UNEVENTFUL = {"timed_out": False, "signal": 0, "output": ""}
 
 
@@ -27,6 +29,7 @@ def judge(answer: Answer, sandbox: Sandbox, errors: ErrorRules) -> Outcome:
         verdict="ok",
         seconds=answer.get("seconds", {}),
         notes=answer.get("notes"),
+        checked=answer.get("checked", 0.0),
         changes=changes_from_json(answer.get("changes", ())),
     )
     parts = [exception["traceback"], exception["message"]] if exception else []
@@ -54,6 +57,9 @@ def judge(answer: Answer, sandbox: Sandbox, errors: ErrorRules) -> Outcome:
         return with_gist(idle, errors)
     else:
         return replace(outcome, message="; ".join(answer.get("remarks", ())))
+    if failure.stage in BEFORE_THE_COMPILER:
+        message = f"{BEFORE_THE_COMPILER[failure.stage]}: {failure.message}"
+        failure = replace(failure, verdict="invalid", message=message, difference="")
     if failure.failed:
         failure = replace(failure, not_applied=not_applied)
     return with_gist(failure, errors)

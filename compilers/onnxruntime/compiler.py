@@ -14,6 +14,7 @@ from ...frontends.onnx.models.layout import FRONTEND, as_model
 from ...frontends.onnx.models.source import Program
 from ...frontends.writing.aside import Aside
 from ...frontends.writing.script import Script
+from ...frontends.writing.source import UnsupportedError
 from ...graph.errors import InputError, describe_unknown
 from ...graph.model import Case, Model
 from ...graph.passes import PASSES, SESSION
@@ -100,6 +101,8 @@ class OnnxRuntime(Compiler):
 
     def write_model_script(self, case: Case, aside: Aside, pipeline: str = "") -> Script:
         assert case.model
+        if case.model.frontend != FRONTEND:
+            raise UnsupportedError("ONNX Runtime takes only ONNX models")
         program = program_of_model(case.model, case.seed, aside, self.name)
         return self._script(program, case, pipeline)
 

@@ -8,13 +8,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from ...frontends.torch.source import Program
 from ...frontends.writing.aside import Aside
 from ...frontends.writing.script import Part, Script
 from ...frontends.writing.source import UnsupportedError
 from ...graph.case_json import target_as_text, target_from_text
 from ...graph.errors import InputError
 from ...graph.model import Case, Model, Route
-from ...graph.passes import IMPORT, ORIGINAL, PASSES, name_of
+from ...graph.passes import ORIGINAL, PASSES, name_of
 from ...graph.tensors import DTYPES
 from ...graph.values import Evaluated
 from ..choices import ChoiceRecording
@@ -27,10 +28,12 @@ from .pass_sources import sources_of
 from .passes import needs_of
 from .probe import check_disabled_passes, pass_names, probe
 from .screening import part_and_needs
-from .script import Compilation, script_and_needs, standalone
+from .script import IMPORTERS, Compilation, script_and_needs, standalone
 from .sources import SOURCES
 from .targets import GPU_KINDS, MIXED, destination_of, for_relax, lacking_dtypes
 from .tools import OCLGRIND_FIX, Tools
+from .torch_script import PREPARATION as TORCH_PREPARATION
+from .torch_script import torch_script
 
 if TYPE_CHECKING:
     from .onnx_script import Importing
@@ -119,23 +122,25 @@ class Tvm(Compiler):
         tvm, compilation = self.installation, self.compilation
         self._check_sanitizer()
         used = [compilation, *(self.along(route).compilation for route in self.routes())]
-        imports = any(each.frontend == "onnx" for each in used)
+        frontends = dict.fromkeys(each.frontend for each in used)
+        importers = {"onnx": tvm.onnx_version, "torch": tvm.torch_version}
         has_tensor_cores = any(each.destination.has_tensor_cores for each in used)
+        preparation = standalone("load_gpu_intrinsics()\n") if has_tensor_cores else ""
         return Build(
             version=tvm.version,
             package=tvm.package,
             libraries=tvm.libraries,
             tree=SOURCES,
             modules=tuple(dict.fromkeys(name for each in used for name in each.modules)),
-            preparation=standalone("load_gpu_intrinsics()") if has_tensor_cores else "",
-            importer="relax/frontend/onnx/" if imports else "",
+            preparation=preparation + TORCH_PREPARATION * ("torch" in frontends),
+            importers=tuple(path for name in frontends for path in IMPORTERS.get(name, ())),
             frontend=ALL if self._mixes_frontends else compilation.frontend,
             target=compilation.target,
             is_gpu=compilation.destination.is_gpu,
             warnings=self._warnings(used),
             backend=f"LLVM {tvm.llvm}",
             runtime=f"Python {tvm.python_version}, NumPy {tvm.numpy_version}",
-            versions=tvm.versions | ({"tvm_onnx": tvm.onnx_version} if imports else {}),
+            versions=tvm.versions | {f"tvm_{k}": x for k, x in importers.items() if k in frontends},
         )
 
     def _warnings(self, used: Sequence[Compilation]) -> tuple[str, ...]:
@@ -160,11 +165,13 @@ class Tvm(Compiler):
         if not (self._mixes_frontends or self._mixes_targets):
             return []
         ir, features = self.compilation.ir, self.installation.features
-        frontends = [ir, *(["onnx"] if ir == "relax" and "onnx" in features else [])]
+        frontends = [ir, *(name for name in IMPORTERS if ir == "relax" and name in features)]
         targets = MIXED if ir == "relax" else MIXED[:1]
         routes = []
         for frontend in frontends if self._mixes_frontends else [""]:
-            for target in targets if self._mixes_targets else [self._own_route.target]:
+            # Export is slow, and what the importer then does is the same for every target.
+            own = targets[:1] if frontend == "torch" else targets
+            for target in own if self._mixes_targets else [self._own_route.target]:
                 with contextlib.suppress(UnsupportedError):
                     self.along(Route(frontend, target))
                     routes.append(Route(frontend, target))
@@ -176,7 +183,7 @@ class Tvm(Compiler):
         return Route(target=target_as_text(self._target or "") if is_elsewhere else "")
 
     def route_of(self, case: Case) -> Route:
-        frontend = case.route.frontend and ("onnx" if case.model else case.route.frontend)
+        frontend = case.route.frontend and (case.model or case.route).frontend
         return Route(
             frontend if self._frontend == "auto" else "",
             self._own_route.target if self._target else case.route.target,
@@ -221,6 +228,9 @@ class Tvm(Compiler):
     def write_script(self, evaluated: Evaluated, pipeline: str = "") -> Script:
         compilation = self._only(pipeline)
         self._check_dtypes(evaluated.case)
+        if compilation.frontend == "torch":
+            self._check_processor(evaluated.case)
+            return torch_script(Program.of_graph(evaluated), evaluated.case, compilation)
         if self.model_format:
             self._check_processor(evaluated.case)
             return self._importing().write_script(evaluated, compilation)
@@ -229,19 +239,27 @@ class Tvm(Compiler):
         return script
 
     def write_model_script(self, case: Case, aside: Aside, pipeline: str = "") -> Script:
-        if "onnx" not in self.installation.features or self._frontend not in ("auto", "onnx"):
-            raise UnsupportedError(f"an ONNX model needs frontend=onnx. {FIXES['onnx']}")
+        assert case.model
+        name = case.model.frontend
+        if name not in self.installation.features or self._frontend not in ("auto", name):
+            kind = "an ONNX model" if name == "onnx" else "a PyTorch program"
+            raise UnsupportedError(f"{kind} needs frontend={name}. {FIXES[name]}")
         self._check_processor(case)
+        if name == "torch":
+            return torch_script(Program.of_model(case.model), case, self._only(pipeline))
         return self._importing().write_model_script(case, aside, self._only(pipeline))
 
     @property
     def screens(self) -> bool:
-        return self.compilation.ir == "relax"
+        # Exporting a program takes as long as compiling it.
+        return self.compilation.frontend in ("relax", "onnx")
 
     def write_part(self, case: Case, pipeline: str | None = None) -> Part:
         pipelines = self.compilation.pipelines
         pipeline = "" if pipeline is None else pipeline or pipelines[case.seed % len(pipelines)]
         self._check_processor(case)
+        if "torch" in (self.compilation.frontend, case.model and case.model.frontend):
+            raise UnsupportedError("a PyTorch program is not screened")
         if case.model:
             from .onnx_script import model_part
 
@@ -287,9 +305,10 @@ class Tvm(Compiler):
         names = [name for name, entry in PASSES.items() if ir in entry.frontends]
         names = [name for name in names if self.compilation.destination.takes(name)]
         names = [name for name in names if not tvm.missing(ir, needs_of(name, ir))]
-        if self.model_format:  # those with an oracle of their own need the graph
+        if (frontend := self.compilation.frontend) in IMPORTERS:
+            # Those with an oracle of their own need the graph.
             names = [name for name in names if PASSES[name].phase != ORIGINAL]
-            names += [name for name, entry in PASSES.items() if entry.frontends == IMPORT]
+            names += [name for name, entry in PASSES.items() if frontend in entry.frontends]
         return tuple(names)
 
     def sources_of(self, name: str) -> Sequence[str]:

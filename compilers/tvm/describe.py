@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import importlib
+import importlib.metadata
 import importlib.util
 import inspect
 import json
@@ -19,7 +20,7 @@ __all__ = []  # internal
 
 def locate() -> dict[str, Any]:
     """Imports nothing, so it is quick enough to tell whether a cached description still holds."""
-    specs = [importlib.util.find_spec(name) for name in ("tvm", "tvm_ffi", "numpy", "onnx")]
+    specs = map(importlib.util.find_spec, ("tvm", "tvm_ffi", "numpy", "onnx", "torch"))
     return {"origins": [spec and spec.origin for spec in specs]}
 
 
@@ -36,8 +37,16 @@ def gpu_packages() -> dict[str, Any]:
     }
 
 
+def _import_tvm() -> Any:
+    """It would import PyTorch too, which takes seconds."""
+    modules: dict[str, Any] = sys.modules
+    modules["torch"] = None
+    return importlib.import_module("tvm")
+
+
 def describe() -> dict[str, Any]:
-    tvm: Any = importlib.import_module("tvm")
+    torch = importlib.metadata.version("torch") if importlib.util.find_spec("torch") else ""
+    tvm = _import_tvm()
     has_llvm = tvm.get_global_func("target.build.llvm", True) is not None
     return {
         "version": tvm.__version__,
@@ -47,6 +56,7 @@ def describe() -> dict[str, Any]:
         "package": str(Path(tvm.__file__).parent),
         "libraries": _libraries(Path(tvm.__file__).parent),
         "onnx": _onnx(),
+        "torch": torch,
         "settings": sorted(map(str, tvm.transform.PassContext.list_configs())),
         "functions": {
             frontend: _functions(frontend)
@@ -93,7 +103,7 @@ def _functions(frontend: str) -> list[str]:
 
 def pass_names() -> dict[str, Any]:
     """For each frontend, the names by which a `PassContext` knows passes."""
-    tvm: Any = importlib.import_module("tvm")
+    tvm = _import_tvm()
     frontends = [each for each in ("relay", "relax") if importlib.util.find_spec(f"tvm.{each}")]
     names = {frontend: _traced_passes(tvm, frontend) for frontend in frontends}
     for path, module in list(sys.modules.items()):

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...coverage.identity import identify
 from ...coverage.protocol import Subject
+from ...frontends.torch.saved import INSTALLING as TORCH_FIX
 from ...graph.errors import InputError, describe_unknown
 from .destinations import Destination
 from .interpreter import TvmInterpreter
@@ -25,6 +26,7 @@ FIXES = {
     "or name your own build of 0.8 to 0.19 with tvm.root=…",
     "relax": "graphcov needs the Relax of TVM 0.25 or later: pip install apache-tvm",
     "onnx": "It needs the Relax of TVM 0.25 or later, and beside it: pip install onnx",
+    "torch": f"It needs the Relax of TVM 0.25 or later, and beside it PyTorch: {TORCH_FIX}",
 }
 
 
@@ -43,6 +45,7 @@ class Installation:
     features: Mapping[str, frozenset[str]]
     onnx_version: str = ""
     newest_opset: int = 0
+    torch_version: str = ""
 
     @property
     def subject(self) -> Subject:

@@ -15,6 +15,8 @@ def is_source_tree(folder: Path) -> bool:
 
 
 class TvmInterpreter(Interpreter):
+    unwanted = ("torch",)
+
     @classmethod
     def find(
         cls, python: str | None = None, root: str | None = None, build: str | None = None
@@ -35,6 +37,7 @@ class TvmInterpreter(Interpreter):
     def environment(self, scratch: Path) -> dict[str, str]:
         environment = super().environment(scratch) | {
             "TEST_DATA_ROOT_PATH": str(scratch),
+            "TORCHINDUCTOR_CACHE_DIR": str(scratch / "inductor"),
             "TVM_FFI_DISABLE_TORCH_C_DLPACK": "1",
             "TVM_NUM_THREADS": "1",
         }

@@ -90,6 +90,8 @@ def _installation(interpreter: TvmInterpreter, facts: dict[str, Any]) -> Install
         features["relax"] |= frozenset(FLOAT8)
     if (onnx := facts["onnx"] or {}) and "relax" in features:
         features["onnx"] = features["relax"]
+    if facts["torch"] and "relax" in features:
+        features["torch"] = features["relax"]
     return Installation(
         interpreter=interpreter,
         version=facts["version"],
@@ -101,6 +103,7 @@ def _installation(interpreter: TvmInterpreter, facts: dict[str, Any]) -> Install
         target=facts.get("target", "llvm"),
         features=features,
         onnx_version=onnx.get("version", ""),
+        torch_version=facts["torch"],
         newest_opset=onnx.get("newest_opset", 0),
     )
 

@@ -20,6 +20,14 @@ from .passes import Plan, needs_of, plan_passes
 __all__ = []  # internal
 
 HELPERS = sorted(Path(__file__).parent.glob("embedded/*.py"))
+# The Python sources of each. Those of PyTorch's folder that read other forms are left out.
+IMPORTERS = {
+    "onnx": ("relax/frontend/onnx/",),
+    "torch": (
+        "relax/frontend/torch/base_fx_graph_translator.py",
+        "relax/frontend/torch/exported_program_translator.py",
+    ),
+}
 STRICT_LAUNCH = """\
 main()
 if NOT_APPLIED:
@@ -42,12 +50,13 @@ class Compilation:
 
     @property
     def ir(self) -> str:
-        return "relax" if self.frontend == "onnx" else self.frontend
+        return "relax" if self.frontend in IMPORTERS else self.frontend
 
     @property
     def modules(self) -> tuple[str, ...]:
         """What its scripts import, and a fork server should have loaded."""
-        importer = ("onnx", "tvm.relax.frontend.onnx") if self.frontend == "onnx" else ()
+        name = self.frontend
+        importer = (name, f"tvm.relax.frontend.{name}") if name in IMPORTERS else ()
         return "numpy", "tvm", f"tvm.{self.ir}", *importer, *self.destination.modules
 
     @property

@@ -18,6 +18,7 @@ class Agent:
         )
         self._boundary, self._inner = options["boundary"], options["inner"]
         self._is_for_importer, self._is_tracing = options["is_for_importer"], False
+        self._is_due = False  # whether tracing goes on with the next stage `build`
 
     def loaded(self, folder: str) -> None:
         self._second.loaded(self._inner_folder(folder))
@@ -33,9 +34,13 @@ class Agent:
         self._is_tracing = True
 
     def stage(self, name: str) -> None:
-        """Tracing slows all Python code, and an importer is done before compilation begins."""
-        if self._is_for_importer and name == "compile":
+        """Tracing slows all Python code, and an importer runs only while the module is built."""
+        if self._is_for_importer and name != "build":
             self._stop_tracing()
+            self._is_due = name in ("eager", "export")
+        elif self._is_due:
+            self._second.resume()
+            self._is_tracing, self._is_due = True, False
 
     def end(self) -> None:
         self._stop_tracing()

@@ -1,6 +1,7 @@
 """The python meter's half inside the fork server. Python 3.8, standard library only.
 
-Run as a script, it lists the lines of a package that have code. That depends on the interpreter.
+Run as a script, it lists the lines with code in some folders of a package. That depends on the
+interpreter.
 """
 
 from __future__ import annotations
@@ -47,6 +48,10 @@ class Agent:
             file.write(bytes(len(self._hits)))
             file.flush()
             self._hits = mmap.mmap(file.fileno(), 0)
+        self._start()
+
+    def resume(self) -> None:
+        """After `end`, into the same folder."""
         self._start()
 
     def end(self) -> None:
@@ -109,10 +114,10 @@ def _all_lines(code: CodeType) -> set[int]:
     return _own_lines(code).union(*map(_all_lines, inner))
 
 
-def _list_lines(package: Path) -> dict[str, list[int]]:
+def _list_lines(package: Path, folders: list[str]) -> dict[str, list[int]]:
     warnings.simplefilter("ignore")
     lines = {}
-    for path in sorted(package.rglob("*.py")):
+    for path in sorted(path for folder in folders for path in Path(folder).rglob("*.py")):
         try:
             source = path.read_bytes()
             code = compile(source, str(path), "exec", dont_inherit=True)
@@ -124,4 +129,4 @@ def _list_lines(package: Path) -> dict[str, list[int]]:
 
 
 if __name__ == "__main__":
-    Path(sys.argv[2]).write_text(json.dumps(_list_lines(Path(sys.argv[1]))))
+    Path(sys.argv[2]).write_text(json.dumps(_list_lines(Path(sys.argv[1]), sys.argv[3:])))

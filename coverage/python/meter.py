@@ -35,13 +35,16 @@ def create_python_meter(
 
 def _load_lines(subject: Subject, notify: Callable[[str], None]) -> dict[str, list[int]]:
     """The lines with code in each of the package's files, by the subject's own interpreter."""
-    files = [describe_file(path) for path in sorted(subject.package.rglob("*.py")) if path.exists()]
+    folders = [subject.package / each for each in subject.measured or [""]]
+    paths = sorted(path for folder in folders for path in folder.rglob("*.py"))
+    files = [describe_file(path) for path in paths if path.exists()]
     if not files:
         raise MeterError(f"{subject.package} holds no Python sources. Use another coverage meter.")
 
     def fill(folder: Path) -> None:
         notify(f"Listing the lines of {subject.package}, once for this version.")
         command = [subject.python, "-I", _AGENT, subject.package, folder / "lines.json"]
+        command += folders
         result = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if result.returncode:
             raise MeterError(

@@ -210,6 +210,8 @@ def _conditions(runner: Runner, config: Config, execution: Execution) -> Conditi
         screens=bool(passes) and compiler.screens and execution.meter.tally is not None,
         focus=tuple(name for name in execution.passes_in_focus if name in passes),
         evaluate=runner.preview,
+        frontend=compiler.build.frontend,
+        is_slow=compiler.build.is_slow,
     )
 
 

@@ -26,7 +26,7 @@ from ..configuration.inheriting import config_for
 from ..configuration.overrides import as_override, parse_with_overrides
 from .inputs import NamedCase, collect_cases
 
-CASE_SUFFIXES = (".json", ".jsonl", ".onnx")
+CASE_SUFFIXES = (".json", ".jsonl", ".onnx", ".pt2")
 PYTHON, ROOT, BUILD_FOLDER, TARGET = (
     KEYS.giving(argument)[-1] for argument in ("python", "root", "build_folder", "target")
 )

@@ -17,7 +17,7 @@ from ...generators.sweep import add_sample
 from ...graph.builder import GraphBuilder
 from ...graph.errors import InputError
 from ...graph.model import Case
-from ...graph.operators import OPERATORS
+from ...graph.operators import OPERATORS, operators_for
 from ...runner.cases import Runner
 from ...runner.leaks import LeakCheck
 from ..configuration import assembly
@@ -57,9 +57,10 @@ def main(arguments: list[str]) -> int:
 
 
 def _describe_operators(runner: Runner) -> None:
-    lacking = [name for name in OPERATORS if not _has_operator(runner, name)]
+    names = operators_for(runner.compiler.build.frontend)
+    lacking = [name for name in names if not _has_operator(runner, name)]
     rest = f"; unsupported: {', '.join(lacking)}" if lacking else ""
-    _show("operators", f"{len(OPERATORS) - len(lacking)} of {len(OPERATORS)}{rest}")
+    _show("operators", f"{len(names) - len(lacking)} of {len(names)}{rest}")
 
 
 def _has_operator(runner: Runner, name: str) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...frontends.torch.saved import SUFFIX, read_program
 from ...graph.case_file import RUN_CASES, read_case, read_records
 from ...graph.errors import InputError
 from ...graph.model import Case
@@ -46,11 +47,13 @@ def _read(path: Path) -> Iterator[NamedCase]:
             yield from () if child.name == "model.onnx" else _read_model(child)
     elif path.suffix.lower() == ".onnx" and not path.is_dir():
         yield from _read_model(path)
+    elif path.suffix.lower() == SUFFIX and not path.is_dir():
+        yield NamedCase(path.stem, Case.of_model(read_program(path), origin=path.stem))
     elif path.is_dir():
         for child in sorted(path.iterdir()):
             is_folder = child.is_dir() and not child.is_symlink()
             if not child.name.startswith(".") and (
-                is_folder or child.suffix.lower() in (".json", ".jsonl", ".onnx")
+                is_folder or child.suffix.lower() in (".json", ".jsonl", ".onnx", SUFFIX)
             ):
                 yield from _read(child)
     else:

@@ -36,7 +36,7 @@ def _parser() -> argparse.ArgumentParser:
         nargs="+",
         type=Path,
         metavar="PATH",
-        help="a case, a folder, a run, or a YAML of suites",
+        help="a case, a model, a folder, a run, or a YAML of suites",
     )
     add("--index", type=int, action="append", default=[], help="only this case of a run")
     add("--expect", choices=VERDICTS, default="ok", help="for cases outside suites (default: ok)")
@@ -157,6 +157,8 @@ def _show(result: Result, suite: Suite, log: TextIO, *, as_json: bool) -> None:
             "expected": result.expected,
             "stage": outcome.stage,
             "message": outcome.message,
+            "pipeline": outcome.pipeline,
+            "pass": outcome.compiler_pass,
             "not_applied": outcome.not_applied,
             "checked": round(outcome.checked, 4),
             "seconds": round(result.seconds, 3),

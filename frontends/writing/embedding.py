@@ -10,7 +10,10 @@ from pathlib import Path
 __all__ = []  # internal
 
 HERE = Path(__file__).parent
-FILES = (HERE / "monitor.py", HERE / "check.py", HERE.parents[1] / "graph" / "draws.py")
+FILES = (
+    *(HERE / name for name in ("monitor.py", "check.py", "stored.py")),
+    HERE.parents[1] / "graph" / "draws.py",
+)
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,8 @@ $tolerances
 ]
 
 
+$main""")
+COMPARING = Template("""\
 ${decorator}def main(monitor=Monitor()):
     results = {pipeline: run(pipeline, monitor) for pipeline in PIPELINES}
     monitor.stage("check")
@@ -64,7 +66,8 @@ class Script:
     The sandbox calls `main` itself. A reproducer may add `setup`, which comes before the body's
     imports, and change `launch`, the statements that run when the script is started as a program.
     `checked` is the share of output values that `main` holds to a bound which a wrong value misses,
-    and `remark` may say why that is low. It reads the `stored` files from a `models` folder.
+    and `remark` may say why that is low. A script that only knows it when it runs leaves it in a
+    list `CHECKED`. It reads the `stored` files from a `models` folder.
     An `excuse` is a flaw of the case for which any failure is not held against the compiler.
     """
 
@@ -135,6 +138,7 @@ def checked_script(
     helpers: Sequence[Path] = (),
     decorator: str = "",
     is_compared: bool = True,
+    main: str = "",
 ) -> Script:
     """A script that holds what each pipeline computes against the reference.
 
@@ -142,7 +146,8 @@ def checked_script(
     `further_outputs`, as a list of arrays. It finds the inputs in the dictionary `INPUTS`, and each
     of `constants` under its name. The functions and classes that it uses from the files `helpers`
     are copied into the script. `decorator` is an expression that wraps `main`. Unless
-    `is_compared`, `run` only has to return.
+    `is_compared`, `run` only has to return. A definition in `main` replaces the usual one; it finds
+    the reference in `EXPECTED` and `TOLERANCES`.
     """
     graph = evaluated.case.graph
     references = [*evaluated.outputs, *further_outputs]
@@ -157,6 +162,7 @@ def checked_script(
         constants=constants or {},
         helpers=helpers,
         decorator=decorator,
+        main=main,
     )
     return replace(script, checked=checked_share(references) if is_compared else 0.0)
 
@@ -174,6 +180,7 @@ def framed_script(
     source: str = "",
     data: str = "",
     decorator: str = "",
+    main: str = "",
 ) -> Script:
     """Like `checked_script`. With nothing `expected`, the program only has to run.
 
@@ -183,11 +190,11 @@ def framed_script(
     decorator = decorator and f"@{decorator}\n"
     ending = ONLY_RUNNING.substitute(decorator=decorator)
     if expected is not None:
+        by = source and f", {literal(source)}"
         ending = CHECKING.substitute(
             expected=indented([f"{each}," for each in expected]),
             tolerances=indented([f"{each}," for each in tolerances]),
-            source=source and f", {literal(source)}",
-            decorator=decorator,
+            main=main or COMPARING.substitute(source=by, decorator=decorator),
         )
     listed = indented([f"{str(name)!a}: {value}," for name, value in inputs.items()])
     import_block, support = with_support(data + listed + ending + program, imports, helpers)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ...graph.contents import Content
 from ...graph.model import Graph, Node
 from ...graph.nesting import paths
 from ...graph.operators import OPERATORS
@@ -52,6 +53,12 @@ def array_source(values: np.ndarray) -> Code:
     # NumPy prints the shortest digits that give the same float16 or float32 back.
     items = [float(str(item)) if "float" in dtype else item for item in values.ravel()]
     return Code(f"np.array({literal(items)}, {dtype!r}).reshape({shape})")
+
+
+def content_source(content: Content) -> Code:
+    if content.is_inline:
+        return Code(f"b64decode('{base64.b64encode(content.read()).decode()}')")
+    return Code(f"stored({literal(content.digest)})")
 
 
 def leaf_source(leaf: Leaf, values: np.ndarray) -> Code:

@@ -7,8 +7,8 @@ import numpy as np
 from ...graph.builder import GraphBuilder
 from ...graph.errors import InputError
 from ...graph.model import Case
-from ...graph.operators import OPERATORS
-from ...graph.passes import IMPORT, PASSES, SESSION
+from ...graph.operators import OPERATORS, operators_for
+from ...graph.passes import COMPILE, EXPORT, IMPORT, PASSES, SESSION
 from ...graph.tensors import ALL_DTYPES
 from ..operator_pool import OperatorPool
 from ..protocol import Conditions
@@ -18,7 +18,7 @@ from .draft import MAXIMUM_ELEMENTS, MAXIMUM_GPU_ELEMENTS
 
 def is_option(name: str) -> bool:
     """Whether the pass is only a setting of an importer or a session, which costs nothing."""
-    return PASSES[name].frontends in (IMPORT, SESSION)
+    return PASSES[name].frontends in (IMPORT, SESSION, EXPORT, COMPILE)
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Abilities:
             return bool(made) and setting.supports(Case(builder.build()))
 
         dtypes = tuple(dtype for dtype in ALL_DTYPES if supports("flatten", (dtype,)))
-        weights = pool.weights if pool else dict.fromkeys(OPERATORS, 1.0)
+        weights = pool.weights if pool else dict.fromkeys(operators_for(setting.frontend), 1.0)
         operators = {
             op: weight
             for op, weight in weights.items()

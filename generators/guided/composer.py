@@ -24,6 +24,7 @@ from .growth import Style, add_operator
 from .motifs import MOTIFS, Motif
 from .mutators import MUTATORS, Mutator, Workbench
 from .pass_lists import PassLists, is_neutral, is_screenable
+from .torch_motifs import TORCH_MOTIFS
 from .transformer_motifs import TRANSFORMER_MOTIFS
 
 STYLES = {
@@ -72,6 +73,7 @@ class Composer:
     def __post_init__(self) -> None:
         self._sampler, setting = Sampler(self.random), self.abilities.setting
         self._operators, self._is_gpu = self.abilities.operators, setting.is_gpu
+        self._is_torch = setting.frontend == "torch"
         self._draft = Draft(
             self._sampler, self._operators, self._admits, self.abilities.most_elements
         )
@@ -108,6 +110,7 @@ class Composer:
         depth = self._depth()
         # A GPU's kernels are slow to build, and one that fails hides all the others.
         is_halved = self._is_gpu or (setting.screens and depth == "kernels")
+        is_halved |= self._is_torch and not setting.is_slow  # one missing converter hides the rest
         most = (self.vertices + 1) // 2 if is_halved else self.vertices
         most = min(most, MOST_SCHEDULED) if setting.screens and depth == "schedule" else most
         self._grow(self._sampler.integer(1, most))
@@ -161,7 +164,7 @@ class Composer:
         require(len(self._draft.nodes) <= most, "the variant has grown too large")
         graph = self._graph()
         if self.is_imported:
-            return self._case(graph, self._passes.for_importer())
+            return self._case(graph, self._new_passes(""))
         kept = [each for each in passes if name_of(each) in self.abilities.setting.passes]
         return self._case(graph, self._completed(kept or self._passes.on_operators()))
 
@@ -181,6 +184,8 @@ class Composer:
             with contextlib.suppress(InvalidGraphError):
                 if self._is_gpu and self._sampler.coin(GPU_MOTIF_SHARE):
                     self._add_motif(GPU_MOTIFS)
+                elif self._is_torch and self._sampler.coin(MOTIF_SHARE):
+                    self._add_motif(TORCH_MOTIFS)
                 elif self._sampler.coin(MOTIF_SHARE):
                     self._add_motif(ALL_MOTIFS if count >= ROOM_FOR_BLOCKS else SMALL_MOTIFS)
                 else:
@@ -224,7 +229,7 @@ class Composer:
 
     def _new_passes(self, depth: str) -> list[str]:
         if not depth:
-            return self._passes.for_importer()
+            return self._passes.for_torch() if self._is_torch else self._passes.for_importer()
         passes = self._passes.on_operators(6 if depth == "operators" else 2)
         passes += self._passes.lowering() if depth != "operators" else []
         passes += self._passes.steps(self._sampler.integer(1, 3)) if depth == "schedule" else []

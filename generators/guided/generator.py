@@ -24,6 +24,7 @@ from .corpus import Corpus
 from .funnel import Funnel, described
 from .graphs import Graphs
 from .mutators import MUTATORS, Mutator
+from .packing import side_by_side
 from .program import Program
 from .promotion import Promotion
 from .rewards import FAILURES, NEW_FAILURE_WORTH, gain_of
@@ -40,6 +41,7 @@ LEAST_INFORMATIVE_SHARE = 0.3
 # Where nothing is screened, a case is the best of several graphs. A compiler of models may take
 # less time than composing does.
 GRAPHS, IMPORTED_GRAPHS, SPLICED_VERTICES = 8, 2, 4
+MOST_PACKED = 4
 
 
 class GuidedGenerator(Generator):
@@ -86,6 +88,7 @@ class GuidedGenerator(Generator):
 
     def prepare(self, setting: Conditions) -> None:
         self._models = None if setting.focus else self._models  # they take no passes
+        self._graphs.is_imported |= setting.frontend == "torch"
         self.screens &= setting.screens and bool(self._models or not self._graphs.is_imported)
         setting = replace(setting, screens=self.screens)
         self._abilities = Abilities.find(setting, self._pool)
@@ -97,12 +100,22 @@ class GuidedGenerator(Generator):
     def next_case(self, random: np.random.Generator) -> Case:
         seed = None if self.has_suspect() else self._next_seed(is_screened=False)
         self._has_batch = self._abilities.setting.screens
-        program = Program(seed) if seed else self._next_program(random)
+        program = Program(seed) if seed else self._packed(self._next_program(random), random)
         # A suspect is quick to run, and a batch with each would bring ever more of them.
         self._has_batch &= not program.suspicion
         if self._models and not program.case.model and not self._abilities.setting.screens:
             self._models.start_graph(program.case)
         return self._funnel.send(program)
+
+    def _packed(self, program: Program, random: np.random.Generator) -> Program:
+        """Graphs side by side share the seconds that a slow compiler takes for any case."""
+        setting = self._abilities.setting
+        for _ in range(MOST_PACKED - 1 if setting.is_slow else 0):
+            if program.case.vertices >= self._graphs.vertices:
+                break
+            both = side_by_side(program, self._next_program(random), setting.evaluate)
+            program = both if setting.supports(both.case) else program
+        return program
 
     def _next_seed(self, *, is_screened: bool) -> Case | None:
         takes_models = self._models is not None
@@ -127,8 +140,10 @@ class GuidedGenerator(Generator):
         raise InvalidGraphError(f"none of {ATTEMPTS} graphs could be checked; widen ops")
 
     def _offer_unscreened(self, promotion: Promotion, random: np.random.Generator) -> None:
-        count = IMPORTED_GRAPHS if self._graphs.is_imported else GRAPHS
-        if self._abilities.setting.screens or not self.uses_coverage:
+        setting = self._abilities.setting
+        is_quick = self._graphs.is_imported and setting.frontend != "torch"
+        count = IMPORTED_GRAPHS if is_quick else GRAPHS
+        if setting.screens or not self.uses_coverage:
             count = 1
         for program in self._graphs.rivals(random, self._abilities, count):
             promotion.offer(described(program))

@@ -14,7 +14,7 @@ __all__ = []  # internal
 # Settings and round trips, which are right if they leave the IR as it is.
 NEUTRAL = (
     *("Config.", "Session.", "Import.", "Processor", "CompileFunctions", "ParseWhileLowering"),
-    *("PrintAndParse", "SaveAndLoad", "MutateInPython"),
+    *("PrintAndParse", "SaveAndLoad", "MutateInPython", "Export.", "Compile.", "Inductor."),
 )
 SLOW = ("FoldConstant", "Gradient")  # one compiles kernels, and the other needs the reference
 GENERAL_SCHEDULES = (
@@ -67,6 +67,18 @@ class PassLists:
         """Only one, since their failures would hide those of the importer."""
         cheap = self._drawn(is_option, int(self.sampler.coin(0.6)))
         return self._spelled(cheap or self._drawn(lambda name: PASSES[name].phase != KERNELS, 1))
+
+    def for_torch(self) -> list[str]:
+        """Options, and for `torch.compile` one pipeline: a new graph pays more than another."""
+        sampler, only = self.sampler, self._spelled(["Compile.only"])
+
+        def fits(name: str) -> bool:
+            return is_option(name) and name != "Compile.only"
+
+        count = sampler.choice([0, 1, 2, 3, 4] if only else [0, 0, 1, 1, 1, 2])
+        options = self._spelled([*dict.fromkeys(self._wanted(fits) + self._drawn(fits, count))])
+        # With none at all, the run would draw some. Every pipeline of TVM has this one anyway.
+        return only + options or self._spelled(["Normalize"]) or self.for_importer()
 
     def on_operators(self, most: int = 6) -> list[str]:
         def fits(name: str) -> bool:

@@ -1,4 +1,4 @@
-"""The operator table. Names and defaults are Relax's; what only Relay has keeps Relay's."""
+"""The operator table. Names and defaults are Relax's, or else Relay's or PyTorch's."""
 
 from ..errors import InvalidGraphError, describe_unknown
 from . import (
@@ -17,6 +17,7 @@ from . import (
     normalization,
     ordering,
     pooling,
+    pytorch,
     quantization,
     reductions,
     resize,
@@ -53,9 +54,17 @@ OPERATORS: dict[str, Operator] = {
         tiling,
         shaping,
         in_place,
+        pytorch,
     )
     for operator in family.OPERATORS
 }
+
+TORCH_ONLY = frozenset(operator.name for operator in pytorch.OPERATORS)
+
+
+def operators_for(frontend: str = "") -> list[str]:
+    """The names of those that a generator should draw from, unless it is told otherwise."""
+    return [name for name in OPERATORS if frontend == "torch" or name not in TORCH_ONLY]
 
 
 def find_operator(name: str) -> Operator:

@@ -85,7 +85,7 @@ def _interpolate(attributes: Attributes, x: Bounded, axis: int, places: np.ndarr
     return result.moved(lambda values: np.moveaxis(values, -1, axis))
 
 
-def _resize(attributes: Attributes, x: Bounded) -> Bounded:
+def resample(attributes: Attributes, x: Bounded) -> Bounded:
     sample = _nearest if attributes["method"] == "nearest_neighbor" else _interpolate
     locate = COORDINATES[attributes["coordinate_transformation_mode"]]
     for axis, new in enumerate(attributes["size"], start=2):
@@ -123,7 +123,7 @@ def _resizer(dimensions: int) -> Operator:
         dimensions,
         attributes,
         lambda attributes, _: attributes["size"],
-        _resize,
+        resample,
         sample,
         DTYPES,
         _is_nearest,
@@ -166,7 +166,7 @@ def _upsampler(name: str, dimensions: int, methods: tuple[str, ...], **mode: Att
         dimensions,
         attributes,
         sizes,
-        lambda attributes, x: _resize(upsampling_as_resize(attributes, x.value.shape[2:]), x),
+        lambda attributes, x: resample(upsampling_as_resize(attributes, x.value.shape[2:]), x),
         sample,
         DTYPES,
         _is_nearest,

@@ -166,6 +166,8 @@ def _run(
         report.update(not_applied=sorted(namespace["NOT_APPLIED"]))
     if namespace.get("REMARKS"):
         report.update(remarks=namespace["REMARKS"])
+    if namespace.get("CHECKED"):
+        report.update(checked=namespace["CHECKED"][0])
     if "NOTES" in namespace:
         report.update(notes=namespace["NOTES"])
 

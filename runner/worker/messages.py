@@ -20,6 +20,7 @@ class Setup(TypedDict):
     """The host's first message. The server answers with `Ready`."""
 
     modules: list[str]
+    hidden: list[str]  # optional packages that those must not import
     preparation: str  # source to run after importing those
     namespaces: bool
     sanitized: bool
@@ -66,6 +67,7 @@ class ChildReport(TypedDict, total=False):
     notes: Any  # from the script's global NOTES
     not_applied: list[str]  # from its global NOT_APPLIED: passes that found nothing to work on
     remarks: list[str]  # from its global REMARKS, for a case that is `ok`
+    checked: float  # from its global CHECKED
     changes: list[Any]  # the passes that changed the IR, each with the calls removed and added
     proc: str  # the child's folder in /proc
     fault: str  # of the sandbox or the meter, not of the script

@@ -40,8 +40,7 @@ class Server:
         self.grace_seconds = agent["grace_seconds"] if agent else 0
         self.is_sanitized = settings["sanitized"]
         with sanitizer.ignoring_leaks() if self.is_sanitized else contextlib.nullcontext():
-            for name in settings["modules"]:
-                importlib.import_module(name)
+            _import(settings["modules"], settings["hidden"])
             exec(settings["preparation"], {"__name__": "preparation"})
         if self.agent:
             self.agent.loaded(settings["meter"])
@@ -173,6 +172,15 @@ class Server:
         with contextlib.suppress(ChildProcessError):
             while True:
                 os.waitpid(-1 if alone else -process, 0)
+
+
+def _import(modules: list[str], hidden: list[str]) -> None:
+    loaded: dict[str, Any] = sys.modules
+    loaded.update(dict.fromkeys(hidden))  # which makes importing them fail
+    for name in modules:
+        importlib.import_module(name)
+    for name in hidden:
+        del loaded[name]
 
 
 def _resident_bytes(proc: str | None) -> int:

@@ -10,6 +10,8 @@ __all__ = []  # internal
 
 
 def arrays_in(value: Any) -> list[np.ndarray]:
+    if value is None:
+        return []
     if hasattr(value, "numpy"):
         return [value.numpy()]
     if isinstance(value, (int, float)):

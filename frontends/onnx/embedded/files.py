@@ -12,13 +12,6 @@ import onnx
 __all__ = []  # internal
 
 
-def stored(digest: str) -> bytes:
-    """A file that is too large to stand in the script. Keep the `models` folder with it."""
-    folders = list(Path(__file__).resolve().parents)[:3]
-    paths = [folder / "models" / digest for folder in folders]
-    return next((path for path in paths if path.exists()), paths[0]).read_bytes()
-
-
 def write_model(files: dict[str, bytes], folder: str) -> str:
     for name, data in files.items():
         Path(folder, name).parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,5 @@
 """A model as a standalone script, whichever compiler it is for."""
 
-import base64
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +12,7 @@ from ....graph.checked import checked_within
 from ....graph.contents import Content
 from ....graph.tensors import DTYPES
 from ...writing.script import Script, framed_script, tolerance_source, with_support
-from ...writing.source import Code, array_source, literal
+from ...writing.source import Code, array_source, content_source, literal
 from .layout import Specimen, Value
 
 __all__ = []  # internal
@@ -68,10 +67,8 @@ class _Writer:
         self.stored: list[Content] = []
 
     def content(self, content: Content) -> Code:
-        if content.is_inline:
-            return Code(f"b64decode('{base64.b64encode(content.read()).decode()}')")
-        self.stored.append(content)
-        return Code(f"stored({literal(content.digest)})")
+        self.stored += [] if content.is_inline else [content]
+        return content_source(content)
 
     def files(self, files: Mapping[str, Content]) -> Code:
         return literal({name: self.content(content) for name, content in files.items()})

@@ -9,11 +9,12 @@ import onnx
 
 from ....graph.bounded import Bounded
 from ....graph.errors import InvalidGraphError
+from ....graph.operators import TORCH_ONLY
 from ....graph.outlining import outline
 from ....graph.values import Evaluated
 from ...writing.source import UnsupportedError
-from .choices import OLDEST_OPSET, Style
 from .steps import LOCAL_DOMAIN, Body, Step, Value, body_of, declare, fill_nodes, fill_tensor
+from .style import OLDEST_OPSET, Style
 from .walk import Walk
 from .writer import OpsetTooOldError, Writer
 
@@ -40,6 +41,8 @@ def write_model(evaluated: Evaluated, *, newest_opset: int) -> Written:
     Raises `UnsupportedError` if ONNX cannot say the graph up to `newest_opset`, and
     `InvalidGraphError` if ONNX's checker refuses the model or ONNX leaves its run undefined.
     """
+    if lacking := TORCH_ONLY.intersection(evaluated.case.operators):
+        raise UnsupportedError(f"{min(lacking)} needs frontend=torch")
     newest_opset = min(newest_opset, onnx.defs.onnx_opset_version())
     if newest_opset < OLDEST_OPSET:
         raise UnsupportedError(f"the oldest opset that can be written is {OLDEST_OPSET}")

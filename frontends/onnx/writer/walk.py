@@ -10,6 +10,7 @@ from ....graph.model import Node
 from ....graph.operators import OPERATORS
 from ....graph.outlining import Function
 from ....graph.values import Evaluated
+from ...writing.choices import random_for
 from . import (
     activations,
     convolution,
@@ -24,7 +25,6 @@ from . import (
     resize,
     sizes,
 )
-from .choices import random_for
 from .fusions import FUSIONS
 from .site import Rule, Site
 from .steps import LOCAL_DOMAIN, Body, Step, Value, body_of

@@ -8,10 +8,11 @@ import numpy as np
 
 from ....graph.bounded import Bounded
 from ....graph.tensors import ANY_FLOATS, FLOAT8, IEEE_FLOATS, Shape
+from ...writing.choices import Chooser, random_for
 from ...writing.source import UnsupportedError
-from .choices import Chooser, Style, random_for
 from .schemas import DTYPE_NAMES, ELEMENT_TYPES, Schema, schema_of
 from .steps import Body, Step, Value
+from .style import Style
 
 __all__ = []  # internal
 
@@ -48,8 +49,8 @@ class OpsetTooOldError(Exception):
 
 class Writer(Chooser):
     def __init__(self, seed: int, style: Style, opset: int, newest_opset: int) -> None:
-        super().__init__(style, random_for(seed, "model"))
-        self.opset, self.newest_opset = opset, newest_opset
+        super().__init__(style.oddity, random_for(seed, "model"))
+        self.style, self.opset, self.newest_opset = style, opset, newest_opset
         self.steps: list[Step] = []
         self.initialisers: dict[str, np.ndarray] = {}
         self.run_time: dict[Value, np.ndarray] = {}

@@ -1,0 +1,1 @@
+"""Code that scripts embed. It runs beside PyTorch, never on the host."""

@@ -1,0 +1,7 @@
+# @package _global_
+# torch.compile on the CPU, against eager mode. Needs the extra `torch`.
+compiler:
+  _target_: graphcov.compilers.inductor.Inductor
+  python: null  # its interpreter; by default graphcov's own
+  pipelines: [static, dynamic, backward]  # also: dynamic_backward
+timeout: 300  # each pipeline calls a C++ compiler

@@ -1,0 +1,1 @@
+"""PyTorch programs: graphs written as modules, and saved programs."""
