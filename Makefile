@@ -11,7 +11,7 @@ ifeq ($(shell uname -sm),Linux x86_64)
 OTHER_TVMS = tvm25 $(if $(RELAY_PYTHON),relay)
 endif
 
-.PHONY: run compare setup gpu relay tvm25 environments test test-slow lint wheel-check
+.PHONY: run compare setup gpu torch relay tvm25 environments test test-slow lint wheel-check
 
 # A short campaign. Add overrides like this: make run ARGS="generator=gencog"
 run: setup
@@ -24,12 +24,14 @@ compare: setup
 setup: .venv/ready
 gpu: .venv/gpu-ready .venv-pocl/ready
 	@command -v oclgrind > /dev/null || echo "For races and to confirm wrong values, also install Oclgrind (Debian: apt install oclgrind)."
+torch: .venv/torch-ready
 relay: .venv-relay/ready
 tvm25: .venv-tvm25/ready
 
 # All that the tests need, side by side.
 environments:
 	$(MAKE) --jobs 4 gpu $(OTHER_TVMS)
+	$(MAKE) torch
 
 test: environments
 	$(PYTEST) -m "not slow"
@@ -37,7 +39,7 @@ test: environments
 test-slow: environments
 	$(PYTEST) -m slow
 
-lint: setup
+lint: torch
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/pyright
@@ -55,6 +57,10 @@ wheel-check: setup
 .venv/gpu-ready: .venv/ready
 	.venv/bin/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[gpu]"
 	ln -sfn ../.venv-pocl .venv/pocl
+	touch $@
+
+.venv/torch-ready: .venv/ready
+	.venv/bin/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[torch]"
 	touch $@
 
 # Half precision needs the Clang of a recent PoCL. Without one, the system's or the extra's is used.

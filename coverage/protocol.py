@@ -39,6 +39,7 @@ class AgentSpec:
     | Call | Process | When |
     |---|---|---|
     | `Agent(options)` | server | before the compiler is imported |
+    | `imported()` | server | if it has this method, before the compiler's `preparation` |
     | `loaded(folder)` | server | after that; what it leaves in `folder` is the curve's floor |
     | `retire(units)` | server | between cases, with a list of units committed since last time |
     | `begin(folder)` | child | after the fork, before the case |

@@ -8,6 +8,7 @@ import pytest
 from command import Command
 from hypothesis import settings
 
+from graphcov.compilers.inductor import Inductor
 from graphcov.compilers.onnxruntime import OnnxRuntime
 from graphcov.compilers.tvm import Tvm
 from graphcov.graph.builder import GraphBuilder
@@ -160,4 +161,16 @@ def oclgrind(opencl_runner):
 @pytest.fixture(scope="session")
 def importer_runner():
     with Runner(Tvm(frontend="onnx"), Sandbox(timeout=300)) as runner:
+        yield runner
+
+
+@pytest.fixture(scope="session")
+def torch_runner():
+    with Runner(Tvm(frontend="torch"), Sandbox(timeout=300)) as runner:
+        yield runner
+
+
+@pytest.fixture(scope="session")
+def inductor_runner():
+    with Runner(Inductor(), Sandbox(timeout=300)) as runner:
         yield runner

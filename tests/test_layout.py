@@ -15,6 +15,7 @@ from graphcov import api
 ROOT = Path(__file__).parents[1]
 # What each folder may import besides itself. The longest name that fits a module is its folder.
 BASE = {"graph", "coverage", "frontends.writing", "compilers"}
+IMPORTED = {"frontends.onnx", "frontends.torch"}
 MAY_IMPORT = {
     "conf": set(),
     "graph": set(),
@@ -23,21 +24,23 @@ MAY_IMPORT = {
     "frontends.writing": {"graph"},
     "frontends.keras": {"graph"},
     "frontends.onnx": {"graph", "frontends.writing"},
+    "frontends.torch": {"graph", "frontends.writing"},
     "frontends.cudnn": {"graph"},
     "frontends.relax": {"graph", "frontends.writing"},
     "frontends.relay": {"graph", "frontends.writing"},
     "generators": {
         *("graph", "coverage", "frontends", "frontends.writing"),
-        *("frontends.keras", "frontends.onnx", "frontends.cudnn"),
+        *("frontends.keras", "frontends.onnx", "frontends.cudnn", "frontends.torch"),
     },
     "compilers": BASE,
     "runner": BASE,
-    "compilers.tvm": {*BASE, "runner", "frontends.relax", "frontends.relay", "frontends.onnx"},
+    "compilers.tvm": {*BASE, "runner", "frontends.relax", "frontends.relay", *IMPORTED},
+    "compilers.inductor": {*BASE, "runner", "frontends.torch"},
     "compilers.onnxruntime": {*BASE, "runner", "frontends.onnx"},
-    "findings": {*BASE, "runner", "frontends.cudnn", "frontends.onnx"},
+    "findings": {*BASE, "runner", "frontends.cudnn", *IMPORTED},
     "experiments": set(),
 }
-_below = {*BASE, "conf", "generators", "runner", "findings", "frontends.cudnn", "frontends.onnx"}
+_below = {*BASE, "conf", "generators", "runner", "findings", "frontends.cudnn", *IMPORTED}
 for _folder, _siblings in {
     "store": [],
     "configuration": ["store"],
@@ -107,6 +110,7 @@ def test_imports_point_downwards(folder):
             if name[0] == "tvm":
                 assert folder == "compilers.tvm" and path in WORKER_FILES, f"{path} imports TVM"
             assert name[0] != "onnxruntime" or path in WORKER_FILES, f"{path} imports ONNX Runtime"
+            assert name[0] != "torch" or path in WORKER_FILES, f"{path} imports PyTorch"
 
 
 def test_the_folders_behind_the_protocol_name_no_compiler():
@@ -119,7 +123,9 @@ def test_the_folders_behind_the_protocol_name_no_compiler():
             "frontends.writing",
         ):
             text = re.sub(kept, "", path.read_text())
-            assert not re.findall(r"tvm|relax|relay|llvm|onnx ?runtime", text, re.IGNORECASE), path
+            assert not re.findall(
+                r"tvm|relax|relay|llvm|onnx ?runtime|inductor", text, re.IGNORECASE
+            ), path
 
 
 def test_a_new_module_says_what_it_offers():
@@ -149,7 +155,15 @@ def test_a_notebook_uses_only_the_api(path):
 
 def test_worker_files_need_only_python_38_numpy_and_their_compiler():
     assert len(WORKER_FILES) > 5
-    allowed = {*sys.stdlib_module_names, "numpy", "tvm", "onnx", "onnxruntime"}
+    allowed = {
+        *sys.stdlib_module_names,
+        "numpy",
+        "tvm",
+        "onnx",
+        "onnxruntime",
+        "torch",
+        "ml_dtypes",
+    }
     for path in WORKER_FILES:
         ast.parse(path.read_text(), feature_version=(3, 8))
         for name in imports_of(path):
@@ -158,11 +172,10 @@ def test_worker_files_need_only_python_38_numpy_and_their_compiler():
             # Every script holds these files beside what it embeds.
             for held in ("check", "monitor"):
                 is_sibling |= name[:4] == ("graphcov", "frontends", "writing", held)
+            is_sibling |= name[:4] == ("graphcov", "frontends", "torch", "embedded")
             assert is_sibling or name[0] in allowed, (path, name)
 
 
 def test_the_host_loads_neither_tvm_nor_tensorflow():
-    code = (
-        "import sys, graphcov.api; print({'tvm', 'onnxruntime', 'tensorflow'} & set(sys.modules))"
-    )
+    code = "import sys, graphcov.api; print({'tvm', 'onnxruntime', 'tensorflow', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

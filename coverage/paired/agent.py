@@ -17,8 +17,11 @@ class Agent:
             runpy.run_path(path)["Agent"](settings) for path, settings in options["agents"]
         )
         self._boundary, self._inner = options["boundary"], options["inner"]
-        self._is_for_importer, self._is_tracing = options["is_for_importer"], False
+        self._is_for_importer = options["is_for_importer"]
         self._is_due = False  # whether tracing goes on with the next stage `build`
+
+    def imported(self) -> None:
+        self._second.imported()
 
     def loaded(self, folder: str) -> None:
         self._second.loaded(self._inner_folder(folder))
@@ -31,25 +34,19 @@ class Agent:
     def begin(self, folder: str) -> None:
         self._first.begin(folder)
         self._second.begin(self._inner_folder(folder))
-        self._is_tracing = True
 
     def stage(self, name: str) -> None:
         """Tracing slows all Python code, and an importer runs only while the module is built."""
         if self._is_for_importer and name != "build":
-            self._stop_tracing()
+            self._second.end()
             self._is_due = name in ("eager", "export")
         elif self._is_due:
             self._second.resume()
-            self._is_tracing, self._is_due = True, False
+            self._is_due = False
 
     def end(self) -> None:
-        self._stop_tracing()
+        self._second.end()
         self._first.end()
-
-    def _stop_tracing(self) -> None:
-        if self._is_tracing:
-            self._second.end()
-        self._is_tracing = False
 
     def _inner_folder(self, folder: str) -> str:
         Path(folder, self._inner).mkdir()

@@ -32,7 +32,12 @@ class Agent:
         # id(code) -> (code, line -> unit still to be seen). Holding the code keeps its id unique.
         self._awaited: dict[int, tuple[CodeType, dict[int, int]]] = {}
         self._monitoring: Any = getattr(sys, "monitoring", None)  # from Python 3.12
+        self._is_tracing = False
         self._start()
+
+    def imported(self) -> None:
+        """What a server then does to warm up is neither loading nor any case's merit."""
+        self.end()
 
     def loaded(self, folder: str) -> None:
         self.end()
@@ -55,6 +60,9 @@ class Agent:
         self._start()
 
     def end(self) -> None:
+        if not self._is_tracing:
+            return
+        self._is_tracing = False
         if self._monitoring:
             self._monitoring.set_events(self._monitoring.COVERAGE_ID, 0)
             self._monitoring.free_tool_id(self._monitoring.COVERAGE_ID)
@@ -63,6 +71,7 @@ class Agent:
             threading.settrace(None)
 
     def _start(self) -> None:
+        self._is_tracing = True
         if self._monitoring:
             tool, event = self._monitoring.COVERAGE_ID, self._monitoring.events.LINE
             self._monitoring.use_tool_id(tool, "graphcov")

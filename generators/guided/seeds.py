@@ -51,7 +51,7 @@ class Seeds:
             seed = seeds.popleft()
             passes = tuple(each for each in seed.passes if name_of(each) in setting.passes)
             case = replace(seed, passes=passes, route=Route(), origin="seed of guided")
-            if case.model and takes_models:
+            if takes_models and case.model and case.model.frontend == "onnx":
                 return case
             is_in_pool = all(node.op in abilities.operators for node in case.graph.nodes)
             # A batch holds either models or graphs.

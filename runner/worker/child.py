@@ -10,9 +10,11 @@ import re
 import resource
 import signal
 import struct
+import sys
 import tempfile
 import time
 import traceback
+import types
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable
 
@@ -121,7 +123,9 @@ def _limit(kind: int, amount: int) -> None:
 
 def run_script(path: str, report: Report, *, check_leaks: bool, agent: Any = None) -> None:
     """Calls the script's `main`, with a monitor if it takes one, and reads what it left behind."""
-    namespace = {"__name__": "case", "__file__": path}
+    # A compiler that traces Python looks a function's globals up by the name of their module.
+    namespace = vars(sys.modules.setdefault("case", types.ModuleType("case")))
+    namespace["__file__"] = path
     _run(Path(path).read_bytes, namespace, report, ReportingMonitor(report, agent), check_leaks)
 
 

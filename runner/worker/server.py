@@ -41,6 +41,8 @@ class Server:
         self.is_sanitized = settings["sanitized"]
         with sanitizer.ignoring_leaks() if self.is_sanitized else contextlib.nullcontext():
             _import(settings["modules"], settings["hidden"])
+            if hasattr(self.agent, "imported"):
+                self.agent.imported()
             exec(settings["preparation"], {"__name__": "preparation"})
         if self.agent:
             self.agent.loaded(settings["meter"])

@@ -148,7 +148,7 @@ def test_a_hunt_mixes_frontends_and_targets_and_resumes(graphcov):
     graphcov("run", *arguments, "coverage=none", "llvm_level=0", "workers=1", "cases=12", "out=run")
     graphcov("resume", "run", "cases=24")
     cases = [each["case"] for each in graphcov.records("run")]
-    assert {each["frontend"] for each in cases} == {"relax", "onnx"}
+    assert {each["frontend"] for each in cases} == {"relax", "onnx", "torch"}
     assert {"llvm", "opencl"} < {str(each["target"]) for each in cases}
     assert sum(graphcov.state("run")["notes"]["routes"].values()) == 24
 

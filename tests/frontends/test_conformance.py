@@ -13,7 +13,7 @@ import pytest
 from graphcov.generators.sweep import add_sample
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.model import Case
-from graphcov.graph.operators import OPERATORS
+from graphcov.graph.operators import OPERATORS, operators_for
 from graphcov.graph.tensors import DTYPES
 
 TABLE = Path(__file__).with_name("conformance.txt")
@@ -41,7 +41,8 @@ def listed_failures():
 def samples_of(tvm, kind, count, pipelines):
     """Each sample's name, case and pipeline, none of which depends on the other operators."""
     dtypes = [dtype for dtype in DTYPES if (tvm, dtype) != ("relay", "bfloat16")]
-    for name, operator in OPERATORS.items():
+    for name in operators_for():
+        operator = OPERATORS[name]
         seed = zlib.crc32(f"{name} {kind}".encode())
         random = np.random.default_rng(seed)
         for number in range(count if operator.attributes else 1):

@@ -22,7 +22,7 @@ from graphcov.generators.sweep import add_sample
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.errors import InvalidGraphError, UndefinedBehaviourError
 from graphcov.graph.model import Case, Graph, Node
-from graphcov.graph.operators import OPERATORS
+from graphcov.graph.operators import OPERATORS, operators_for
 from graphcov.graph.tensors import Leaf, TensorType
 from graphcov.graph.values import evaluate_case
 
@@ -97,7 +97,7 @@ def samples(name, kind, count, dtypes=None):
                 continue
 
 
-@pytest.mark.parametrize("name", OPERATORS)
+@pytest.mark.parametrize("name", operators_for())
 def test_every_operator_is_written_right(name):
     written = list(samples(name, "plain", 6, ["float32", "int32"])) or [
         *samples(name, "plain", 6, ["bool"])
@@ -110,7 +110,9 @@ def test_every_operator_is_written_right(name):
 
 def test_the_checker_takes_any_dtype_empty_tensors_and_scalars():
     kinds = ("plain", "empty", "vector")
-    assert sum(1 for name in OPERATORS for kind in kinds for _ in samples(name, kind, 1)) > 350
+    assert (
+        sum(1 for name in operators_for() for kind in kinds for _ in samples(name, kind, 1)) > 350
+    )
 
 
 NEGATIVES = np.array([-128, -7, -6, 7, 0, 127], "int8"), np.array([3, 2, -3, -2, 5, 1], "int8")

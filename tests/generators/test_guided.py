@@ -22,7 +22,7 @@ from graphcov.graph.changes import Change
 from graphcov.graph.errors import InputError
 from graphcov.graph.limits import check_limits
 from graphcov.graph.model import Case
-from graphcov.graph.operators import OPERATORS
+from graphcov.graph.operators import operators_for
 from graphcov.graph.passes import PASSES, check_passes, name_of
 from graphcov.graph.tensors import ALL_DTYPES
 
@@ -65,7 +65,7 @@ def test_every_case_is_valid(cases):
 def test_it_is_broad(cases):
     tensors = [tensor for case in cases for tensor in case.graph.types.values()]
     origins = {choice for case in cases for choice in case.origin[8:].split(", ")}
-    assert set(ops_of(*cases)) == set(OPERATORS)
+    assert set(ops_of(*cases)) == set(operators_for())
     assert {tensor.dtype for tensor in tensors} == set(ALL_DTYPES)
     assert {tensor.rank for tensor in tensors} == set(range(6))
     assert {0, 1, 13} <= {size for tensor in tensors for size in tensor.shape}
@@ -213,3 +213,16 @@ def test_tvm_takes_most_cases(request, runner_name, count):
     # With a schedule that applied nowhere, it has still been compiled, and its results were right.
     verdicts = Counter("ok" if x.not_applied and not x.failed else x.verdict for x in outcomes)
     assert verdicts["ok"] >= 2 * count // 3 and not verdicts["invalid"], verdicts
+
+
+def test_for_pytorch_it_draws_its_operators_and_packs_a_slow_compilers_cases():
+    def cases_for(**conditions):
+        generator, random = GuidedGenerator(), np.random.default_rng(0)
+        generator.prepare(Conditions(frontend="torch", **conditions))
+        return [generator.next_case(random) for _ in range(15)]
+
+    plain, packed = cases_for(), cases_for(is_slow=True)
+    assert any(op.startswith("torch.") for op in ops_of(*plain))
+    assert (
+        np.median([x.vertices for x in plain]) < 7 < 10 <= np.median([x.vertices for x in packed])
+    )

@@ -9,7 +9,7 @@ from graphcov.api import Case, GraphBuilder, InvalidGraphError, evaluate_case
 from graphcov.frontends.relax.functions import relax_statements
 from graphcov.frontends.writing.source import Calls, Code
 from graphcov.generators.sweep import add_sample
-from graphcov.graph.operators import OPERATORS
+from graphcov.graph.operators import OPERATORS, operators_for
 from graphcov.graph.tensors import DTYPES, FLOATS, INTEGERS, NUMBERS
 
 UNDEFINED = [
@@ -52,7 +52,8 @@ def main():
 
 def test_only_undefined_results_are_left_out(relax_runner, monkeypatch):
     sources = {}
-    for name, operator in list(OPERATORS.items()):
+    for name in operators_for():
+        operator = OPERATORS[name]
         monkeypatch.setitem(OPERATORS, name, dataclasses.replace(operator, dtypes=DTYPES))
         for dtype in set(DTYPES) - set(operator.dtypes):
             builder = GraphBuilder()

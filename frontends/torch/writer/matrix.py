@@ -86,7 +86,8 @@ def _loss(w: Writer, s: Site) -> Term:
         key: unless(x, -100 if key == "ignore_index" else "mean") for key, x in s.attributes.items()
     }
     if name == "nll_loss":
-        return F.nll_loss(s.x, w.converted(s.tensors[1]), s.operands[2], **named)
+        weights = s.operands[2].detach()  # it has no gradient for them
+        return F.nll_loss(s.x, w.converted(s.tensors[1]), weights, **named)
     modules = {"mse_loss": "MSELoss", "l1_loss": "L1Loss", "cross_entropy": "CrossEntropyLoss"}
     if name in modules and w.takes_module():
         return w.module(modules[name], **named)(*operands)
