@@ -8,7 +8,6 @@ __all__ = []  # internal
 
 PLACE = re.compile(r".*/(torch/(?!_ops\.py|utils/_stats\.py).*\.py)$")
 WRAPPING = re.compile(r"^backend='\w+' raised:\n|\n+Set TORCHDYNAMO_VERBOSE=1.*", re.DOTALL)
-CPP_ERROR = re.compile(r"\berror: (.*)")
 # Dynamo says that it cannot capture this, or the user's options leave no kernel to choose.
 REFUSING_TYPES = {"Unsupported", "UncapturedHigherOrderOpError"}
 NO_CHOICE = "NoValidChoicesError"
@@ -25,8 +24,8 @@ class InductorErrorRules(ErrorRules):
         text = WRAPPING.sub("", error.message).strip()
         places = [f"{m[1]}:{line}" for path, line in error.frames if (m := PLACE.match(path))]
         location = "".join(places[-1:])
-        if "cpp_builder.py" in location and (found := CPP_ERROR.search(text)):
-            text, location = f"CppCompileError: {found[1]}\n{text}", ""
+        if text.startswith("CppCompileError"):
+            location = ""  # it is always where the C++ compiler is called
         elif target := re.search(r"^  target: (.*)", text, re.MULTILINE):
             first, _, rest = text.partition("\n")
             text = f"{first} (lowering {target[1]})\n{rest}"

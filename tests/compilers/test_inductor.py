@@ -101,7 +101,7 @@ def test_inputs_and_gradients_are_compared(inductor_runner, pipeline, statement,
 
 
 def test_a_result_nearer_to_float64_than_eager_modes_is_right(inductor_runner):
-    body, inputs = "return (x + 100) - 100", "(torch.linspace(0, 1, 9).half(),)"
+    body, inputs = "return (x + 100) - 100", "(torch.linspace(0, 1, 10).half(),)"
     script = inductor_runner.write(saved_case(inductor_runner, body, inputs), pipeline="static")
     assert inductor_runner.pool.run_script(script).verdict == "ok"
     body = script.body.replace("self.hold_to_baseline(name, compiled[name], error)", "raise")

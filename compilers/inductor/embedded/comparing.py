@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from typing import Any, Callable
 
 import numpy as np
@@ -44,8 +45,11 @@ class Comparison:
         try:
             with poisoned_memory():
                 compiled = observe(program, wrap, self.backward)
-        except torch._dynamo.exc.TorchDynamoException:
+        except torch._dynamo.exc.TorchDynamoException as error:
             monitor.stage("compile", self.pipeline)
+            if "CppCompileError" in str(error)[:100]:  # whose warnings fill hundreds of lines
+                found = re.findall(r"\berror: (.*(?:\n .*){0,2})", str(error))
+                error.args = ("CppCompileError: " + "\n".join(found or [str(error)]),)
             raise
         monitor.stage("check", self.pipeline)
         if compiled.keys() != self.eager.keys():
