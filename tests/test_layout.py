@@ -177,5 +177,6 @@ def test_worker_files_need_only_python_38_numpy_and_their_compiler():
 
 
 def test_the_host_loads_neither_tvm_nor_tensorflow():
-    code = "import sys, graphcov.api; print({'tvm', 'onnxruntime', 'tensorflow', 'torch'} & set(sys.modules))"
+    heavy = {"tvm", "onnxruntime", "tensorflow", "torch"}
+    code = f"import sys, graphcov.api; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -41,7 +41,8 @@ class Inductor(Compiler):
         super().__init__(python=python)
         if frontend not in ("auto", FRONTEND):
             raise InputError(f"Inductor takes only frontend=torch; omit frontend={frontend}")
-        self._pipelines = list(pipelines) if isinstance(pipelines, list | tuple) else [pipelines]
+        listed = pipelines if isinstance(pipelines, list | tuple) else [pipelines]
+        self._pipelines = list(map(str, listed))
         for name in self._pipelines or [""]:
             if name not in COMPILE_PIPELINES:
                 problem = describe_unknown("pipeline", name, COMPILE_PIPELINES)

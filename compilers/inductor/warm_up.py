@@ -24,7 +24,8 @@ def warm_up(headers: str, has_vectors: bool = False) -> None:
     Only that header is kept, in `headers`. It is the same for every program.
     """
     warnings.filterwarnings("ignore", "dynamo_pgo force disabled")
-    torch.hub.tqdm.monitor_interval = 0  # a server that has started threads cannot be forked
+    # A server that has started threads cannot be forked.
+    torch.hub.tqdm.monitor_interval = 0  # pyright: ignore[reportPrivateImportUsage]
     torch.compiler.config.force_disable_caches = True
     config.cpp.vec_isa_ok = has_vectors or None
     codecache._HEADER_DIR, codecache._HEADER_LOCK_DIR = headers, cache_dir()

@@ -8,6 +8,8 @@ from typing import Any, Callable
 
 import numpy as np
 import torch
+from torch._dynamo.callback import on_compile_end, on_compile_start
+from torch._dynamo.exc import TorchDynamoException
 
 from ....frontends.torch.embedded.baseline import float64_baseline
 from ....frontends.torch.embedded.observing import observe
@@ -36,8 +38,8 @@ class Comparison:
 
     def run(self, backend: str, monitor: Monitor) -> None:
         torch._dynamo.reset()
-        torch._dynamo.on_compile_start(lambda *_: monitor.stage("compile", self.pipeline))
-        torch._dynamo.on_compile_end(lambda *_: monitor.stage("run", self.pipeline))
+        on_compile_start(lambda *_: monitor.stage("compile", self.pipeline))
+        on_compile_end(lambda *_: monitor.stage("run", self.pipeline))
         wrap = functools.partial(torch.compile, backend=backend, dynamic="dynamic" in self.pipeline)
         program = self.load()
         monitor.stage("compile", self.pipeline)
@@ -45,7 +47,7 @@ class Comparison:
         try:
             with poisoned_memory():
                 compiled = observe(program, wrap, self.backward)
-        except torch._dynamo.exc.TorchDynamoException as error:
+        except TorchDynamoException as error:
             monitor.stage("compile", self.pipeline)
             if "CppCompileError" in str(error)[:100]:  # whose warnings fill hundreds of lines
                 found = re.findall(r"\berror: (.*(?:\n .*){0,2})", str(error))
@@ -78,7 +80,7 @@ class Comparison:
     def stage_to_blame(self, error: Exception) -> str:
         """The first that fails alike, when each back end adds one to those before it."""
         quiet = Monitor()
-        quiet.stage = lambda *_: None
+        quiet.stage = lambda name, pipeline="": None
         for backend, stage in (("eager", "dynamo"), ("aot_eager", "aot_autograd")):
             try:
                 self.run(backend, quiet)

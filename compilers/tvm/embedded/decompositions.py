@@ -13,5 +13,5 @@ __all__ = []  # internal
 def decompositions_for_importer() -> dict[Any, Any]:
     """PyTorch's default ones, for only those operators that have no converter."""
     known = ExportedProgramImporter().convert_map
-    table = torch.export.default_decompositions().materialize()
+    table: dict[Any, Any] = torch.export.default_decompositions().materialize()
     return {key: rule for key, rule in table.items() if key.__name__ not in known}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -34,7 +34,7 @@ def tensors_in(value: Any) -> list[torch.Tensor]:
     return [torch.as_tensor(each) for each in leaves if isinstance(each, kinds)]
 
 
-def stored_as(x: torch.Tensor, order: Sequence[int]) -> torch.Tensor:
+def stored_as(x: torch.Tensor, order: list[int]) -> torch.Tensor:
     """The same values, with the axes in this order in memory."""
     return torch.empty_permuted(x.shape, order, dtype=x.dtype).copy_(x)
 

@@ -111,7 +111,7 @@ def _astype(w: Writer, s: Site) -> Term:
 
 def activation(w: Writer, s: Site, name: str, **named: Any) -> Term:
     kind, has_in_place = ACTIVATIONS[name]
-    in_place = {"inplace": True} if has_in_place and w.overwrites(s) else {}
+    in_place: dict[str, Any] = {"inplace": True} if has_in_place and w.overwrites(s) else {}
     if w.takes_module():
         return w.module(kind, **named, **in_place)(s.x)
     if name == "gelu":  # it takes no attribute by position

@@ -118,7 +118,7 @@ def _resize(w: Writer, s: Site, x: Term, old: list[int], new: list[int]) -> Term
             {"scale_factor": each_or_all(scales)} if is_multiple and w.coin() else {"size": new}
         ) | named
         return (
-            w.module("Upsample", **named)(x)
+            w.module("Upsample", weights=None, **named)(x)
             if w.takes_module() and "size" in named
             else F.interpolate(x, **named)
         )

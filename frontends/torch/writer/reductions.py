@@ -15,13 +15,14 @@ __all__ = []  # internal
 
 def _dims(w: Writer, s: Site) -> dict[str, Any]:
     """The arguments `dim` and `keepdim`, or none to reduce to a scalar."""
-    axes = s.attributes.get("axis", s.attributes.get("dim"))
+    axes: Any = s.attributes.get("axis", s.attributes.get("dim"))
     keeps = s.attributes.get("keepdims", s.attributes.get("keepdim", False)) and s.first.rank > 0
     if axes is None and not keeps:
         return {}
     axes = list(range(s.first.rank)) if axes is None else axes
-    is_one = not isinstance(axes, int) and len(axes) == 1 and not w.odd()
-    return {"dim": axes[0] if is_one else axes, "keepdim": unless(keeps, False)}
+    if not isinstance(axes, int) and len(axes) == 1 and not w.odd():
+        (axes,) = axes
+    return {"dim": axes, "keepdim": unless(keeps, False)}
 
 
 def _one_by_one(s: Site, x: Term, reduce: Any) -> Term:

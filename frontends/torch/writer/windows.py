@@ -36,5 +36,5 @@ def widths_of(pairs: Pairs) -> list[int]:
     return [width for pair in pairs[::-1] for width in pair]
 
 
-def each_or_all(values: Sequence[int], default: int | None = None) -> Any:
+def each_or_all(values: Sequence[float], default: int | None = None) -> Any:
     return unless(values[0], default) if len(set(values)) == 1 else values

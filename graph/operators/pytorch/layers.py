@@ -155,11 +155,11 @@ def _infer_sample(_: Attributes, x: TensorType, grid: TensorType) -> TensorType:
 def _sample_at(attributes: Attributes, x: Bounded, grid: Bounded) -> Bounded:
     """Bilinear, so an error in a coordinate moves the result by at most twice the largest value."""
     sizes, corners = np.array(x.value.shape[:1:-1]), attributes["align_corners"]
-    is_sure = np.isfinite(grid.value).all(-1) & np.isfinite(x.value).all()
+    is_sure = np.asarray(np.isfinite(grid.value).all(-1) & np.isfinite(x.value).all())
     places = (np.where(is_sure[..., None], grid.value, 0) * (sizes - corners) + sizes - 1) / 2
     if attributes["padding_mode"] == "border":
         places = places.clip(0, sizes - 1)
-    batch, value = np.arange(len(x.value))[:, None, None], 0.0
+    batch, value = np.arange(len(x.value))[:, None, None], np.zeros(())
     for offset in itertools.product((0, 1), repeat=2):
         near = np.floor(places) + offset
         weight = ((1 - np.abs(places - near)) * (near >= 0) * (near < sizes)).prod(-1)
