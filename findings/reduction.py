@@ -13,7 +13,7 @@ from ..graph.symbols import Stretching
 from ..graph.values import evaluate_case
 from ..runner.cases import Runner
 from ..runner.outcome import Outcome
-from .candidates import DETAILS, STRUCTURE, Step
+from .candidates import DETAILS, STRUCTURE, Step, fewer_passes
 from .program_reduction import ProgramReducer
 from .search import Search
 from .signature import Signature, culprit_of, needs_culprit, symptom_of
@@ -39,6 +39,12 @@ class Reducer(Search):
         self.target_group(may_reduce=False)  # reduction is quicker without an emulator
         if self.outcome.wrong_outputs and self._is_enabled:
             self._find_first_wrong_node()
+        if self.outcome.difference == "mutation":
+            # The outputs are right, so it does not matter which operator read that input.
+            self._shrink([fewer_passes])
+            passes = culprit_of(replace(self.case, graph=Graph({}, (), ())))
+            blamed = self.outcome.compiler_pass
+            return replace(symptom_of(self.outcome), compiler_pass=blamed, culprit=passes)
         is_complete = self._shrink(STRUCTURE)
         culprit = (
             culprit_of(self.case) if is_complete else f"unreduced, ends in {self._last_operator()}"

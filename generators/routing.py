@@ -36,6 +36,10 @@ class Routing:
 
     def lane_in_turn(self, shares: Mapping[str, float]) -> str:
         """For lanes with batches, which are so few that chance would starve one for minutes."""
+        # One that joins a resumed run starts level with the others.
+        level = min((n / shares[x] for x, n in self._turns.items() if x in shares), default=0)
+        for each in shares.keys() - self._turns.keys():
+            self._turns[each] = int(level * shares[each])
         name = min(shares, key=lambda each: (self._turns[each] + 0.5) / shares[each])
         self._turns[name] += 1
         return name

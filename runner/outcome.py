@@ -18,7 +18,7 @@ class Outcome:
     verdict: str
     message: str = ""
     log: str = ""
-    stage: str = ""  # load, eager, export, build, compile, source, run, kernels, check or leaks
+    stage: str = ""  # such as load, eager, build, compile, source, run, kernels, check or leaks
     pipeline: str = ""
     compiler_pass: str = ""
     location: str = ""  # in the compiler's source tree, as file:line

@@ -19,7 +19,12 @@ __all__ = []  # internal
 OUT_OF_MEMORY = re.compile(r"bad_alloc|out of memory|cannot allocate memory", re.IGNORECASE)
 LONGEST_GIST = 2000
 # A failure in these stages is the program's, or its writer's.
-BEFORE_THE_COMPILER = {"eager": "it fails in eager mode", "export": "it fails when exported"}
+BEFORE_THE_COMPILER = {
+    "read": "it cannot be loaded",
+    "eager": "it fails in eager mode",
+    "baseline": "its float64 baseline, which takes six more runs, failed",
+    "export": "it fails when exported",
+}
 UNEVENTFUL = {"timed_out": False, "signal": 0, "output": ""}
 
 

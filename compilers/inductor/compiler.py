@@ -10,6 +10,7 @@ from ...frontends.torch.saved import FRONTEND
 from ...frontends.torch.source import Program
 from ...frontends.writing.aside import Aside
 from ...frontends.writing.script import Script
+from ...frontends.writing.source import UnsupportedError
 from ...graph.errors import InputError, describe_unknown
 from ...graph.model import Case
 from ...graph.passes import COMPILE, COMPILE_PIPELINES, PASSES, parse_pass
@@ -84,14 +85,15 @@ class Inductor(Compiler):
 
     def _script(self, program: Program, case: Case, pipeline: str) -> Script:
         only = [x["pipeline"] for name, x in map(parse_pass, case.passes) if name == "Compile.only"]
-        return compile_script(
-            program, case.passes, [pipeline] if pipeline else only[:1] or self._pipelines
-        )
+        # A case must not overrule the pipelines that the user has chosen.
+        own = only[:1] if only and self._is_free else self._pipelines
+        # Or reduction would drop the option without which a reproducer runs no such pipeline.
+        if pipeline and pipeline not in (*own, *self._pipelines, "static"):
+            raise UnsupportedError(f"the case does not run the pipeline {pipeline}")
+        return compile_script(program, case.passes, [pipeline] if pipeline else own)
 
     def passes(self) -> list[str]:
-        names = [name for name, entry in PASSES.items() if entry.frontends == COMPILE]
-        # A case must not overrule the pipelines that the user has chosen.
-        return [name for name in names if self._is_free or name != "Compile.only"]
+        return [name for name, entry in PASSES.items() if entry.frontends == COMPILE]
 
     def describe(self) -> list[tuple[str, str]]:
         build = self.build

@@ -21,12 +21,12 @@ DEFAULT_ABSOLUTE_TOLERANCE = 1e-5  # of `assert_close`
 MAIN = """\
 def main(monitor=Monitor()):
 {settings}
-    monitor.stage("eager")
-    vouch()
+    vouch(monitor, least_tolerance={least})
     outputs = list(zip(EXPECTED, TOLERANCES))
-    ran = [compare_with_eager(load, each, outputs, HAS_GRADIENTS, monitor) for each in PIPELINES]
-    if not any(ran):
+    gaps = [compare_with_eager(load, each, outputs, HAS_GRADIENTS, monitor) for each in PIPELINES]
+    if all(gaps):
         compare_with_eager(load, "static", outputs, HAS_GRADIENTS, monitor)
+    REMARKS.extend(filter(None, gaps))
 """
 _SPLITS_AND_BATCHES = (
     *("normalization_pass", "remove_split_with_size_one_pass", "merge_getitem_cat_pass"),
@@ -82,9 +82,12 @@ def compile_script(program: Program, passes: Sequence[str], pipelines: Sequence[
     script = program.script(
         "",
         pipelines,
-        MAIN.format(settings=indented(settings)),
+        MAIN.format(settings=indented(settings), least=DEFAULT_ABSOLUTE_TOLERANCE),
         imports=["import torch._inductor.config"],
-        constants={"HAS_GRADIENTS": evaluated is None or _is_defined_throughout(evaluated)},
+        constants={
+            "HAS_GRADIENTS": evaluated is None or _is_defined_throughout(evaluated),
+            "REMARKS": [],
+        },
         helpers=HELPERS,
     )
     return replace(script, checked=_checked(evaluated)) if evaluated else script

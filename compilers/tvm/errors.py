@@ -32,7 +32,7 @@ LACKING_VARIANT = "Legalization for sliding-window attention is not supported"
 IMPORTER = "tvm/relax/frontend/"
 NEEDS_CONSTANT = re.compile(
     r"must be (a )?constant|only constant|statically (known|typed)|Only .* (are|is) supported"
-    r"|cannot handle ShapeExpr|must be 1 for Relax",
+    r"|cannot handle ShapeExpr|must be 1 for Relax|Cannot determine shape and dtype for input",
     re.IGNORECASE,
 )
 # How TVM 0.19 and older name a place in C++, inside the message.

@@ -40,8 +40,7 @@ def exported():
 # The importer decomposes in the same way by default, but then PyTorch's faults look like its own.
 MAIN = """\
 def main(monitor=Monitor()):
-    monitor.stage("eager")
-    vouch()
+    vouch(monitor)
     monitor.stage("export")
     model, arguments, keywords = exported().module(), *load()[1:]
     INPUTS.update(zip({names}, map(to_numpy, tensors_in([arguments, keywords]))))

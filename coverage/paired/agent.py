@@ -39,7 +39,7 @@ class Agent:
         """Tracing slows all Python code, and an importer runs only while the module is built."""
         if self._is_for_importer and name != "build":
             self._second.end()
-            self._is_due = name in ("eager", "export")
+            self._is_due = name == "export"
         elif self._is_due:
             self._second.resume()
             self._is_due = False

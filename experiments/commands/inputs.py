@@ -45,6 +45,8 @@ def _read(path: Path) -> Iterator[NamedCase]:
         yield from _read_model(path / "model.onnx")
         for child in sorted(path.glob("[!.]*.onnx")):
             yield from () if child.name == "model.onnx" else _read_model(child)
+        for child in sorted(path.glob("[!.]*")):
+            yield from _read(child) if child.suffix.lower() == SUFFIX else ()
     elif path.suffix.lower() == ".onnx" and not path.is_dir():
         yield from _read_model(path)
     elif path.suffix.lower() == SUFFIX and not path.is_dir():

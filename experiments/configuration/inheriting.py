@@ -47,7 +47,9 @@ def with_frontend_of(cases: Sequence[Case], config: Config) -> Config:
     """`auto` takes the format of model files, so that the importer is loaded only once."""
     formats = {case.model and case.model.frontend for case in cases}
     if config.frontend == "auto" and len(formats) == 1 and (frontend := formats.pop()):
-        return replace(config, frontend=frontend)
+        with contextlib.suppress(InputError):  # the compiler then says why it takes no such case
+            create_compiler(chosen := replace(config, frontend=frontend))
+            return chosen
     return config
 
 
@@ -66,6 +68,8 @@ def _inherited(recorded: Mapping[str, Any], given: Mapping[str, str]) -> dict[st
     choice = [given[key] for key in ("compiler", TARGET) if key in given]
     if choice and compose_config(choice).compiler["_target_"] not in (None, recorded[TARGET]):
         keys = [key for key in keys if not KEYS[key].argument]
+        if compose_config(choice).timeout > max(recorded.get("timeout", 0), Config().timeout):
+            keys = [key for key in keys if key != "timeout"]  # this compiler is known to be slower
     else:
         keys += [key for key in recorded if key.startswith("compiler.") and not KEYS[key].argument]
         interpreter = set(KEYS.having(Role.INTERPRETER))

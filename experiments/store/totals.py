@@ -15,7 +15,10 @@ from .refusals import Refusals
 
 __all__ = []  # internal
 
-STAGES_IN_SANDBOX = ("load", "build", "compile", "source", "run", "kernels", "check", "leaks")
+STAGES_IN_SANDBOX = (
+    *("load", "read", "eager", "baseline", "export", "build", "compile", "source", "run"),
+    *("kernels", "check", "leaks"),
+)
 
 
 def next_snapshot(vertices: int, step: int) -> int:

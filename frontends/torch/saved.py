@@ -20,7 +20,8 @@ FRONTEND, SUFFIX, PROGRAM = "torch", ".pt2", "program.pt2"
 # Since PyTorch 2.8, and before it.
 GRAPH_FILE = re.compile(r"(.*/)?(models/model|serialized_exported_program)\.json")
 INSTALLING = 'pip install "graphcov[torch]", or in a checkout: make torch'
-FIX = "save it with torch.export.save(torch.export.export(model, inputs), path)"
+OTHER_DEVICE = re.compile(rb'"device": ?\{"type": ?"(?!cpu)(\w+)"')
+FIX = "save it from the CPU with torch.export.save(torch.export.export(model, inputs), path)"
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,9 @@ def read_program(path: Path) -> Model:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except ValueError as error:
-        raise InputError(f"{path} is no exported program ({error}); {FIX}") from None
+        raise InputError(
+            f"{path} is no exported program that can be run ({error}); {FIX}"
+        ) from None
 
 
 def as_model(data: bytes) -> Model:
@@ -51,7 +54,10 @@ def calls_in(data: bytes) -> list[Call]:
             name = next(filter(GRAPH_FILE.fullmatch, archive.namelist()), None)
             if name is None:
                 raise ValueError("its archive holds no graph")
-            nodes = json.loads(archive.read(name))["graph_module"]["graph"]["nodes"]
+            text = archive.read(name)
+        if device := OTHER_DEVICE.search(text):
+            raise ValueError(f"it needs the device {device[1].decode()}, and cases run on the CPU")
+        nodes = json.loads(text)["graph_module"]["graph"]["nodes"]
         return [
             Call(
                 re.sub(r"^torch\.ops\.(aten\.)?|\.default$", "", node["target"]),

@@ -26,18 +26,24 @@ def saved_program():
 def load():
     return as_module(saved_program())
 """
-# Each defines `vouch()`, which runs the program in eager mode, and fails if that is wrong.
+# Each defines `vouch`, which runs the program in eager mode, and fails if that is wrong.
 VOUCH_FOR_GRAPH = """\
-def vouch():
+def vouch(monitor, least_tolerance=0.0):
+    monitor.stage("eager")
     seen = observe(load())
     outputs = [to_numpy(x) for name, x in seen.items() if name.startswith("output")]
     check({"eager mode": outputs}, EXPECTED, TOLERANCES)
 """
 VOUCH_FOR_SAVED = """\
-def vouch():
+def vouch(monitor, least_tolerance=0.0):
+    monitor.stage("read")
+    saved_program()
+    monitor.stage("eager")
+    observe(load())
+    monitor.stage("baseline")
     found = [each for name, each in float64_baseline(load).items() if name.startswith("output")]
     EXPECTED[:], TOLERANCES[:] = [x for x, _ in found], [x for _, x in found]
-    CHECKED[:] = [checked_part(EXPECTED, TOLERANCES)]
+    CHECKED[:] = [checked_part(EXPECTED, TOLERANCES, least_tolerance)]
 """
 CUTTING = """\
 import functools
@@ -53,7 +59,7 @@ def main():
 
 @dataclass(frozen=True)
 class Program:
-    """`source` defines `load()`, which gives a model, arguments and keywords, and `vouch()`.
+    """`source` defines `load()`, which gives a model, arguments and keywords, and `vouch`.
 
     After that one, `EXPECTED` and `TOLERANCES` hold the outputs. Only a graph was `evaluated`.
     """

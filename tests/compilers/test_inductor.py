@@ -117,7 +117,7 @@ def test_every_option_sets_a_key_that_pytorch_has(inductor_runner):
     own = {f"Inductor.{name}" for name in SETTINGS} | {*OTHER_SETTINGS}
     assert own | {"Compile.only", "Compile.graph_breaks"} == set(OPTIONS)
     source = inductor_runner.script(chain("tanh", passes=tuple(OPTIONS)))
-    outcome = inductor_runner.pool.run(f"{source}\ncompare_with_eager = lambda *_: True")
+    outcome = inductor_runner.pool.run(f"{source}\ncompare_with_eager = lambda *_: None")
     assert outcome.verdict == "ok", outcome.log
 
 
@@ -156,3 +156,16 @@ def test_a_reproducer_fails_alone(graphcov, inductor_runner):
 )
 def test_a_bad_setting_is_refused(graphcov, setting):
     assert setting.partition("=")[0] in graphcov.refuses("run", "compiler=inductor", setting)
+
+
+def test_values_within_the_default_tolerance_of_zero_are_not_checked(inductor_runner):
+    case = saved_case(inductor_runner, "return x * 1e-8", "(torch.ones(2, 1).expand(2, 3),)")
+    outcome = inductor_runner.run(case, pipeline="backward")
+    assert (outcome.verdict, outcome.checked) == ("ok", 0) and "no backward" in outcome.message
+
+
+def test_a_case_keeps_the_option_for_a_pipeline_that_others_lack(inductor_runner):
+    case = chain("tanh", passes=("Compile.only pipeline=dynamic_backward",))
+    assert "['dynamic_backward']" in inductor_runner.script(case)
+    outcome = inductor_runner.run(replace(case, passes=()), pipeline="dynamic_backward")
+    assert outcome.verdict == "unsupported"

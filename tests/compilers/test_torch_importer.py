@@ -1,14 +1,17 @@
 """Graphs and saved programs through `torch.export` and TVM's importer."""
 
 import json
+import shutil
 import subprocess
 import sys
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from torch_programs import BYTES, LONGS, chain, halved_longs, least_byte, saved, saved_case
 
+from graphcov.experiments.commands.inputs import collect_cases
 from graphcov.findings.reduction import reducer_for
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.case_file import read_case
@@ -174,3 +177,59 @@ def test_without_pytorch_the_message_says_what_to_install(graphcov, oldest_relax
     assert "graphcov[torch]" in graphcov.refuses(
         "run", choice, f"compiler.python={oldest_relax_python}"
     )
+
+
+def baseline_of(runner, body, inputs=FLOATS):
+    notes = "NOTES = [[x.tolist() for x in each] for each in (EXPECTED, TOLERANCES)], CHECKED"
+    script = runner.write(saved_case(runner, body, inputs))
+    body = f"{script.body}\ndef main(monitor):\n    global NOTES\n    vouch(monitor)\n    {notes}"
+    return runner.pool.run_script(replace(script, body=body)).notes
+
+
+def test_a_branch_gets_the_baseline_that_it_has_alone(torch_runner):
+    cancelling = "lambda x: ((x + 100) ** 2).mean() - (x + 100).mean() ** 2"
+    (([alone], [bound]), _), (([within], [other]), _) = (
+        baseline_of(torch_runner, body)
+        for body in (
+            f"return ({cancelling})(x)",
+            f"return torch.cond(x.abs().sum() > 0, {cancelling}, lambda x: x.sum(), [x])",
+        )
+    )
+    assert within == alone and bound > 1e-3 and other > 1e-3
+
+
+def test_a_rare_random_event_leaves_its_output_unchecked(torch_runner):
+    body = "return nn.functional.dropout(x, 0.001), x * (torch.rand_like(x) < 0.001), -x, -x"
+    assert baseline_of(torch_runner, body)[1] == [0.5]
+
+
+def test_a_program_that_cannot_be_loaded_says_why(torch_runner):
+    register = (
+        "import dataclasses; self.Out = dataclasses.make_dataclass('Out', ['y']); "
+        "torch.export.register_dataclass(self.Out, serialized_type_name='my.Out')"
+    )
+    outcome = torch_runner.run(
+        saved_case(torch_runner, "return self.Out(-x)", LONGS, members=register)
+    )
+    assert outcome.verdict == "invalid" and "cannot be loaded" in outcome.message
+    assert "my.Out" in outcome.message
+
+
+def test_a_program_from_a_gpu_is_refused(graphcov):
+    with zipfile.ZipFile(graphcov.folder / "model.pt2", "w") as archive:
+        archive.writestr(
+            "a/models/model.json", json.dumps({"device": {"type": "cuda", "index": 0}})
+        )
+    assert "needs the device cuda" in graphcov.refuses("replay", "model.pt2")
+
+
+def test_a_program_beside_an_onnx_model_is_a_case_too(graphcov, torch_runner):
+    folder = shutil.copytree(
+        Path(__file__).parents[1] / "models/split_uneven", graphcov.folder / "both"
+    )
+    (folder / "least.pt2").write_bytes(saved(torch_runner, "return x.min()", BYTES))
+    assert [each.case.model.frontend for each in collect_cases([folder])] == ["onnx", "torch"]
+    _, errors = graphcov(
+        "export", "both/least.pt2", "--to", "out", "compiler=onnxruntime", status=2
+    )
+    assert "takes only ONNX models" in errors

@@ -32,7 +32,7 @@ def main():
         module = sys.modules[f"case_{{at}}"] = types.ModuleType(f"case_{{at}}")
         try:
             exec(source, vars(module))
-            module.vouch()
+            module.vouch(types.SimpleNamespace(stage=len))
         except Exception as error:
             NOTES[source.partition("class Model")[2].partition("def vouch")[0]] = repr(error)
 """

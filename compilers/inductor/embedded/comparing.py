@@ -62,11 +62,13 @@ class Comparison:
             try:
                 torch.testing.assert_close(compiled[name], self.eager[name], equal_nan=True)
             except (AssertionError, NotImplementedError) as error:
+                if name not in self.baseline:
+                    monitor.stage("baseline", self.pipeline)
+                    self.baseline = {**float64_baseline(self.load, self.backward), **self.baseline}
+                    monitor.stage("check", self.pipeline)
                 self.hold_to_baseline(name, compiled[name], error)
 
     def hold_to_baseline(self, name: str, actual: torch.Tensor, cause: Exception) -> None:
-        if name not in self.baseline:
-            self.baseline = {**float64_baseline(self.load, self.backward), **self.baseline}
         (right, tolerance), (role, *_, place) = self.baseline[name], name.split()
         tolerance = np.broadcast_to(tolerance, right.shape)
         if role == "gradient":  # which of them a zero times an infinity spoils is not defined
@@ -92,17 +94,17 @@ class Comparison:
 
 def compare_with_eager(
     load: Callable[[], Any], pipeline: str, outputs: Any, gradients: bool, monitor: Monitor
-) -> bool:
-    """Returns whether it could: eager mode has no backward pass for some programs."""
+) -> str:
+    """Returns why it could not, if so."""
     monitor.stage("eager", pipeline)
     try:
         comparison = Comparison(load, pipeline, outputs, gradients)
-    except RuntimeError:
+    except RuntimeError as error:
         if "backward" in pipeline:
-            return False
+            return f"no backward pass, since eager mode has none: {str(error)[:100]}"
         raise
     if comparison.backward and not any(x.startswith("gradient") for x in comparison.eager):
-        return False
+        return "no backward pass, since it has no floats to differentiate by"
     try:
         comparison.run("inductor", monitor)
     except Exception as error:
@@ -111,4 +113,4 @@ def compare_with_eager(
             verdict = f"The back ends eager and aot_eager put the blame on {stage}."
             error.args = (f"{error}\n{verdict}", *error.args[1:])
         raise
-    return True
+    return ""

@@ -11,16 +11,31 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map
 
 from .observing import observe
-from .tensors import to_numpy
+from .tensors import tensors_in, to_numpy
 
 __all__ = []  # internal
 
 
-class InFloat64(TorchDispatchMode):
-    """Every operator computes in float64, even after a cast to another float."""
+class Meddling(TorchDispatchMode):
+    """Calls `apply` for every operator, also in the branches of a `cond`."""
+
+    supports_higher_order_operators = True
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        args, kwargs = tree_map(self.widen, (args, kwargs or {}))
+        if func is not torch.ops.higher_order.cond:
+            return self.apply(func, args, kwargs or {})
+        with self:
+            return args[1 if args[0] else 2](*args[3])
+
+    def apply(self, func: Any, args: Any, kwargs: Any) -> Any:
+        raise NotImplementedError
+
+
+class InFloat64(Meddling):
+    """Every operator computes in float64, even after a cast to another float."""
+
+    def apply(self, func: Any, args: Any, kwargs: Any) -> Any:
+        args, kwargs = tree_map(self.widen, (args, kwargs))
         return tree_map(self.widen, func(*args, **kwargs))
 
     @staticmethod
@@ -30,17 +45,17 @@ class InFloat64(TorchDispatchMode):
         return value.double() if torch.is_tensor(value) and value.is_floating_point() else value
 
 
-class WithRoundingErrors(TorchDispatchMode):
+class WithRoundingErrors(Meddling):
     """Every operator reads operands that are off by up to an epsilon. Whole numbers stay exact."""
 
     def __init__(self, seed: int) -> None:
         super().__init__()
         self.random = torch.Generator().manual_seed(seed)
 
-    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def apply(self, func: Any, args: Any, kwargs: Any) -> Any:
         if not (func.is_view or func._schema.is_mutable):
             args = tree_map(self.disturb, args)
-        return func(*args, **(kwargs or {}))
+        return func(*args, **kwargs)
 
     def disturb(self, x: Any) -> Any:
         if not (torch.is_tensor(x) and x.is_floating_point() and x.itemsize > 1):
@@ -50,33 +65,48 @@ class WithRoundingErrors(TorchDispatchMode):
         return torch.empty_like(x).copy_(moved)
 
 
+class WithAllDraws(Meddling):
+    """Every random result is this number. Other seeds would seldom show a rare event."""
+
+    def __init__(self, value: int) -> None:
+        super().__init__()
+        self.value = value
+
+    def apply(self, func: Any, args: Any, kwargs: Any) -> Any:
+        before, result = torch.get_rng_state(), func(*args, **kwargs)
+        for each in [] if torch.equal(before, torch.get_rng_state()) else tensors_in(result):
+            each.fill_(self.value)
+        return result
+
+
 def float64_baseline(load: Callable[[], Any], backward: bool = False) -> dict[str, Any]:
     """For all that `observe` sees: the values in float64, and a tolerance for each.
 
-    That is a multiple of how far eager mode lies from them, as it is and with rounding errors.
-    What changes with the random seed has an infinite one.
+    That is a multiple of how far eager mode lies from them, as it is and with rounding errors. It
+    is infinite for what depends on chance, and if no such run succeeds.
     """
-    runs = []
-    for seed in (0, 1):
-        torch.manual_seed(seed)
-        runs.append(observe(load(), backward=backward))
-    eager, reseeded = runs
-    wide = eager
-    with contextlib.suppress(Exception):  # not every operator takes float64
-        model, *inputs = load()
-        program = model.double(), *tree_map(InFloat64.widen, inputs)
-        with InFloat64():
-            wide = observe(program, backward=backward)
-    for seed in range(4):
-        program = load()
-        with contextlib.suppress(Exception), WithRoundingErrors(seed):
-            runs.append(observe(program, backward=backward))
-    found = {}
+
+    def observed(modes: list[Meddling], widen: bool = False) -> list[dict[str, torch.Tensor]]:
+        found = []
+        for mode in modes:
+            model, *inputs = load()
+            with contextlib.suppress(Exception):  # not every operator takes float64, or a mode
+                if widen:
+                    model, inputs = model.double(), tree_map(InFloat64.widen, inputs)
+                with mode:
+                    found.append(observe((model, *inputs), backward=backward))
+        return found
+
+    state = torch.manual_seed(0).get_state()
+    eager, draws = observe(load(), backward=backward), []
+    if not torch.equal(state, torch.get_rng_state()):
+        draws = [observe(load(), backward=backward), *observed([WithAllDraws(0), WithAllDraws(1)])]
+    (wide,) = observed([InFloat64()], widen=True) or [eager]
+    runs, found = observed([WithRoundingErrors(seed) for seed in range(4)]), {}
     for name, tensor in eager.items():
-        values = to_numpy(tensor)
-        others = [each[name] for each in (wide, *runs)]
-        is_random = to_numpy(reseeded[name]).tobytes() != values.tobytes()
-        if is_random or any(each.shape != tensor.shape for each in others):
+        values, others = to_numpy(tensor), [each[name] for each in (wide, eager, *runs)]
+        is_random = any(to_numpy(each[name]).tobytes() != values.tobytes() for each in draws)
+        if is_random or not runs or any(each.shape != tensor.shape for each in others):
             found[name] = values, np.full(values.shape, np.inf)
         else:
             found[name] = baseline_of(tensor, others)
@@ -106,12 +136,16 @@ def baseline_of(eager: torch.Tensor, runs: list[torch.Tensor]) -> tuple[np.ndarr
         )
 
 
-def checked_part(expected: list[np.ndarray], tolerances: list[np.ndarray]) -> float:
-    """The share of values whose tolerance is at most a quarter of their size, or the usual one."""
+def checked_part(expected: list[np.ndarray], tolerances: list[np.ndarray], least: float) -> float:
+    """The share of values whose tolerance is at most a quarter of their size, or the usual one.
+
+    A float has at least the tolerance `least`.
+    """
     count = 0
     for values, tolerance in zip(expected, tolerances):
         sizes = np.nan_to_num(np.abs(values).astype(float), posinf=0.0)
         usual = np.median(sizes[sizes > 0]) if sizes.any() else 1.0
+        tolerance = np.maximum(tolerance, least * ("float" in values.dtype.name))
         count += np.count_nonzero(tolerance <= np.maximum(sizes, usual) / 4)
     total = sum(values.size for values in expected)
     return float(count / total) if total else 1.0

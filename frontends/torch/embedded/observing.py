@@ -22,7 +22,8 @@ def observe(
     inputs = {f"input {at}": x for at, x in enumerate(tensors_in([arguments, keywords]))}
     leaves = {name: x for name, x in model.named_parameters() if x.requires_grad and backward}
     for name, x in inputs.items():
-        if backward and x.is_floating_point() and x.itemsize > 1:
+        is_expanded = any(size > 1 and not step for size, step in zip(x.shape, x.stride()))
+        if backward and x.is_floating_point() and x.itemsize > 1 and not is_expanded:
             # The model may overwrite its input, which autograd does not allow for a leaf.
             leaves[name] = x.detach().clone().requires_grad_()
             x.requires_grad_(False).copy_(leaves[name])

@@ -8,6 +8,7 @@ import operator
 from typing import Any, Collection
 
 import torch
+from torch.export.pt2_archive._package import load_pt2
 from torch.utils._pytree import tree_leaves, tree_map
 
 __all__ = []  # internal
@@ -15,7 +16,11 @@ __all__ = []  # internal
 
 def load_program(data: bytes) -> Any:
     """This may run code that the file holds."""
-    program = torch.export.load(io.BytesIO(data))
+    try:
+        program = torch.export.load(io.BytesIO(data))
+    except RuntimeError:
+        load_pt2(io.BytesIO(data))  # raises the cause, which the other only logs
+        raise
     if program.example_inputs is None:
         raise ValueError("the program was saved without example inputs; export it again with some")
     return program
