@@ -32,6 +32,7 @@ IMPORTS = (
 )
 EXPORTING = """\
 @functools.lru_cache(None)
+@torch.no_grad()
 def exported():
 {statements}
 

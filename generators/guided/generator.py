@@ -24,7 +24,7 @@ from .corpus import Corpus
 from .funnel import Funnel, described
 from .graphs import Graphs
 from .mutators import MUTATORS, Mutator
-from .packing import side_by_side
+from .packing import side_by_side, with_static_steps
 from .program import Program
 from .promotion import Promotion
 from .rewards import FAILURES, NEW_FAILURE_WORTH, gain_of
@@ -115,7 +115,7 @@ class GuidedGenerator(Generator):
                 break
             both = side_by_side(program, self._next_program(random), setting.evaluate)
             program = both if setting.supports(both.case) else program
-        return program
+        return with_static_steps(program) if setting.is_slow else program
 
     def _next_seed(self, *, is_screened: bool) -> Case | None:
         takes_models = self._models is not None

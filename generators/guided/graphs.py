@@ -26,6 +26,7 @@ __all__ = []  # internal
 
 # Where many are screened, fresh graphs pay this much more than variants. Rewards correct it.
 FRESH_ODDS = 4
+SLOW_FRESH_ODDS = 30  # a slow compiler's few cases do not even use up the operators
 ACTED_WORTH = 20  # in blocks: that a pass in focus has changed the IR
 FEATURE_WORTH = 3  # in blocks
 RICH_GAIN = 500  # in blocks
@@ -73,6 +74,7 @@ class Graphs:
     def _compose(self, composer: Composer, weights: dict[int, float]) -> Program:
         setting = composer.abilities.setting
         odds = FRESH_ODDS if setting.screens and not setting.focus else 1
+        odds = SLOW_FRESH_ODDS if setting.is_slow else odds
         if not weights or composer.choose("start", ["fresh", "corpus"], [odds, 1]) == "fresh":
             return Program(composer.fresh(), tuple(composer.choices))
         random, parents = composer.random, self.corpus.parents

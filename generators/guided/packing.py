@@ -1,4 +1,4 @@
-"""Puts two graphs into one case."""
+"""Makes the most of a slow compiler's time."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,6 +9,8 @@ from ...graph.values import Evaluated
 from .program import Program
 
 __all__ = []  # internal
+
+RECURRENT = {"torch.rnn_tanh", "torch.gru", "torch.lstm"}
 
 
 def side_by_side(first: Program, second: Program, evaluate: Callable[[Case], Evaluated]) -> Program:
@@ -30,3 +32,12 @@ def side_by_side(first: Program, second: Program, evaluate: Callable[[Case], Eva
         choices=tuple(dict.fromkeys([*first.choices, *second.choices])),
         features={**first.features, **second.features},
     )
+
+
+def with_static_steps(program: Program) -> Program:
+    """With dynamic shapes, the unrolled steps of a recurrent layer take minutes to compile."""
+    case = program.case
+    if RECURRENT.isdisjoint(case.operators):
+        return program
+    passes = (x.replace("=dynamic_", "=").replace("=dynamic", "=static") for x in case.passes)
+    return replace(program, case=replace(case, passes=tuple(passes)))

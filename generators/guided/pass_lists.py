@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ...graph.model import Graph
 from ...graph.operators.sampling import Sampler
-from ...graph.passes import KERNELS, OPERATORS, PASSES, spell_pass
+from ...graph.passes import COMPILE_PIPELINES, KERNELS, OPERATORS, PASSES, spell_pass
 from .abilities import is_option
 from .aims import FUSION, aim_at
 
@@ -17,6 +17,8 @@ NEUTRAL = (
     *("PrintAndParse", "SaveAndLoad", "MutateInPython", "Export.", "Compile.", "Inductor."),
 )
 SLOW = ("FoldConstant", "Gradient")  # one compiles kernels, and the other needs the reference
+# A dynamic one takes `torch.compile` twice as long.
+PIPELINES = (*COMPILE_PIPELINES, "static", "static", "backward")
 GENERAL_SCHEDULES = (
     *("BindThreads", "MetaSchedule", "MetaSchedule.Tuned", "DLight.Fallback"),
     "DefaultGPUSchedule",
@@ -70,7 +72,9 @@ class PassLists:
 
     def for_torch(self) -> list[str]:
         """Options, and for `torch.compile` one pipeline: a new graph pays more than another."""
-        sampler, only = self.sampler, self._spelled(["Compile.only"])
+        sampler, only = self.sampler, []
+        if "Compile.only" in self._available:
+            only = [f"Compile.only pipeline={sampler.choice(PIPELINES)}"]
 
         def fits(name: str) -> bool:
             return is_option(name) and name != "Compile.only"

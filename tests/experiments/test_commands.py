@@ -128,6 +128,8 @@ def test_reduce_writes_a_finding(graphcov):
         ("", 50, []),
         ("onnxruntime", 10, ["compiler=onnxruntime"]),
         pytest.param("onnx", 30, [], marks=pytest.mark.slow),
+        pytest.param("torch", 15, ["frontend=torch"], marks=pytest.mark.slow),
+        pytest.param("inductor", 5, ["compiler=inductor"], marks=pytest.mark.slow),
         pytest.param("gpu", 15, [], marks=pytest.mark.slow),
         pytest.param("gpu/sanitized", 1, ["sanitizer=oclgrind"], marks=pytest.mark.slow),
     ],

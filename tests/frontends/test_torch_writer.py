@@ -13,13 +13,14 @@ from graphcov.frontends.torch.writer.promotion import PROMOTED, result_dtype
 from graphcov.frontends.writing.source import UnsupportedError
 from graphcov.generators.dag import RandomDag
 from graphcov.generators.guided.generator import GuidedGenerator
+from graphcov.generators.guided.torch_motifs import ARITHMETIC
 from graphcov.generators.protocol import Conditions
 from graphcov.generators.sweep import KINDS, add_sample
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.errors import UndefinedBehaviourError
 from graphcov.graph.model import Case
 from graphcov.graph.operators import OPERATORS
-from graphcov.graph.tensors import TensorType
+from graphcov.graph.tensors import Leaf, TensorType
 from graphcov.graph.values import evaluate_case
 
 IN_EAGER_MODE = """
@@ -119,6 +120,17 @@ def test_what_is_still_needed_is_not_overwritten(torch_runner):
     builder.apply("add", builder.apply("sin", view), builder.apply("cos", x))
     builder.apply("exp", builder.apply("broadcast_to", builder.input([4]), shape=[3, 4]))
     assert faults(torch_runner, (Case(builder.build(), seed) for seed in range(80))) == ({}, 80)
+
+
+@pytest.mark.parametrize("dtype", ["int32", "uint8", "float32"])
+def test_a_number_on_either_side_is_written_right(torch_runner, dtype):
+    builder = GraphBuilder()
+    values = [1, 2, 3, *[-np.inf] * (dtype == "float32")]
+    x = builder.leaf(Leaf.of(np.array(values, dtype)), constant=False)
+    for op in ARITHMETIC:
+        builder.apply(op, builder.constant(2, dtype), x)
+        builder.apply(op, x, builder.constant(2, dtype))
+    assert faults(torch_runner, (Case(builder.build(), seed) for seed in range(12))) == ({}, 12)
 
 
 def test_promotion_is_pytorchs(torch_runner):

@@ -52,11 +52,16 @@ def _number(w: Writer, tensor: Tensor, other: Tensor) -> Any:
     return int(value) if is_whole and not w.coin(0.3) else value
 
 
+def _sign(s: Site) -> str:
+    """Empty if there is none. That of a division never truncates."""
+    return "" if s.op == "divide" and s.dtype not in FLOATS else SIGNS[s.op][1]
+
+
 def _promoted(w: Writer, s: Site, *, takes_numbers: bool) -> list[Any]:
     """Both operands, of which one may be a number, or a tensor as it was before its cast."""
     left, right = s.tensors
     numbers = [None, _number(w, right, left) if takes_numbers else None]
-    if takes_numbers and numbers[1] is None and SIGNS[s.op][1]:
+    if takes_numbers and numbers[1] is None and _sign(s):
         numbers[0] = _number(w, left, right)
     if s.op == "power" and s.dtype not in FLOATS and (numbers[1] or 0) < 0:
         numbers[1] = None  # PyTorch refuses it as a number
@@ -78,7 +83,9 @@ def _promoted(w: Writer, s: Site, *, takes_numbers: bool) -> list[Any]:
 
 
 def _arithmetic(w: Writer, s: Site) -> Term:
-    name, sign = SIGNS[s.op]
+    name, sign = SIGNS[s.op][0], _sign(s)
+    if s.op == "floor_divide" and any(np.isinf(x.known.value).any() for x in s.tensors):
+        return (s.x / s.operands[1]).floor()  # as in Python, 1 // -inf is -1, and inf // 1 is NaN
     if s.op == "add" and (biased := _with_bias(w, s, -1)):
         return biased
     left, right = _promoted(w, s, takes_numbers=True)
@@ -86,7 +93,7 @@ def _arithmetic(w: Writer, s: Site) -> Term:
         return infix(left, sign, right)
     only = {}
     if s.op == "divide" and s.dtype not in FLOATS:
-        only, sign = {"rounding_mode": "trunc"}, ""
+        only = {"rounding_mode": "trunc"}
     elif s.op == "floor_divide" and w.coin(0.3):
         name, only, sign = "div", {"rounding_mode": "floor"}, ""
     if updated := w.update(s, name, right, **only) if left is s.x else None:

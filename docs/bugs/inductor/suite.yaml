@@ -1,0 +1,7 @@
+bugs found in torch.compile 2.13:
+  cases: '*.json'
+  expect: mismatch
+  verdicts:
+    copy_saved_for_backward: error
+    strided_input_in_place: error
+    freezing_transposed_bias: error
