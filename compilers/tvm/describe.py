@@ -37,16 +37,9 @@ def gpu_packages() -> dict[str, Any]:
     }
 
 
-def _import_tvm() -> Any:
-    """It would import PyTorch too, which takes seconds."""
-    modules: dict[str, Any] = sys.modules
-    modules["torch"] = None
-    return importlib.import_module("tvm")
-
-
 def describe() -> dict[str, Any]:
     torch = importlib.metadata.version("torch") if importlib.util.find_spec("torch") else ""
-    tvm = _import_tvm()
+    tvm: Any = importlib.import_module("tvm")
     has_llvm = tvm.get_global_func("target.build.llvm", True) is not None
     return {
         "version": tvm.__version__,
@@ -103,7 +96,7 @@ def _functions(frontend: str) -> list[str]:
 
 def pass_names() -> dict[str, Any]:
     """For each frontend, the names by which a `PassContext` knows passes."""
-    tvm = _import_tvm()
+    tvm: Any = importlib.import_module("tvm")
     frontends = [each for each in ("relay", "relax") if importlib.util.find_spec(f"tvm.{each}")]
     names = {frontend: _traced_passes(tvm, frontend) for frontend in frontends}
     for path, module in list(sys.modules.items()):

@@ -17,6 +17,7 @@ import signal
 import sys
 import time
 import traceback
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -177,12 +178,17 @@ class Server:
 
 
 def _import(modules: list[str], hidden: list[str]) -> None:
-    loaded: dict[str, Any] = sys.modules
-    loaded.update(dict.fromkeys(hidden))  # which makes importing them fail
+    # A None in `sys.modules` would hide a package too, but SciPy takes it for the package.
+    class Finder(PathFinder):
+        @classmethod
+        def find_spec(cls, fullname: str, path: Any = None, target: Any = None) -> Any:
+            return None if fullname in hidden else super().find_spec(fullname, path, target)
+
+    finders: list[Any] = sys.meta_path
+    finders[finders.index(PathFinder)] = Finder
     for name in modules:
         importlib.import_module(name)
-    for name in hidden:
-        del loaded[name]
+    finders[finders.index(Finder)] = PathFinder
 
 
 def _resident_bytes(proc: str | None) -> int:

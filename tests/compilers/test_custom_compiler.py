@@ -114,7 +114,7 @@ def test_someone_elses_run_cannot_choose_the_compiler(graphcov, monkeypatch, tmp
     ("overrides", "message"),
     [
         ("compiler=custom", "compiler._target_ has no value"),
-        ("compiler=tvn", "choose from: custom, onnxruntime, tvm"),
+        ("compiler=tvn", "choose from: custom, inductor, onnxruntime, tvm"),
         ("compiler._target_=absent.Chain", "cannot load compiler._target_=absent.Chain"),
         ("compiler._target_=chain_plugin.Links", "is no compiler"),
         ("compiler._target_=chain_plugin.Unfinished", "lacks probe and write_script"),

@@ -19,6 +19,7 @@ RESULTS = Path(__file__).parents[2] / "experiments/results"
 PUBLISHED = {
     "bugs": 3,
     "compare": 60,
+    "feedback": 10,
     "passes": 6,
     "stock": 18,
     "paper_coverage": 7,

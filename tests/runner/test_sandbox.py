@@ -81,6 +81,13 @@ def test_a_hang_is_a_timeout_even_if_it_ignores_signals():
         assert pool.run(script(hang)).verdict == "timeout"
 
 
+def test_pytorch_is_kept_out_of_a_server_without_upsetting_scipy():
+    pytest.importorskip("scipy")
+    modules = ["tvm", "scipy.stats"]
+    with ServerPool(Tvm().interpreter, modules, Sandbox(), Tvm.errors) as pool:
+        assert pool.run(script("assert 'torch' not in sys.modules")).verdict == "ok"
+
+
 def test_each_case_is_a_fresh_child_with_its_own_group(pool):
     body = "assert os.getpgrp() == os.getpid() and not hasattr(sys, 'mark'); sys.mark = 1"
     assert [pool.run(script(body)).verdict for _ in range(2)] == ["ok", "ok"]
