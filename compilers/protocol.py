@@ -17,6 +17,8 @@ from ..graph.values import Evaluated
 from .choices import ChoiceRecording
 from .errors import ErrorRules
 from .interpreter import Interpreter
+from .releases import Releases
+from .short_form import ShortForm
 
 __all__ = []  # internal
 
@@ -67,6 +69,7 @@ class Compiler(ABC):
     model_format: str = ""
     # Whether a failing script enters the pass that it has proved to be at fault.
     blames_passes: bool = False
+    releases: Releases | None = None  # for `compiler.version` and `graphcov bisect`
 
     def __init__(self, *, python: str | None = None) -> None:
         self.python = python
@@ -94,6 +97,10 @@ class Compiler(ABC):
         A `pipeline` follows, as far as that is quick; "" stands for any. Nothing runs.
         """
         raise UnsupportedError(f"{self.title} screens no programs")
+
+    def short_form(self) -> ShortForm:
+        """What writes its short reproducers and tests."""
+        return ShortForm()
 
     def model_of(self, evaluated: Evaluated) -> Model | None:
         """The model that `write_script` makes of a graph, if any, with its right values."""

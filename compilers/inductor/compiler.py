@@ -18,7 +18,9 @@ from ...graph.values import Evaluated
 from ..protocol import Build, Compiler
 from .errors import InductorErrorRules
 from .installation import MODULES, TorchInterpreter, examine, preparation
+from .releases import RELEASES
 from .script import compile_script
+from .short_form import InductorShortForm
 
 __all__ = []  # internal
 
@@ -30,6 +32,7 @@ class Inductor(Compiler):
 
     name = "Inductor"
     errors = InductorErrorRules()
+    releases = RELEASES
     blames_passes = True
 
     def __init__(
@@ -91,6 +94,9 @@ class Inductor(Compiler):
         if pipeline and pipeline not in (*own, *self._pipelines, "static"):
             raise UnsupportedError(f"the case does not run the pipeline {pipeline}")
         return compile_script(program, case.passes, [pipeline] if pipeline else own)
+
+    def short_form(self) -> InductorShortForm:
+        return InductorShortForm(self)
 
     def passes(self) -> list[str]:
         return [name for name, entry in PASSES.items() if entry.frontends == COMPILE]

@@ -23,7 +23,9 @@ from ...runner.fork_server import Sandbox
 from ...runner.servers import ServerPool
 from ..protocol import Build, Compiler
 from .errors import RuntimeErrorRules
+from .releases import RELEASES
 from .script import LEVELS, runtime_script
+from .short_form import RuntimeShortForm
 
 __all__ = []  # internal
 
@@ -44,6 +46,7 @@ class OnnxRuntime(Compiler):
 
     name = "ONNX Runtime"
     errors = RuntimeErrorRules()
+    releases = RELEASES
     model_format = FRONTEND
 
     def __init__(
@@ -116,6 +119,9 @@ class OnnxRuntime(Compiler):
         # Only beside the first can a refusal be told from an optimiser's fault.
         pipelines = [*dict.fromkeys(["off", *([pipeline] if pipeline else self._pipelines)])]
         return runtime_script(program, case.passes, pipelines, self._disabled)
+
+    def short_form(self) -> RuntimeShortForm:
+        return RuntimeShortForm(self)
 
     def passes(self) -> list[str]:
         return [name for name, entry in PASSES.items() if entry.frontends == SESSION]

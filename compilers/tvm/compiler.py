@@ -27,8 +27,10 @@ from .kernel_diff.comparison import compare_choices, recording_appendix
 from .pass_sources import sources_of
 from .passes import needs_of
 from .probe import check_disabled_passes, pass_names, probe
+from .releases import RELEASES
 from .screening import part_and_needs
 from .script import IMPORTERS, Compilation, script_and_needs, standalone
+from .short_form import TvmShortForm
 from .sources import SOURCES
 from .targets import GPU_KINDS, MIXED, destination_of, for_relax, lacking_dtypes
 from .tools import OCLGRIND_FIX, Tools
@@ -48,6 +50,7 @@ class Tvm(Compiler):
 
     name = "TVM"
     errors = TvmErrorRules()
+    releases = RELEASES
 
     def __init__(
         self,
@@ -299,6 +302,9 @@ class Tvm(Compiler):
 
     def _only(self, pipeline: str) -> Compilation:
         return replace(self.compilation, pipelines=[pipeline]) if pipeline else self.compilation
+
+    def short_form(self) -> TvmShortForm:
+        return TvmShortForm(self)
 
     def passes(self) -> tuple[str, ...]:
         tvm, ir = self.installation, self.compilation.ir

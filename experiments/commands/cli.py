@@ -24,7 +24,9 @@ COMMANDS = {
     "doctor": "show which compiler, meter and sandbox were found, and what is missing",
     "replay": "run cases, runs or suites again and compare their verdicts",
     "reduce": "shrink a failing case and write its reproducer",
-    "export": "write a standalone script for each case",
+    "export": "write a standalone script, or a pytest file, for each case",
+    "bisect": "find the releases of a compiler that brought a failure and fixed it",
+    "gaps": "show what a run did not reach, and what would reach it",
     "report": "compare runs on one page, with figures and statistics",
     "diff": "compare two builds of a compiler on the same cases, or two cuDNN logs",
 }

@@ -1,0 +1,7 @@
+"""Its published releases."""
+
+from ..releases import Releases
+
+__all__ = []  # internal
+
+RELEASES = Releases(distribution="apache-tvm")

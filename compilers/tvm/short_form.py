@@ -1,0 +1,12 @@
+"""Its short reproducers."""
+
+from typing import Any
+
+from ..short_form import ShortForm
+
+__all__ = []  # internal
+
+
+class TvmShortForm(ShortForm):
+    def __init__(self, compiler: Any) -> None:
+        self._compiler = compiler
