@@ -1,0 +1,60 @@
+alpha_ignored:
+  fault: '`add` and `sub` ignore `alpha`'
+selu_scale:
+  fault: '`selu` is decomposed to an `elu` with a scale, which the converter ignores'
+convolution_dtype:
+  fault: convolutions and matrix products return float32, whatever their operands are
+grid_sample_layout:
+  fault: '`grid_sample` reads its grid in another layout, and so returns the wrong shape'
+max_pool_indices:
+  fault: the indices of `max_pool2d` are zeros of the input's dtype
+any_dtype:
+  fault: '`any` along an axis of numbers returns their maximum, not a bool'
+addmm_zero_alpha:
+  fault: '`addmm` with `alpha=0` does not broadcast its addend'
+argsort_bfloat16:
+  fault: '`argsort` of bfloat16 gives the wrong order'
+std_correction:
+  fault: '`std` ignores `correction`, so its default is wrong'
+  needs: '`run_ep_decomposition=False`'
+celu_alpha:
+  fault: '`celu` divides by `alpha` after the exponential, not before'
+  needs: '`run_ep_decomposition=False`'
+instance_norm_epsilon:
+  fault: '`instance_norm` reads `eps` from the wrong argument'
+  needs: '`run_ep_decomposition=False`'
+cross_entropy_reduction:
+  fault: '`cross_entropy` ignores `reduction`'
+  needs: '`run_ep_decomposition=False`'
+lstm_states:
+  fault: the last states of `lstm` are its output sequence
+  needs: '`run_ep_decomposition=False`'
+linspace_dtype:
+  fault: '`linspace` ignores `dtype`'
+  needs: '`run_ep_decomposition=False`'
+new_zeros_dtype:
+  fault: so do `zeros_like` and `new_zeros`
+  needs: '`run_ep_decomposition=False`'
+empty_like_dtype:
+  fault: and `empty_like`, so a copy into it does not cast
+  needs: '`run_ep_decomposition=False`'
+number_and_constant:
+  fault: '`//` of a weight and a Python number mixes dtypes'
+clamp_broadcast:
+  fault: '`clamp` does not broadcast its input to tensor bounds'
+clamp_integers:
+  fault: '`clamp` of integers by tensors clips at an infinite integer'
+trilinear_indexing:
+  fault: indexing some axes by tensors fails to broadcast, as in a decomposed trilinear `interpolate`
+arange_backwards:
+  fault: '`arange` with a negative step has the wrong length'
+tensor_of_sizes:
+  fault: a tensor made from a dynamic size is refused by `relax.const`
+divide_by_size:
+  fault: dividing floats by a dynamic size mixes dtypes
+layer_norm_without_weight:
+  fault: '`layer_norm` with a bias but no weight raises `KeyError`'
+  needs: '`run_ep_decomposition=False`'
+roll_empty:
+  fault: '`roll` of an empty axis divides by zero'
+  needs: '`run_ep_decomposition=False`'
