@@ -3,8 +3,11 @@
 from dataclasses import replace
 
 from ..frontends.writing.script import Script
+from ..graph.model import Case
+from ..runner.cases import Runner
 from ..runner.fork_server import MEBIBYTE, Sandbox
 from ..runner.leaks import LINKER_SCRIPT, OPTIONS
+from ..runner.outcome import Outcome
 
 # It comes before the imports, since what the compiler loses while it loads is no case's leak.
 UNDER_SANITIZER = """\
@@ -67,3 +70,8 @@ def failing_alone(script: Script, verdict: str, sandbox: Sandbox) -> Script:
         )
         return replace(script, setup=setup + script.setup, launch=LEAK_CHECK)
     return script
+
+
+def short_reproducer(runner: Runner, case: Case, outcome: Outcome) -> str | None:
+    """The source of a short script that was seen to fail as `outcome` says, if there is one."""
+    return None
