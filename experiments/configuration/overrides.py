@@ -26,6 +26,7 @@ HYDRAS_TEXT = re.compile(
 )
 # In a preset, these would change the folders and labels of sweeps that an earlier release began.
 UNLISTED = ("generator.screen",)
+PLUGGABLE = ("generator", "compiler")  # the groups whose option `custom` is a user's class
 
 
 def as_override(key: str, value: Any) -> str:
@@ -46,8 +47,33 @@ def escape_interpolations(text: str) -> str:
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
 
 
+def key_of(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
+
+
 def quote_paths(arguments: Sequence[str]) -> list[str]:
-    return list(map(quote_text, arguments))
+    quoted = list(map(quote_text, arguments))
+    for group in PLUGGABLE:
+        quoted = _with_open_keys(quoted, group)
+    return quoted
+
+
+def _with_open_keys(arguments: list[str], group: str) -> list[str]:
+    """Lets through the keys that only a class, or only some trials of a sweep, are known to take.
+
+    Before a sweep, Hydra holds them against the group's default option, which may not be in it.
+    """
+    chosen = next((x for x in reversed(arguments) if x.startswith(f"{group}=")), "")
+    has_preset = any(key_of(each) in ("experiment", "contender") for each in arguments)
+    is_swept = "," in chosen
+    if not (is_swept or chosen == f"{group}=custom" or (has_preset and not chosen)):
+        return arguments
+    opened = []
+    for each in arguments:
+        # With this option, there is no key that a `+` could collide with.
+        opened += [f"{group}=custom"] if is_swept and each == chosen else []
+        opened.append(f"++{each}" if each.startswith(f"{group}.") else each)
+    return opened
 
 
 def holds_text(name: str) -> bool:

@@ -17,6 +17,7 @@ from ...conf.schema import GROUPS, KEYS, PRESET_GROUPS, Config
 from ...findings.yaml_files import parse_yaml, yaml_errors
 from ...graph.errors import InputError, describe_unknown
 from ...graph.text_files import read_text
+from . import sweeper
 from .composing import plain_config_errors
 from .overrides import holds_text, quote_text
 
@@ -29,10 +30,14 @@ SWEPT = "hydra.sweeper.params."
 
 
 def install() -> None:
-    """From now on, Hydra reads the folders of `--config-dir` and the like through this module."""
+    """From now on, Hydra reads the folders of `--config-dir` and the like through this module.
+
+    It also plans sweeps with graphcov's sweeper.
+    """
     Plugins.instance()  # registers Hydra's own sources
     SourcesRegistry.instance().types["file"] = FileConfigSource
     FileConfigSource.places.clear()
+    sweeper.install()
 
 
 def find_hidden(runtime: RuntimeConf) -> list[Path]:

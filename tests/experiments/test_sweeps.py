@@ -5,9 +5,14 @@ from pathlib import Path
 
 import hydra
 import pytest
+from hydra._internal.callbacks import Callbacks
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.types import HydraContext, RunMode
 
 from graphcov.experiments.configuration.composing import CONFIG_MODULE, compose_config
+from graphcov.experiments.configuration.overrides import quote_paths
+from graphcov.experiments.configuration.sweeper import Sweeper
 
 SWEEP = ("run", "--multirun", "protocol=none", "out=sweep")
 PRESETS = Path(__file__).parents[2] / "conf/experiment"
@@ -101,3 +106,98 @@ def test_the_papers_coverage_setup():
         ("gencog", "uniform", "shared39", 60),
         ("gencog", "uniform", None, 60),
     ]
+
+
+def options_of(graphcov):
+    found = [dict(each["config"]["generator"]) for each in trials(graphcov).values()]
+    return sorted(((each.pop("_target_").rpartition(".")[2], each) for each in found), key=repr)
+
+
+def test_a_plugin_joins_the_baselines_and_moves_none_of_their_trials(graphcov):
+    graphcov(*SWEEP, "generator=dag,gencog", "cases=1")
+    baselines = set(trials(graphcov))
+    plugin = "generator._target_=mine.Chains", "+generator.length=2,4"
+    output, _ = graphcov(*SWEEP, "generator=custom,dag,gencog", *plugin, "cases=1")
+    assert output.count("\nTrial ") == 4
+    assert all(f"{name} is finished" in output for name in baselines)
+    assert options_of(graphcov) == [
+        ("Chains", {"length": 2}),
+        ("Chains", {"length": 4}),
+        ("GenCoG", {"vertices": 32, "rejection": None}),
+        ("RandomDag", {"nodes": 32, "probability": 0.5}),
+    ]
+
+
+def planned(*arguments):
+    """The overrides of each trial, as the command would launch them."""
+    arguments = quote_paths(arguments)
+    with hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
+        loader = GlobalHydra.instance().config_loader()
+        config = loader.load_configuration("config", arguments, RunMode.MULTIRUN)
+        sweeper = Sweeper(None, config.hydra.sweeper.params)
+        sweeper.config, sweeper.hydra_context = config, HydraContext(loader, Callbacks())
+        parsed = OverridesParser.create().parse_overrides([*sweeper._parse_config(), *arguments])
+        (batch,) = sweeper.split_arguments(parsed, None)
+    return [" ".join(each.lstrip("+") for each in trial) for trial in batch]
+
+
+class Pooled:
+    def __init__(self, pool="a", vertices=1):
+        pass
+
+
+POOLED = f"generator._target_={__name__}.Pooled"
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        (
+            f"generator=custom,muffin {POOLED} +generator.pool=b",
+            [f"generator=custom {POOLED} generator.pool=b", "generator=muffin"],
+        ),
+        (
+            f"generator=custom,gencog,dag {POOLED} generator.vertices=8",
+            [
+                f"generator=custom {POOLED} generator.vertices=8",
+                "generator=gencog generator.vertices=8",
+                "generator=dag",
+            ],
+        ),
+        (
+            "generator=guided,dag generator.screen=0",
+            ["generator=guided generator.screen=0", "generator=dag"],
+        ),
+        (
+            "contender=guided,luo_ws generator.vertices=3",
+            ["contender=guided generator.vertices=3", "contender=luo_ws"],
+        ),
+        (
+            f"generator=guided {POOLED} seed=1,2",
+            [f"generator=guided {POOLED} seed=1", f"generator=guided {POOLED} seed=2"],
+        ),
+        (
+            "compiler=custom,tvm compiler._target_=a.B +compiler.fast=1 compiler.python=p",
+            [
+                "compiler=custom compiler._target_=a.B compiler.fast=1 compiler.python=p",
+                "compiler=tvm compiler.python=p",
+            ],
+        ),
+    ],
+)
+def test_an_option_goes_to_the_trials_that_take_it(command, expected):
+    assert planned(*command.split()) == expected
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["experiment=quick", "generator._target_=mine.Chains"], "write generator=custom,dag,"),
+        (
+            ["-m", "generator=dag,gencog", "generator.nodez=3"],
+            "(dag, gencog) takes generator.nodez",
+        ),
+    ],
+)
+def test_a_key_that_fits_no_trial_is_refused(graphcov, arguments, message):
+    assert message in graphcov.refuses("run", *arguments)
