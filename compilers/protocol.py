@@ -14,6 +14,7 @@ from ..frontends.writing.script import Part, Script
 from ..frontends.writing.source import UnsupportedError
 from ..graph.model import Case, Model, Route
 from ..graph.values import Evaluated
+from .blame import Blame, Inquiry, removable_culprit
 from .choices import ChoiceRecording
 from .errors import ErrorRules
 from .interpreter import Interpreter
@@ -132,6 +133,14 @@ class Compiler(ABC):
     def without_passes(self, names: Sequence[str]) -> Self:
         """The same compiler, with some of its `removable_passes` turned off."""
         raise NotImplementedError
+
+    def blame(self, inquiry: Inquiry) -> Blame | None:
+        """The pass at fault, as runs prove it. A subclass may add the IR before and after it."""
+        if self.blames_passes:
+            name = inquiry.failure.compiler_pass
+            return Blame(name) if name else None
+        name = removable_culprit(inquiry, self.removable_passes())
+        return Blame(name, evidence="Without it, the failure goes away.") if name else None
 
     def passes(self) -> Sequence[str]:
         """The optional passes that a case may name."""

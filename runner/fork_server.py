@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import os
 import shutil
 import signal
@@ -122,13 +123,14 @@ class ForkServer:
         *,
         check_leaks: bool,
         parts: Sequence[str] = (),
+        seconds: float = math.inf,
     ) -> Answer:
         request = Request(
             script=str(script),
             meter=str(meter_folder),
             scratch=str(self._scratch),
             retire=retire,
-            timeout=self._sandbox.timeout,
+            timeout=min(self._sandbox.timeout, seconds),
             check_leaks=check_leaks and self._sandbox.leaks is not None,
             memory_bytes=self._sandbox.memory_mb * MEBIBYTE,
             scratch_bytes=self._sandbox.scratch_mb * MEBIBYTE,

@@ -1,5 +1,6 @@
 """A pool of fork servers that runs scripts, from any number of threads."""
 
+import math
 import queue
 import shutil
 import tempfile
@@ -104,10 +105,13 @@ class ServerPool:
                 )
 
     @writing_temporary_files()
-    def run(self, source: str, *, check_leaks: bool = True) -> Outcome:
-        """Calls the script's `main`. With a meter, the outcome's trace awaits `commit`."""
+    def run(self, source: str, *, check_leaks: bool = True, seconds: float = math.inf) -> Outcome:
+        """Calls the script's `main`. With a meter, the outcome's trace awaits `commit`.
+
+        `seconds` may shorten the sandbox's time limit.
+        """
         try:
-            outcome, folder = self._run_undisturbed(source, check_leaks)
+            outcome, folder = self._run_undisturbed(source, check_leaks, seconds)
         except ServerLostError as error:
             return Outcome(verdict="crash", message=f"the fork server died: {error}")
         if not self._meter:
@@ -118,14 +122,16 @@ class ServerPool:
         seconds = {**outcome.seconds, "coverage": time.monotonic() - started}
         return replace(outcome, trace=trace, seconds=seconds)
 
-    def run_script(self, script: Script, *, check_leaks: bool = True) -> Outcome:
+    def run_script(
+        self, script: Script, *, check_leaks: bool = True, seconds: float = math.inf
+    ) -> Outcome:
         """Like `run`, for a script that may read stored files."""
         contents = set(script.stored)
         try:
             with self._lock:
                 self._held.update(contents)
                 store(contents, self._folder)
-            return self.run(script.source, check_leaks=check_leaks)
+            return self.run(script.source, check_leaks=check_leaks, seconds=seconds)
         finally:
             with self._lock:
                 self._held -= Counter(contents)
@@ -158,12 +164,14 @@ class ServerPool:
         shutil.rmtree(folder)
         return outcomes
 
-    def _run_undisturbed(self, source: str, check_leaks: bool) -> tuple[Outcome, Path]:
+    def _run_undisturbed(
+        self, source: str, check_leaks: bool, seconds: float
+    ) -> tuple[Outcome, Path]:
         """Runs a script again if something outside may have caused its failure."""
         doubts = 0
         for _ in range(MOST_ATTEMPTS):
             try:
-                answer, folder = self._attempt(source, check_leaks)
+                answer, folder = self._attempt(source, check_leaks, seconds=seconds)
             except ServerLostError:
                 doubts += 1
                 if doubts > MOST_DOUBTS:
@@ -215,7 +223,7 @@ class ServerPool:
             return server
 
     def _attempt(
-        self, source: str, check_leaks: bool, parts: Sequence[str] = ()
+        self, source: str, check_leaks: bool, parts: Sequence[str] = (), seconds: float = math.inf
     ) -> tuple[Answer, Path]:
         server = self._idle.get()
         try:
@@ -226,7 +234,9 @@ class ServerPool:
             script.write_text(source, encoding="utf-8")
             with self._lock:
                 retire, server.retired = self._committed[server.retired :], len(self._committed)
-            answer = server.run(script, folder, retire, check_leaks=check_leaks, parts=parts)
+            answer = server.run(
+                script, folder, retire, check_leaks=check_leaks, parts=parts, seconds=seconds
+            )
             script.unlink()
             with self._lock:
                 self.cpu_seconds += answer["cpu_seconds"]

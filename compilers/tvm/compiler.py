@@ -18,8 +18,10 @@ from ...graph.model import Case, Model, Route
 from ...graph.passes import ORIGINAL, PASSES, name_of
 from ...graph.tensors import DTYPES
 from ...graph.values import Evaluated
+from ..blame import Blame, Inquiry
 from ..choices import ChoiceRecording
 from ..protocol import Build, Compiler, frontend_title
+from .blame import PassSearch
 from .errors import TvmErrorRules
 from .installation import FIXES, LEVELS, Installation
 from .interpreter import TvmInterpreter, is_source_tree
@@ -302,6 +304,9 @@ class Tvm(Compiler):
 
     def _only(self, pipeline: str) -> Compilation:
         return replace(self.compilation, pipelines=[pipeline]) if pipeline else self.compilation
+
+    def blame(self, inquiry: Inquiry) -> Blame | None:
+        return PassSearch(inquiry, self.compilation).blame()
 
     def short_form(self) -> TvmShortForm:
         return TvmShortForm(self)

@@ -89,6 +89,10 @@ class ReportingMonitor:
         del self._passes[-1:]
         self._report.update(passes=self._passes)
 
+    def note(self, notes: Any) -> None:
+        """Unlike a script's global `NOTES`, these outlive a crash."""
+        self._report.update(notes=notes)
+
     def changed(self, name: str, removed: list[str], added: list[str]) -> None:
         if [name, removed, added] not in self._changes:  # each pipeline runs the passes again
             self._changes.append([name, removed, added])

@@ -64,7 +64,7 @@ class ChildReport(TypedDict, total=False):
     seconds: dict[str, float]
     exception: ExceptionRecord
     leaked: bool
-    notes: Any  # from the script's global NOTES
+    notes: Any  # from the script's global NOTES, or `monitor.note`
     not_applied: list[str]  # from its global NOT_APPLIED: passes that found nothing to work on
     remarks: list[str]  # from its global REMARKS, for a case that is `ok`
     checked: float  # from its global CHECKED

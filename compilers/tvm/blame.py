@@ -1,0 +1,184 @@
+"""Finds the pass at fault, among a case's optional passes and those of TVM's own pipelines."""
+
+import re
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ...frontends.writing.script import with_support
+from ...graph.passes import PASSES, name_of
+from ..blame import Blame, Inquiry, Trial, last_needed
+from ..excerpts import contrast, excerpt
+from .dialects import DIALECTS
+from .script import HELPERS, Compilation, transform_code
+
+__all__ = []  # internal
+
+# These only report what an earlier pass did.
+CHECKS = re.compile(r"Verify\w+|InferType")
+# Without one of these nothing compiles, or it means something else, so removal proves nothing.
+LOWERINGS = re.compile(
+    r"(Lower|Dispatch|Annotate|Attach|Make|Split|Bind|Inject|Verify|BF16|FP8|Qnn)\w+"
+    r"|LegalizeOps|FuseTIR|ApplyDefaultSchedule|ToNonDataflow|RemovePurityChecking|CallTIRRewrite"
+    r"|ComputePrimValue|VMShapeLower|CanonicalizeLoop|ConvertBlocksToOpaque|\w+ThreadBinding"
+    r"|\w*Flatten|FlattenBuffer|ThreadSync|InferFragment|TransformMmaBufferLayout|Filter|ConvertSSA"
+    r"|InferType|SimplifyInference|PlanDevices\w*|LabelOps|RelayToTIRTargetHook|ExtractPrimFuncConstants"
+)
+AFTER_COMPILING = ("run", "kernels", "check")
+APPENDIX = """\
+{transform}
+
+
+def run(pipeline, monitor, run=run):
+    global RECORD
+    if pipeline == PIPELINES[0]:
+        RECORD = PassRecord(monitor, {limits!r}, {shown!r}, {is_survey!r})
+    return run(pipeline, monitor, [RECORD.instrument()])
+"""
+
+
+class Entry(NamedTuple):
+    """One run of a pass, as `PassRecord` names it."""
+
+    name: str
+    count: int  # pyright: ignore[reportIncompatibleMethodOverride]
+    is_step: bool
+
+    def matches(self, pattern: re.Pattern[str]) -> bool:
+        return bool(pattern.fullmatch(self.name.rpartition(".")[2]))
+
+
+class PassSearch:
+    def __init__(self, inquiry: Inquiry, compilation: Compilation) -> None:
+        self._inquiry, self._compilation = inquiry, compilation
+        self._passes = inquiry.case.passes
+        self._changed: list[Entry] = []
+
+    def blame(self) -> Blame | None:
+        if self._inquiry.failure.stage not in ("compile", "source", *AFTER_COMPILING):
+            return None  # no pass has run yet
+        survey = self._run(is_survey=True)
+        if not (survey.is_alike and survey.notes):
+            return None
+        running, self._changed, flawed = (
+            [Entry(*each) for each in survey.notes[key]] for key in ("running", "changed", "flawed")
+        )
+        if flawed and (found := self._spoiler(flawed[0])):
+            return found
+        if survey.stage == "compile" and running and not running[-1].matches(CHECKS):
+            # On IR that is unsound already, a pass may fail.
+            return None if flawed else self._shown(running[-1], "The failure arises in this pass.")
+        suspects = [x.name for x in self._changed if not (x.is_step or x.matches(LOWERINGS))]
+        suspects = list(dict.fromkeys(suspects))
+        minimal = self._run(limits=dict.fromkeys(suspects, 0)) if suspects else survey
+        if minimal.is_alike or minimal.stage in AFTER_COMPILING:
+            # What the optional passes leave is wrong already, whatever a later pass makes of it.
+            return self._optional_culprit() or self._default_culprit(suspects)
+        return self._default_culprit(suspects) or self._optional_culprit()
+
+    def _spoiler(self, entry: Entry) -> Blame | None:
+        """The first pass to leave unsound IR, if the failure needs it."""
+        if entry.is_step:
+            trial = self._run_without([self._position_of(entry)])
+        elif entry.matches(LOWERINGS):
+            return None
+        else:
+            trial = self._run(limits={entry.name: 0})
+        evidence = (
+            "It leaves ill-formed IR, or changes the result's type. Without it, all is right."
+        )
+        return self._shown(entry, evidence) if trial.is_cured else None
+
+    def _default_culprit(self, suspects: Sequence[str]) -> Blame | None:
+        name = last_needed(suspects, lambda names: _cure(self._run(limits=dict.fromkeys(names, 0))))
+        if not name:
+            return None
+        # Of several runs, the first after which it is too late to leave out the rest.
+        *earlier, last = (x for x in self._changed if x.name == name and not x.is_step)
+        harmful = (x for x in earlier if not self._run(limits={name: x.count + 1}).is_cured)
+        evidence = "It is part of TVM's own pipeline. Without it, the failure goes away."
+        return self._shown(next(harmful, last), evidence)
+
+    def _optional_culprit(self) -> Blame | None:
+        steps = {self._position_of(each): each for each in self._changed if each.is_step}
+        named = self._compilation.plan(replace(self._inquiry.case, passes=self._own())).names
+        settings = [
+            at for at, x in enumerate(self._passes) if self._is_own(x) and name_of(x) not in named
+        ]
+        # Legalising early changes nothing that the pipeline would not.
+        suspects = [(at,) for at in (*steps, *settings) if self._passes[at] != "LegalizeOps"]
+        found = last_needed(suspects, lambda each: _cure(self._run_without([at for (at,) in each])))
+        if not found:
+            return None
+        if found[0] in steps:
+            return self._shown(
+                steps[found[0]], "Without this optional pass, the failure goes away."
+            )
+        name = name_of(self._passes[found[0]])
+        return Blame(name, evidence="Without this setting, the failure goes away.")
+
+    def _shown(self, entry: Entry, evidence: str) -> Blame | None:
+        trial = self._run(shown=entry)
+        if trial.is_cured:
+            return None  # it fails only now and then, so no cure has proved anything
+        notes = trial.notes or {}
+        before, after = (definitions_in(notes.get(key, "")) for key in ("before", "after"))
+        texts = contrast(before, after) if after else (excerpt("\n\n".join(before)), "")
+        is_relay = any(each.startswith("def @") for each in before)
+        return Blame(entry.name, *texts, "text" if is_relay else "python", evidence)
+
+    def _position_of(self, step: Entry) -> int:
+        return [at for at, x in enumerate(self._passes) if name_of(x) == step.name][step.count]
+
+    def _is_own(self, text: str) -> bool:
+        """Or else it is an importer's option."""
+        return self._compilation.ir in PASSES[name_of(text)].frontends
+
+    def _own(self, passes: Sequence[str] | None = None) -> tuple[str, ...]:
+        return tuple(filter(self._is_own, self._passes if passes is None else passes))
+
+    def _run_without(self, positions: Sequence[int]) -> Trial:
+        """The pipeline must not make up for an optional pass by running it itself."""
+        kept = [each for at, each in enumerate(self._passes) if at not in positions]
+        removed = (Entry(name_of(self._passes[at]), 0, False) for at in positions)
+        return self._run(kept, limits={x.name: 0 for x in removed if not x.matches(LOWERINGS)})
+
+    def _run(
+        self,
+        passes: Sequence[str] | None = None,
+        *,
+        limits: Mapping[str, int] | None = None,
+        shown: Entry | None = None,
+        is_survey: bool = False,
+    ) -> Trial:
+        plan = self._compilation.plan(replace(self._inquiry.case, passes=self._own(passes)))
+        steps = [
+            f"RECORD.step({name!r}, module, lambda: {step})" if name else step
+            for name, step in zip(plan.names, plan.steps, strict=True)
+        ]
+        code = APPENDIX.format(
+            transform=transform_code(DIALECTS[self._compilation.ir], replace(plan, steps=steps)),
+            limits=dict(limits or {}),
+            shown=shown and list(shown),
+            is_survey=is_survey,
+        )
+        support = with_support("PassRecord", (), HELPERS)
+        return self._inquiry.run("\n\n\n".join([*support, code]), passes=passes)
+
+
+def _cure(trial: Trial) -> bool | None:
+    return trial.is_cured or (False if trial.is_alike else None)
+
+
+def definitions_in(text: str) -> list[str]:
+    """The functions of a printed module, in TVMScript or in Relay's text format."""
+    _, header, body = text.partition("class Module:\n")
+    text = re.sub(
+        r"^(# (from|import|Metadata) |#\[version|/\* For debug).*",
+        "",
+        body if header else text,
+        flags=re.MULTILINE,
+    )
+    parts = re.split(r"^(?=@[A-Za-z]\w*\.|def @)", textwrap.dedent(text), flags=re.MULTILINE)
+    return [each.strip("\n") for each in parts if each.strip()]
