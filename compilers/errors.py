@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .faults import Failure, Fault
+
 __all__ = []  # internal
 
 
@@ -41,3 +43,8 @@ class ErrorRules:
     def mask_names(self, line: str) -> str:
         """Hides the names that the compiler makes up, which would split one bug into many."""
         return line
+
+    def name_fault(self, failure: Failure) -> Fault:
+        """Failures with one fault are one finding. Numbers and dtypes are taken out afterwards."""
+        message = self.mask_names(failure.headline)
+        return Fault(compiler_pass=failure.compiler_pass, place=failure.site, message=message)

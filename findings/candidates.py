@@ -118,6 +118,10 @@ def plainer_leaves(current: Evaluated, graph: Graph) -> Iterator[Graph]:
     if any(array.dtype != "float32" for array in floats.values()):
         yield _with_values(graph, single)
     yield _with_values(graph, tenths)
+    if not floats:  # a bug that any dtype shows should not look like one of booleans
+        first = next(iter(current.values.values()), np.zeros(0)).dtype
+        alike = {name: x for name, x in current.values.items() if x.dtype == first}
+        yield _with_values(graph, {name: x.astype("float32") for name, x in alike.items()})
 
 
 def _with_values(graph: Graph, values: Mapping[str, np.ndarray]) -> Graph:

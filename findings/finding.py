@@ -1,15 +1,12 @@
 """One finding, and the folder that shows it to the compiler's maintainers."""
 
 import json
-import platform
 import re
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from ..compilers.protocol import Compiler, frontend_title
-from ..frontends.writing.script import Script
 from ..graph.case_file import read_case, write_case
 from ..graph.contents import drop_unused, store
 from ..graph.errors import InputError
@@ -17,20 +14,34 @@ from ..graph.model import Case, Graph, Model
 from ..graph.text_files import read_text, write_text
 from ..runner.cases import Runner
 from ..runner.outcome import Outcome
+from .blame import Blame
+from .bug_report import LONG_SCRIPT, ORDINARY_CASE, BugReport, title_of
+from .harm import Harm
 from .known import KnownIssue
 from .picture import draw_graph
 from .program_files import show_program
 from .reproducer import failing_alone
 from .search import Search
-from .signature import Signature, culprit_of
+from .signature import Signature
 
 SUMMARY = "finding.json"
+NAMES, MOST_NAMES = ("aliases", "former"), 100
 FACTS = (
     *("title", "vertices", "original_vertices", "minimal", "reduction_runs"),
     *("frontend", "versions"),
 )
+LATER_FACTS = ("culprit_pass", "harm", "rank", "ordinary")
 # One thread may count a failure while another writes the reduced case, and both draw.
 WRITING = threading.RLock()
+
+
+@dataclass(frozen=True)
+class Insight:
+    """What further runs show of a reduced case. `ordinary` is as `Search.find_ordinary` has it."""
+
+    blame: Blame | None = None
+    ordinary: Case | bool | None = None
+    short_script: str | None = None
 
 
 @dataclass
@@ -43,6 +54,9 @@ class Finding:
     facts: dict[str, Any] = field(default_factory=dict)
     awaits_reduction: bool = False
     targets: list[str] = field(default_factory=list)  # those that its cases named
+    aliases: list[Signature] = field(default_factory=list)  # other signatures of the same bug
+    former: list[Signature] = field(default_factory=list)  # by the first release's rules
+    listed: str = ""  # the name of the bug that it repeats
     _drawn: Graph | Model | None = field(default=None, init=False, repr=False)
 
     @classmethod
@@ -53,11 +67,29 @@ class Finding:
             if "known" in data:
                 pattern = re.compile(re.escape(str(signature)))
                 known = KnownIssue(pattern, data["known"], data["link"])
-            facts = {key: data[key] for key in (*FACTS, *data.keys() & {"culprit_pass"})}
+            facts = {key: data[key] for key in (*FACTS, *data.keys() & {*LATER_FACTS})}
             rest = data["indices"], facts, data["awaits_reduction"], data.get("targets", [])
+            aliases, former = (
+                [Signature(**x["parts"]) for x in data.get(key, [])] for key in NAMES
+            )
         except (ValueError, LookupError, TypeError) as error:
             raise InputError(f"{folder / SUMMARY} is damaged ({error!r})") from None
-        return cls(signature, folder, read_case(folder / "original.json"), known, *rest)
+        original, listed = read_case(folder / "original.json"), data.get("listed", "")
+        return cls(signature, folder, original, known, *rest, aliases, former, listed)
+
+    @property
+    def names(self) -> list[Signature]:
+        return [self.signature, *self.aliases]
+
+    @property
+    def rank(self) -> int:
+        """0 is the most harmful."""
+        return self.facts.get("rank", Harm.of_verdict(self.signature.verdict).rank)
+
+    def add_names(self, signature: Signature, former: Signature) -> None:
+        for names, name in ((self.aliases, signature), (self.former, former)):
+            is_new = name.identity not in (each.identity for each in [self.signature, *names])
+            names += [name] * (is_new and len(names) < MOST_NAMES)
 
     def count(self, index: int, case: Case) -> None:
         self.indices.append(index)
@@ -72,21 +104,31 @@ class Finding:
             "parts": vars(self.signature),
             **self.facts,
             **({"targets": self.targets} if self.targets else {}),
+            **({"listed": self.listed} if self.listed else {}),
+            **{key: list(map(_name_to_json, names)) for key in NAMES if (names := vars(self)[key])},
             "awaits_reduction": self.awaits_reduction,
             **({"known": self.known.name, "link": self.known.link} if self.known else {}),
         }
 
-    def write(self, reducer: Search, runner: Runner, outcome: Outcome) -> None:
+    def write(
+        self, reducer: Search, runner: Runner, outcome: Outcome, insight: Insight | None = None
+    ) -> None:
         """Writes every file for the reducer's case, to which `outcome` belongs."""
         case, compiler = reducer.case, runner.compiler_for(reducer.case)
-        subject = culprit_of(case) if case.vertices <= 4 else f"{case.vertices} operators"
-        symptom = self.signature.message if outcome.difference else outcome.headline[:160]
-        blamed = f" after {reducer.culprit_pass}" if reducer.culprit_pass else ""
-        place = f" on {self.signature.target}" if self.signature.target else ""
-        culprit = outcome.compiler_pass if compiler.blames_passes else reducer.culprit_pass
+        insight = insight or Insight()
+        own = outcome.compiler_pass if compiler.blames_passes else reducer.culprit_pass
+        culprit = insight.blame.name if insight.blame else own
+        is_ordinary = None if insight.ordinary is None else bool(insight.ordinary)
+        is_reduced = reducer.is_minimal or bool(
+            self.signature.culprit and not self.signature.is_rough
+        )
+        harm = Harm.of(case, outcome, is_reduced, is_ordinary)
         self.facts = {
-            "title": f"{subject}{blamed}{place}: {symptom}",
+            "title": title_of(case, outcome, self.signature, culprit, reducer.is_minimal),
             **({"culprit_pass": culprit} if culprit else {}),
+            "harm": str(harm),
+            "rank": harm.rank,
+            "ordinary": is_ordinary,
             "vertices": case.vertices,
             "original_vertices": self.original.vertices,
             "minimal": reducer.is_minimal,
@@ -95,15 +137,33 @@ class Finding:
             "versions": compiler.versions,
         }
         script = failing_alone(runner.write(case), outcome.verdict, runner.sandbox)
+        cases = {"case.json": case, "original.json": self.original}
+        if isinstance(insight.ordinary, Case) and insight.ordinary is not case:
+            cases[ORDINARY_CASE] = insight.ordinary
         self.folder.mkdir(parents=True, exist_ok=True)
+        for name in (ORDINARY_CASE, LONG_SCRIPT):
+            (self.folder / name).unlink(missing_ok=True)
         store(script.stored, self.folder)
-        write_case(case, self.folder / "case.json", durable=True)
-        write_case(self.original, self.folder / "original.json", durable=True)
+        for name, each in cases.items():
+            write_case(each, self.folder / name, durable=True)
         write_text(self.folder / "error.txt", f"{outcome.message}\n\n{outcome.log}\n")
-        write_text(self.folder / "repro.py", script.source)
-        drop_unused([*script.stored, *case.contents, *self.original.contents], self.folder)
-        listing = self._show(case)
-        write_text(self.folder / "report.md", self._report(outcome, script, listing, compiler))
+        write_text(self.folder / "repro.py", insight.short_script or script.source)
+        if insight.short_script:
+            write_text(self.folder / LONG_SCRIPT, script.source)
+        contents = (content for each in cases.values() for content in each.contents)
+        drop_unused([*script.stored, *contents], self.folder)
+        report = BugReport(
+            compiler=compiler,
+            outcome=outcome,
+            facts=self.facts,
+            target=self.signature.target and compiler.route_of(self.original).target,
+            script=script,
+            short_script=insight.short_script,
+            listing=self._show(case),
+            blame=insight.blame,
+            listed=self.listed,
+        )
+        write_text(self.folder / "report.md", str(report))
         self.write_summary()
 
     def _show(self, case: Case) -> str:
@@ -128,47 +188,6 @@ class Finding:
             text = json.dumps(self.to_json(), indent=2) + "\n"
             write_text(self.folder / SUMMARY, text, durable=True)
 
-    def _report(self, outcome: Outcome, script: Script, listing: str, compiler: Compiler) -> str:
-        build = compiler.build
-        environment = [
-            " with ".join(filter(None, [compiler.title, build.backend])),
-            build.runtime,
-            f"{platform.system()} {platform.machine()}",
-        ]
-        listed = "".join(f"- {line}\n" for line in environment if line)
-        places = {
-            "stage": outcome.stage,
-            "target": self.signature.target and compiler.route_of(self.original).target,
-            "pipeline": outcome.pipeline,
-            "pass": self.facts.get("culprit_pass") or outcome.compiler_pass,
-            "source": outcome.location,
-        }
-        where = ", ".join(f"{name} `{place}`" for name, place in places.items() if place)
-        steps = _fenced(script.source, "python")
-        if len(script.source) >= 50_000 or script.stored:
-            steps = "Run the attached `repro.py`" + (
-                ", with its `models` folder." if script.stored else "."
-            )
-        expected = "The graph is well-typed, so it should compile, run, and agree with NumPy."
-        if build.frontend == "torch":
-            expected = "The program runs in eager mode, so it should compile and give the same."
-        elif listing:
-            expected = (
-                "The model passes ONNX's checker, so it should run and give the right values."
-            )
-        expected += f"\n\n{_fenced(listing)}" if listing else ""
-        title = re.sub(r"([\\`*<>\[\]])", r"\\\1", self.facts["title"])
-        return (
-            f"# [Bug][{frontend_title(build.frontend) or compiler.name}] {title}\n\n"
-            "### Expected behavior\n\n"
-            f"{expected}\n\n"
-            f"### Actual behavior\n\nVerdict `{outcome.verdict}` at {where}.\n\n"
-            f"{_fenced(outcome.message[:3000])}\n\n"
-            f"### Environment\n\n{listed}\n"
-            f"### Steps to reproduce\n\n{steps}\n"
-        )
 
-
-def _fenced(text: str, language: str = "") -> str:
-    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+def _name_to_json(signature: Signature) -> dict[str, Any]:
+    return {"id": signature.identifier, "signature": str(signature), "parts": vars(signature)}

@@ -1,5 +1,6 @@
 """Shrinks a failing ONNX model while it keeps failing in the same way."""
 
+import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -13,8 +14,9 @@ from ..graph.errors import InvalidGraphError
 from ..graph.model import Case
 from .blame import find_culprit_pass
 from .candidates import with_fewer_passes
+from .ordinary_models import is_ordinary_model, ordinary_models
 from .search import Search, fingerprint
-from .signature import Signature, culprit_of, needs_culprit, symptom_of
+from .signature import UNREDUCED, Signature, culprit_of, symptom_of
 
 __all__ = []  # internal
 
@@ -32,13 +34,13 @@ class ModelReducer(Search):
     def _accept(self, case: Case) -> None:
         self._case, self._tensors = case, dict[str, Value]()
 
-    def identify(self) -> Signature:
+    def _identify(self) -> Signature:
         if self._is_enabled and self.outcome.verdict != "timeout":
             self.culprit_pass = find_culprit_pass(self._runner, self.case, self._pipeline)
         if self.culprit_pass:
             # The operators that one optimiser rewrites wrongly can be written in many ways.
             return replace(symptom_of(self.outcome), compiler_pass=self.culprit_pass)
-        if not needs_culprit(self.outcome):
+        if not self._needs_culprit:
             return symptom_of(self.outcome)
         self.target_group(may_reduce=False)  # reduction is quicker without an emulator
         is_complete = self._shrink(shrinking.STRUCTURE)
@@ -46,7 +48,7 @@ class ModelReducer(Search):
             self.culprit_pass = find_culprit_pass(self._runner, self.case, self._pipeline)
         if self.culprit_pass:
             return replace(symptom_of(self.outcome), compiler_pass=self.culprit_pass)
-        culprit = culprit_of(self.case) if is_complete else f"unreduced, ends in {self._last()}"
+        culprit = culprit_of(self.case) if is_complete else f"{UNREDUCED}{self._last()}"
         return replace(symptom_of(self.outcome), culprit=culprit)
 
     def minimise(self) -> None:
@@ -63,6 +65,22 @@ class ModelReducer(Search):
                 return False
         is_same_model = candidate.model is self.case.model
         return is_same_model or self._witnesses.confirm(open_model(candidate.model))
+
+    def _is_ordinary(self) -> bool:
+        assert self.case.model
+        return is_ordinary_model(open_model(self.case.model))
+
+    def _ordinary_variants(self) -> Iterator[Case]:
+        current = self._specimen
+        for variant in ordinary_models(current) if self._witnesses.names else ():
+            with contextlib.suppress(InvalidGraphError):
+                yield self._case_of(self._witnesses.completed(variant, current))
+
+    @property
+    def _specimen(self) -> Specimen:
+        assert self.case.model
+        first, program = self._first
+        return program.specimen if self.case.model is first.model else open_model(self.case.model)
 
     def _last(self) -> str:
         return "".join(self.case.operators[-1:]) or "a constant"
@@ -88,11 +106,7 @@ class ModelReducer(Search):
         return self._exhaust([lambda: with_fewer_passes(self.case), *shrinking_steps])
 
     def _candidates(self, step: shrinking.Step) -> Iterator[Case | None]:
-        assert self.case.model
-        first, program = self._first
-        current = (
-            program.specimen if self.case.model is first.model else open_model(self.case.model)
-        )
+        current = self._specimen
         for candidate in step(shrinking.Shrinkable(current, partial(self._values, current))):
             mark = fingerprint(self._case_of(candidate))
             if mark in self._tried or not candidate.proto.graph.node:

@@ -10,7 +10,7 @@ from ..graph.chunks import without_chunks
 from ..graph.model import Case
 from .candidates import with_fewer_passes
 from .search import Search
-from .signature import Signature, culprit_of, needs_culprit, symptom_of
+from .signature import UNREDUCED, Signature, culprit_of, symptom_of
 
 __all__ = []  # internal
 
@@ -25,12 +25,12 @@ class ProgramReducer(Search):
     def _accept(self, case: Case) -> None:
         self._case = case
 
-    def identify(self) -> Signature:
-        if not needs_culprit(self.outcome):
+    def _identify(self) -> Signature:
+        if not self._needs_culprit:
             return symptom_of(self.outcome)
         self.minimise()
         last = "".join(self.case.operators[-1:]) or "an input"
-        culprit = culprit_of(self.case) if self.is_minimal else f"unreduced, ends in {last}"
+        culprit = culprit_of(self.case) if self.is_minimal else f"{UNREDUCED}{last}"
         return replace(symptom_of(self.outcome), culprit=culprit)
 
     def minimise(self) -> None:

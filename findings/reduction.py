@@ -14,11 +14,12 @@ from ..graph.values import evaluate_case
 from ..runner.cases import Runner
 from ..runner.outcome import Outcome
 from .candidates import DETAILS, STRUCTURE, Step, fewer_passes
+from .ordinary import is_ordinary, ordinary_graphs
 from .program_reduction import ProgramReducer
 from .search import Search
-from .signature import Signature, culprit_of, needs_culprit, symptom_of
+from .signature import UNREDUCED, Signature, culprit_of, symptom_of
 
-DISAGREEING_DTYPES = re.compile(r"dtype|data ?type|mismatched types", re.IGNORECASE)
+DISAGREEING_DTYPES = re.compile(r"dtype|data ?type|mismatched types|type changed", re.IGNORECASE)
 
 
 class Reducer(Search):
@@ -31,10 +32,10 @@ class Reducer(Search):
     def _accept(self, case: Case) -> None:
         self._current = evaluate_case(case)
 
-    def identify(self) -> Signature:
+    def _identify(self) -> Signature:
         if self.outcome.verdict == "error" and DISAGREEING_DTYPES.search(self.outcome.headline):
             self._find_mistyped_operand()
-        if not needs_culprit(self.outcome):
+        if not self._needs_culprit:
             return symptom_of(self.outcome)
         self.target_group(may_reduce=False)  # reduction is quicker without an emulator
         if self.outcome.wrong_outputs and self._is_enabled:
@@ -46,13 +47,18 @@ class Reducer(Search):
             blamed = self.outcome.compiler_pass
             return replace(symptom_of(self.outcome), compiler_pass=blamed, culprit=passes)
         is_complete = self._shrink(STRUCTURE)
-        culprit = (
-            culprit_of(self.case) if is_complete else f"unreduced, ends in {self._last_operator()}"
-        )
+        culprit = culprit_of(self.case) if is_complete else f"{UNREDUCED}{self._last_operator()}"
         return replace(symptom_of(self.outcome), culprit=culprit)
 
     def minimise(self) -> None:
         self.is_minimal = self._shrink(STRUCTURE + DETAILS)
+
+    def _is_ordinary(self) -> bool:
+        return is_ordinary(self._current.values.values())
+
+    def _ordinary_variants(self) -> Iterator[Case]:
+        for graph in ordinary_graphs(self._current, _is_well_typed):
+            yield replace(self.case, graph=graph)
 
     def _fails_with_only(self, names: Collection[str]) -> bool:
         graph = self.case.graph
@@ -72,10 +78,11 @@ class Reducer(Search):
 
     def _find_mistyped_operand(self) -> None:
         """A result of the wrong dtype makes whatever uses it fail, each in its own way."""
-        graph = self.case.graph
+        graph, is_result = self.case.graph, "type changed" in self.outcome.headline
         kinds = {
             (node.op, graph.types[node.inputs[0]].dtype): position
-            for position, node in enumerate(graph.nodes[:-1])
+            for position, node in enumerate(graph.nodes if is_result else graph.nodes[:-1])
+            if node.inputs
         }
         for position in kinds.values():
             if self._is_late:
@@ -83,7 +90,7 @@ class Reducer(Search):
             single = surgery.with_nodes(graph, {position}, self._current.tensors)
             alone = Case(single, self.case.seed, route=self.case.route)
             if self._may_be_mistyped(alone) and (outcome := self._run(alone)).difference == "dtype":
-                self._current, self.outcome = evaluate_case(alone), outcome
+                self._current, self.outcome, self._ordinary = evaluate_case(alone), outcome, None
                 self._pipeline = outcome.pipeline
                 return
 

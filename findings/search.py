@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import itertools
 import json
 import time
 from abc import ABC, abstractmethod
@@ -15,11 +16,12 @@ from ..graph.model import Case
 from ..graph.passes import name_of
 from ..runner.cases import Runner
 from ..runner.outcome import Outcome
-from .signature import Signature, needs_culprit, parts_of, symptom_of
+from .signature import Signature, fault_of, needs_culprit, parts_of, signature_of, symptom_of
 
 __all__ = []  # internal
 
 MOST_SUSPECTS = 3
+MOST_VARIANTS = 4
 
 
 class Search(ABC):
@@ -28,7 +30,7 @@ class Search(ABC):
     def __init__(self, runner: Runner, case: Case, outcome: Outcome, seconds: float) -> None:
         self._runner, self._deadline = runner, time.monotonic() + seconds
         self._accept(case)
-        self.outcome = outcome
+        self.outcome, self.seconds = outcome, seconds
         # The time limit is for all pipelines together.
         self._pipeline = "" if outcome.verdict == "timeout" else outcome.pipeline
         self._tried = {fingerprint(self.case)}
@@ -37,14 +39,26 @@ class Search(ABC):
         self.is_minimal = False
         self.obstacle = "time ran out"  # why it is not minimal
         self.culprit_pass = ""
+        # The signature by the rules of the first release, which go down to the line.
+        self.former = symptom_of(outcome)
+        self._ordinary: Case | None = None  # the last that had ordinary data, before `case`
 
     @property
     @abstractmethod
     def case(self) -> Case: ...
 
-    @abstractmethod
     def identify(self) -> Signature:
         """Reduces as far as the signature needs: for a mismatch, to the culprit."""
+        found = self._identify()
+        self.former = found if needs_culprit(self.outcome) else replace(found, culprit="")
+        lasting = self._signature(self.outcome)
+        is_blamed = self.culprit_pass or self.outcome.verdict == "mismatch"
+        blamed = found.compiler_pass if is_blamed else lasting.compiler_pass
+        return replace(lasting, compiler_pass=blamed, culprit=found.culprit)
+
+    @abstractmethod
+    def _identify(self) -> Signature:
+        """The symptom, with the culprit or the pass that it needs."""
 
     @abstractmethod
     def minimise(self) -> None: ...
@@ -56,13 +70,46 @@ class Search(ABC):
         """A last check of a candidate that failed alike."""
         return True
 
+    def _is_ordinary(self) -> bool:
+        return False
+
+    def _ordinary_variants(self) -> Iterable[Case]:
+        """The case with float32 and ordinary sizes, in the ways in which it can be written so."""
+        return ()
+
+    @property
+    def _last_ordinary(self) -> Case | None:
+        return self.case if self._is_ordinary() else self._ordinary
+
+    def find_ordinary(self) -> Case | bool | None:
+        """A case with ordinary data that fails alike. `None` if none could be tried."""
+        if (found := self._last_ordinary) or not self._is_enabled:
+            return found
+        verdicts = set()
+        for variant in itertools.islice(self._ordinary_variants(), MOST_VARIANTS):
+            outcome = self._runner.run(variant, pipeline=self._pipeline)
+            if self._signature(outcome) == self._signature(self.outcome) and self._is_sound(
+                variant
+            ):
+                return variant
+            verdicts.add(outcome.verdict)
+        return False if "ok" in verdicts else None
+
+    def _signature(self, outcome: Outcome) -> Signature:
+        return signature_of(outcome, self._runner.compiler.errors)
+
+    @property
+    def _needs_culprit(self) -> bool:
+        fault = fault_of(self.outcome, self._runner.compiler.errors)
+        return needs_culprit(self.outcome) or bool(fault and fault.is_vague)
+
     def recognise(self, known: Iterable[Signature]) -> Signature | None:
         """One of these whose culprit fails alike when all else is cut from the case."""
-        if not (self._is_enabled and needs_culprit(self.outcome)):
+        if not (self._is_enabled and self._needs_culprit):
             return None
         own, symptom = (
             {*self.case.operators, *map(name_of, self.case.passes)},
-            symptom_of(self.outcome),
+            self._signature(self.outcome),
         )
         suspects = [
             (each, parts)
@@ -179,10 +226,17 @@ class Search(ABC):
         self._tried.add(fingerprint(candidate))
         self.runs += 1
         outcome = self._run_if_promising(candidate)
-        if not (self._is_alike(outcome) or (any_difference and outcome.verdict == "mismatch")):
+        # Two converters can fail in one line, and reduction must not slip from one to the other.
+        is_same = self._is_alike(outcome) and self._signature(outcome) == self._signature(
+            self.outcome
+        )
+        if not (is_same or (any_difference and outcome.verdict == "mismatch")):
             return False
         if not self._is_sound(candidate):
             return False
+        # A larger graph may have made odd data from ordinary inputs, or have had another bug.
+        is_detail = is_same and candidate.operators == self.case.operators
+        self._ordinary = self._last_ordinary if is_detail else None
         self._accept(candidate)
         self.outcome = outcome
         return True

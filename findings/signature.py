@@ -2,11 +2,16 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from ..compilers.errors import ErrorRules
+from ..compilers.faults import Failure, Fault
 from ..graph.model import Case
 from ..graph.passes import name_of
 from ..runner.outcome import Outcome
+from ..runner.verdicts import LONGEST_GIST
+
+UNREDUCED = "unreduced, ends in "
 
 # In order: the parts of a message that change with the graph rather than with the bug.
 VARYING = [
@@ -36,8 +41,18 @@ class Signature:
         return " | ".join(filter(None, vars(self).values()))
 
     @property
+    def identity(self) -> str:
+        """One message from one place is one bug on any target. A wrong value need not be."""
+        return str(self if self.culprit else replace(self, target=""))
+
+    @property
     def identifier(self) -> str:
-        return f"{self.verdict}-{hashlib.sha256(str(self).encode()).hexdigest()[:8]}"
+        return f"{self.verdict}-{hashlib.sha256(self.identity.encode()).hexdigest()[:8]}"
+
+    @property
+    def is_rough(self) -> bool:
+        """Whether time ran out before its culprit was known, so that it says little."""
+        return self.culprit.startswith(UNREDUCED)
 
 
 def without_specifics(line: str) -> str:
@@ -47,7 +62,7 @@ def without_specifics(line: str) -> str:
 
 
 def symptom_of(outcome: Outcome) -> Signature:
-    """The signature as far as one run shows it. Reduction keeps this."""
+    """All that one run shows, down to the line. Reduction keeps this."""
     if outcome.verdict == "mismatch":
         return Signature("mismatch", outcome.stage, message=f"wrong {outcome.difference}")
     if outcome.verdict in ("timeout", "oom"):
@@ -57,6 +72,32 @@ def symptom_of(outcome: Outcome) -> Signature:
     message = outcome.headline if is_signal else without_specifics(outcome.gist or outcome.headline)
     return Signature(
         outcome.verdict, outcome.stage, outcome.compiler_pass, outcome.location, message
+    )
+
+
+def fault_of(outcome: Outcome, errors: ErrorRules) -> Fault | None:
+    """Of an error or a crash."""
+    if outcome.verdict not in ("error", "crash"):
+        return None
+    headline = outcome.message.partition("\n")[0][:LONGEST_GIST]
+    failure = Failure(
+        compiler_pass=outcome.compiler_pass,
+        location=outcome.location,
+        headline=headline,
+        log=outcome.log,
+    )
+    return errors.name_fault(failure)
+
+
+def signature_of(outcome: Outcome, errors: ErrorRules) -> Signature:
+    """The signature as far as one run shows it. Unlike the symptom, it outlasts a release."""
+    symptom, fault = symptom_of(outcome), fault_of(outcome, errors)
+    if fault is None:
+        return symptom
+    is_bare_signal = outcome.verdict == "crash" and ": " not in outcome.headline
+    message = symptom.message if is_bare_signal else without_specifics(fault.message)
+    return replace(
+        symptom, compiler_pass=fault.compiler_pass, location=fault.place, message=message
     )
 
 

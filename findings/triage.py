@@ -19,10 +19,12 @@ from ..runner.cases import Runner
 from ..runner.outcome import FAILURES, Outcome
 from ..runner.servers import PoolClosedError
 from ..runner.verdicts import with_gist
-from .finding import SUMMARY, Finding
-from .known import KnownIssue, find_known
+from .blame import blame
+from .finding import SUMMARY, Finding, Insight
+from .known import KnownIssue, find_known, find_listed
 from .reduction import reducer_for
-from .search import Search
+from .reproducer import short_reproducer
+from .search import Search, fingerprint
 from .signature import Signature, symptom_of
 
 # A busy machine can cause these, so they count only if they happen again.
@@ -36,7 +38,8 @@ class Triage:
 
     Failures are examined in parallel but recorded in order, so the findings on disk tell a
     resumed run how far triage had come. While triage has taken more than `pace` CPU seconds for
-    each second of the run, it puts off the reduction of new findings.
+    each second of the run, it puts off the reduction of new findings. A finding that repeats one of
+    the `listed` bugs is marked so. With `former_names`, findings are named as in the first release.
     """
 
     def __init__(
@@ -49,12 +52,16 @@ class Triage:
         workers: int = 1,
         backlog: int = BACKLOG,
         pace: float = math.inf,
+        listed: Sequence[KnownIssue] = (),
+        former_names: bool = False,
     ) -> None:
+        self._listed, self._has_former_names = listed, former_names
         self._runner, self._run_folder = runner, run_folder
         self._issues, self._reduce_seconds = issues, reduce_seconds
         self._threads, self._backlog = ThreadPoolExecutor(workers), backlog * workers
         self._waiting: deque[Future[None]] = deque()
-        self._pace, self._started, self._put_off = pace, time.monotonic(), deque[Finding]()
+        self._pace, self._started, self._put_off = pace, time.monotonic(), list[Finding]()
+        self._choosing = threading.Lock()
         self._last_turn, self._is_stopped = threading.Event(), False
         self._last_turn.set()
         self.findings: dict[Signature, Finding] = {}
@@ -74,15 +81,19 @@ class Triage:
         return counts
 
     def summaries(self) -> list[dict[str, Any]]:
+        """Of the findings that are not known, the most harmful first."""
         put_off = {finding.signature for finding in list(self._put_off)}
         return [
             {
                 "id": finding.folder.name,
                 "title": finding.facts["title"],
                 "count": max(len(finding.indices), 1),
+                "rank": finding.rank,
+                **({"harm": finding.facts["harm"]} if "harm" in finding.facts else {}),
+                **({"listed": finding.listed} if finding.listed else {}),
                 **({"put_off": True} if finding.signature in put_off else {}),
             }
-            for finding in list(self.findings.values())
+            for finding in sorted(self.findings.copy().values(), key=_urgency)
             if not finding.known
         ]
 
@@ -159,9 +170,10 @@ class Triage:
                 # An earlier version may have run a case that this one refuses.
                 again = self._runner.run(case)
                 outcome = again if again.failed or again.verdict == "invalid" else outcome
-            symptoms = [replace(each, target="") for each in list(self.findings)]
-            reducer = self._confirm(case, outcome, is_repeat=symptom_of(outcome) in symptoms)
-            repeated = reducer and reducer.recognise(list(self.findings))
+            seen = [name for each in list(self.findings.values()) for name in each.names]
+            is_repeat = symptom_of(outcome) in [replace(each, target="") for each in seen]
+            reducer = self._confirm(case, outcome, is_repeat=is_repeat)
+            repeated = reducer and reducer.recognise(seen)
             signature = repeated or (reducer and reducer.identify())
             with reducer.paused() if reducer else contextlib.nullcontext():
                 previous.wait()
@@ -176,10 +188,9 @@ class Triage:
         has_time = self._has_time
         if finding and has_time:
             reduce_finding(finding, reducer, self._runner)
-        elif finding and signature.verdict == "mismatch":
-            self._put_off.appendleft(finding)  # a wrong result matters most
         elif finding:
-            self._put_off.append(finding)
+            with self._choosing:
+                self._put_off.append(finding)
         elif has_time:
             self._reduce_one_put_off()
 
@@ -188,10 +199,11 @@ class Triage:
         return self.cpu_seconds <= self._pace * (time.monotonic() - self._started)
 
     def _reduce_one_put_off(self) -> None:
-        try:
-            finding = self._put_off.popleft()
-        except IndexError:
-            return
+        with self._choosing:
+            if not self._put_off:
+                return
+            finding = min(list(self._put_off), key=lambda each: (bool(each.listed), each.rank))
+            self._put_off[:] = [each for each in self._put_off if each is not finding]
         self._reduce_further(finding)
 
     def _confirm(self, case: Case, outcome: Outcome, *, is_repeat: bool = False) -> Search | None:
@@ -206,26 +218,41 @@ class Triage:
         self, index: int, case: Case, signature: Signature, reducer: Search, is_repeat: bool
     ) -> Finding | None:
         """Returns the finding if it is new, and so worth reducing."""
-        signature = signature if is_repeat else self._with_target(signature, reducer)
-        if earlier := self.findings.get(signature):
-            earlier.count(index, case)
-            earlier.write_summary()
-            return None
-        known = find_known(self._issues, signature, reducer.outcome)
-        folder = self._run_folder / ("known" if known else "findings") / signature.identifier
-        finding = Finding(signature, folder, case, known, awaits_reduction=not known)
+        former = signature if is_repeat else reducer.former
+        # An error is one bug on any target, so only a new one needs the runs that find its targets.
+        if not is_repeat and (signature.culprit or not self._find_earlier(signature, former)):
+            target = reducer.target_group(may_reduce=self._has_time)
+            signature, former = (replace(each, target=target) for each in (signature, former))
+        finding = self._find_earlier(signature, former) or self._open(
+            case, signature, former, reducer.outcome
+        )
         finding.count(index, case)
+        finding.add_names(signature, former)
+        if finding.signature in self.findings:
+            finding.write_summary()
+            return None
         finding.write(reducer, self._runner, reducer.outcome)
-        self.findings[signature] = finding
-        return None if known else finding
+        self.findings[finding.signature] = finding
+        return None if finding.known else finding
 
-    def _with_target(self, signature: Signature, reducer: Search) -> Signature:
-        """One message from one place is one bug on any target. A wrong value need not be."""
-        if not signature.culprit:
-            for each in self.findings:
-                if replace(each, target="") == signature:
-                    return each
-        return replace(signature, target=reducer.target_group(may_reduce=self._has_time))
+    def _find_earlier(self, signature: Signature, former: Signature) -> Finding | None:
+        wanted = {signature.identity, *[former.identity] * self._has_former_names}
+        found = (x for x in self.findings.values() if any(y.identity in wanted for y in x.names))
+        return next(found, None)
+
+    def _open(
+        self, case: Case, signature: Signature, former: Signature, outcome: Outcome
+    ) -> Finding:
+        """A new finding, unless there is one for the listed bug that has this signature too."""
+        digest = fingerprint(case).hex()
+        known = find_known(self._issues, signature, outcome, former=former, case=digest)
+        listed = find_listed(self._listed, signature, outcome)
+        for each in self.findings.values() if listed and not self._has_former_names else ():
+            if each.listed == listed and _label(each.known) == _label(known):
+                return each
+        name = former if self._has_former_names else signature
+        folder = self._run_folder / ("known" if known else "findings") / name.identifier
+        return Finding(name, folder, case, known, awaits_reduction=not known, listed=listed)
 
     def _reduce_further(self, finding: Finding) -> None:
         case = read_case(finding.folder / "case.json")
@@ -234,14 +261,36 @@ class Triage:
             reduce_finding(finding, reducer, self._runner)
 
 
+def _label(issue: KnownIssue | None) -> str:
+    return issue.label if issue else ""
+
+
+def _urgency(finding: Finding) -> tuple[int, bool]:
+    return finding.rank, bool(finding.listed)
+
+
 def reduce_finding(finding: Finding, reducer: Search, runner: Runner) -> None:
     """Writes the smallest case reached, also if the reduction is interrupted."""
-    outcome = None
+    outcome, insight = None, None
     try:
         reducer.minimise()
         # Reduction used one pipeline. The report should say how the others fare.
         outcome = runner.run(reducer.case) if reducer.runs and reducer.outcome.difference else None
+        insight = _examine_reduced(reducer, runner)
         finding.awaits_reduction = False
     finally:
         is_alike = outcome and symptom_of(outcome) == symptom_of(reducer.outcome)
-        finding.write(reducer, runner, outcome if outcome and is_alike else reducer.outcome)
+        finding.write(
+            reducer, runner, outcome if outcome and is_alike else reducer.outcome, insight
+        )
+
+
+def _examine_reduced(reducer: Search, runner: Runner) -> Insight:
+    case, outcome = reducer.case, reducer.outcome
+    if not reducer.seconds or outcome.verdict == "timeout":  # each run would take the whole limit
+        return Insight()
+    return Insight(
+        blame(runner, case, outcome, reducer.seconds),
+        reducer.find_ordinary(),
+        short_reproducer(runner, case, outcome),
+    )

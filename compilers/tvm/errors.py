@@ -5,6 +5,8 @@ import re
 from dataclasses import replace
 
 from ..errors import Diagnosis, ErrorRules, Raised
+from ..faults import Failure, Fault
+from .faults import name_fault
 
 __all__ = []  # internal
 
@@ -87,6 +89,9 @@ class TvmErrorRules(ErrorRules):
         for pattern, replacement in MADE_UP_NAMES:
             line = pattern.sub(replacement, line)
         return line
+
+    def name_fault(self, failure: Failure) -> Fault:
+        return name_fault(failure, self.mask_names)
 
 
 def _plain_message(message: str) -> str:

@@ -98,10 +98,8 @@ def summarise(state: Mapping[str, Any], folder: Path) -> str:
         ("Refused", _refusals(state.get("refusals", []))),
         ("Failed", _listed(map(str, state["failed"]))),
         *(("Known", f"{count} x {name}") for name, count in state["known"].items()),
-        *(
-            ("Finding", f"{each['id']} ({each['count']} x): {each['title']}")
-            for each in state["findings"]
-        ),
+        *(("Finding", _finding(each)) for each in state["findings"]),
+        ("Listed", _repeats(state["findings"])),
     ]
     lines = [
         f"{state['status'].capitalize()}: {state['vertices']:,} vertices "
@@ -143,6 +141,20 @@ def _listed(items: Iterable[str], separator: str = ", ") -> str:
     found = [item.replace(" ", "\0") for item in items]
     rest = [f"and {len(found) - MOST_LISTED} more in run.json"] if len(found) > MOST_LISTED else []
     return separator.join(found[:MOST_LISTED] + rest)
+
+
+def _finding(finding: Mapping[str, Any]) -> str:
+    remarks = [finding.get("harm"), "listed" in finding and f"listed as {finding['listed']}"]
+    headline = f"{finding['id']} ({finding['count']} x): {finding['title']}"
+    return "\n".join([headline, "; ".join(filter(None, remarks))])
+
+
+def _repeats(findings: Sequence[Mapping[str, Any]]) -> str:
+    count = sum("listed" in each for each in findings)
+    return (
+        f"{count} of the {len(findings)} findings repeat bugs that graphcov lists; "
+        "findings.known=listed sets those aside"
+    ) * bool(count)
 
 
 def _refusals(groups: Sequence[Mapping[str, Any]]) -> str:

@@ -16,7 +16,7 @@ import numpy as np
 
 from ...conf.schema import Config
 from ...coverage.identity import identify
-from ...findings.known import KnownIssue, read_known_issues
+from ...findings.known import listed_bugs
 from ...findings.triage import Triage
 from ...generators.hooks import Hooks
 from ...generators.mixing import Mixed
@@ -41,6 +41,7 @@ from ..store.run_folder import (
     read_state,
 )
 from .attempts import CaseSource
+from .baseline import Baseline
 from .console import Progress, notify, summarise
 from .execution import Execution
 from .loop import EXHAUSTED, Campaign
@@ -49,6 +50,7 @@ __all__ = []  # internal
 
 HOST_PACKAGES = ("graphcov", "numpy", "keras", "nnsmith", "onnx")
 MINIMUM_GENERATION_SECONDS = 60
+NAMING = 2  # the rules for signatures. A run keeps those that it began with.
 
 
 def run_trial(config: Config, *, name: str | None = None, resume: bool = False) -> dict[str, Any]:
@@ -72,14 +74,17 @@ def run_trial(config: Config, *, name: str | None = None, resume: bool = False) 
                 return recorded
         else:
             check_unused(path)
-        known = read_known_issues(Path(config.findings.known)) if config.findings.known else []
+        is_same = recorded and recorded["config"]["findings"]["known"] == config.findings.known
+        baseline = Baseline.read(config.findings.known, path if is_same else None)
+        naming = recorded.get("naming", 1) if recorded else NAMING
         generator = assembly.create_generator(config)
         execution = None
         if config.protocol != "none":
             usable = without_absent_passes(config) if resume else config
-            execution = _assemble(usable, path, known, stack)
+            execution = _assemble(usable, path, baseline, naming, stack)
         header = _header(config, name, Hooks.of(generator).model or config.model, execution)
         header["resumes"] = recorded.get("resumes", 0) + 1 if recorded else 0
+        header["naming"] = naming
         source = _prepare(generator, config, execution)
         trust.remember(config)
         try:
@@ -90,6 +95,7 @@ def run_trial(config: Config, *, name: str | None = None, resume: bool = False) 
                 stack.enter_context(claimed(path))
                 check_unused(path)  # of two runs that race here, one loses
             folder = RunFolder(path, header)
+            baseline.save(path)
             progress = Progress(config.limit, header["unit"], verbose=config.verbose)
             stack.callback(progress.close)
             campaign = Campaign(config, source, execution, folder, progress)
@@ -127,7 +133,7 @@ def _is_complete(recorded: Mapping[str, Any], config: Config) -> bool:
 
 
 def _assemble(
-    config: Config, path: Path, known: list[KnownIssue], stack: contextlib.ExitStack
+    config: Config, path: Path, baseline: Baseline, naming: int, stack: contextlib.ExitStack
 ) -> Execution:
     compiler = assembly.find_compiler(config)
     for warning in compiler.build.warnings:
@@ -140,10 +146,17 @@ def _assemble(
     with writing_temporary_files():
         meter = assembly.open_meter(config, compiler, work, notify)
     runner = stack.enter_context(assembly.create_runner(config, compiler, meter=meter))
-    known = [issue for issue in known if issue.applies_to(compiler.build.version)]
-    seconds, backlog = config.findings.reduce_seconds, config.findings.backlog
-    pace = (config.findings.share or inf) * assembly.count_workers(config)
-    triage = Triage(examiner, path, known, seconds, workers=examiners, backlog=backlog, pace=pace)
+    triage = Triage(
+        examiner,
+        path,
+        baseline.settle(examiner, notify),
+        config.findings.reduce_seconds,
+        workers=examiners,
+        backlog=config.findings.backlog,
+        pace=(config.findings.share or inf) * assembly.count_workers(config),
+        listed=listed_bugs(compiler.name, compiler.build.version),
+        former_names=naming < NAMING,
+    )
     return Execution(runner, meter, triage, find_focus(config, meter, passes), passes)
 
 

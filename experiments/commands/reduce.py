@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...findings.finding import Finding
+from ...findings.known import find_listed, listed_bugs
 from ...findings.reduction import reducer_for
 from ...findings.triage import reduce_finding
 from ...graph.errors import InputError
@@ -45,10 +46,20 @@ def main(arguments: list[str]) -> int:
                 f"no failure to reduce. {outcome.headline}".rstrip()
             )
         reducer = reducer_for(runner, case, outcome, options.seconds)
-        finding = Finding(replace(reducer.identify(), target=reducer.target_group()), folder, case)
+        signature = replace(reducer.identify(), target=reducer.target_group())
+        bugs = listed_bugs(runner.compiler.name, runner.compiler.build.version)
+        finding = Finding(
+            signature, folder, case, listed=find_listed(bugs, signature, reducer.outcome)
+        )
+        finding.add_names(signature, replace(reducer.former, target=signature.target))
         reduce_finding(finding, reducer, runner)
+    remarks = [
+        finding.facts["harm"],
+        "culprit_pass" in finding.facts and f"the pass to blame is {finding.facts['culprit_pass']}",
+        finding.listed and f"listed as {finding.listed}",
+    ]
     print(
-        f"{finding.signature}\n"
+        f"{finding.signature}\n{'; '.join(filter(None, remarks))}\n"
         f"{case.vertices} vertices became {reducer.case.vertices} in {reducer.runs} runs"
         f"{'' if reducer.is_minimal else f', when {reducer.obstacle}'}. See {folder}"
     )

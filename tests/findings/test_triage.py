@@ -71,7 +71,7 @@ def test_a_real_bug_is_reduced_and_reported(relax_runner, tmp_path):
     assert [leaf.type.dtype for leaf in case.graph.leaves.values()] == ["float32"]
     finding = json.loads((folder / "finding.json").read_text())
     assert finding["indices"] == [3, 9]
-    assert "LegalizeOps | include/tvm/topi/detail/strided_slice.h" in finding["signature"]
+    assert "LegalizeOps | strided_slice.h from transform.py:strided_slice" in finding["signature"]
     assert (
         f"TVM {relax_runner.compiler.build.version} with LLVM" in (folder / "report.md").read_text()
     )
