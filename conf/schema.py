@@ -56,6 +56,7 @@ class FindingsConfig:
     reduce_seconds: float = key(30.0, Role.NOT_NEGATIVE | Role.ADJUSTABLE)
     backlog: int = key(16, _LIMIT, most=MOST_COUNT)
     share: float | None = key(None, _LIMIT, most=1)
+    fixed_in: str | None = key(None, Role.TEXT | Role.ADJUSTABLE)
 
 
 @dataclass
@@ -115,10 +116,11 @@ class Config:
     leaks: LeaksConfig = field(default_factory=LeaksConfig)
     # A run that recorded no compiler had this one.
     compiler: dict[str, Any] = key(
-        {"_target_": "graphcov.compilers.tvm.Tvm", "python": None},
+        {"_target_": "graphcov.compilers.tvm.Tvm", "python": None, "version": None},
         members={
             "_target_": Key(Role.PROGRAM),
             "python": Key(_INTERPRETER, argument="python"),
+            "version": Key(Role.TEXT | Role.CHANGEABLE | Role.PROTOCOL),
             "*": Key(Role.VARIANT),
         },
     )
@@ -134,4 +136,7 @@ def register() -> None:
         store.store(group="coverage", name=meter, node=CoverageConfig(meter=meter))
     OmegaConf.register_new_resolver(
         "either", lambda one, other: str(Path(one or other).expanduser()), replace=True
+    )
+    OmegaConf.register_new_resolver(
+        "by_class", lambda target, values: values.get(str(target).split(".")[-1]), replace=True
     )

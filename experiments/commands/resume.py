@@ -18,6 +18,7 @@ from ..configuration.composing import (
 from ..configuration.overrides import parse_with_overrides
 from ..configuration.trust import check_programs
 from ..configuration.values import check_usable
+from ..configuration.versions import PLACES, VERSION
 from ..store.run_folder import read_state
 
 
@@ -44,6 +45,10 @@ def main(arguments: list[str]) -> int:
     # Of two keys that name the same thing, the one given now counts.
     for key in [key for key in changes if KEYS[key].argument and key in CHANGEABLE]:
         changes = dict.fromkeys(KEYS.giving(KEYS[key].argument)) | changes
+    if changes.get(VERSION):
+        changes = dict.fromkeys(PLACES) | changes
+    elif any(map(changes.get, PLACES)):
+        changes = {VERSION: None} | changes
     out = options.run.absolute() if is_elsewhere else options.run
     config = recorded_config(state, {**changes, "out": str(out)})
     with contextlib.chdir(origin):

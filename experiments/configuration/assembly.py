@@ -24,6 +24,7 @@ from .composing import changed_keys
 from .focus import passes_in_focus
 from .plugins import describe_import_failure
 from .processors import count_processors
+from .versions import VERSION, check_own_files, install
 
 __all__ = []  # internal
 
@@ -50,14 +51,22 @@ def create_generator(config: Config, model_format: str | None = None) -> Generat
     keys = {name: name if name in shared else f"generator.{name}" for name in options}
     offered = {
         "model_format": lambda: (
-            create_compiler(config).model_format if model_format is None else model_format
+            outline_compiler(config).model_format if model_format is None else model_format
         )
     }
     return check_generator(_create("generator", target, options, keys, offered), target)
 
 
 def create_compiler(config: Config) -> Compiler:
-    """It starts nothing yet. The compiler gets its own keys, and the shared ones that are set."""
+    """It does not start the compiler, but installs the release that `compiler.version` names."""
+    compiler = outline_compiler(config)
+    if compiler.releases and config.compiler.get("version") is not None:
+        return outline_compiler(config, install(config, compiler))
+    return compiler
+
+
+def outline_compiler(config: Config, installed: Path | None = None) -> Compiler:
+    """It installs nothing. The compiler gets its own keys, and the shared ones that are set."""
     target, options, keys = config.compiler["_target_"], {}, {}
     if not target:
         raise InputError("compiler._target_ has no value; name your class, as in package.Class")
@@ -67,6 +76,11 @@ def create_compiler(config: Config) -> Compiler:
             options[name], keys[name] = value, key
     if config.sanitizer == "oclgrind":  # unlike lsan, it is part of the script
         options["sanitizer"], keys["sanitizer"] = config.sanitizer, "sanitizer=oclgrind"
+    # A class without releases may take `version` as its own option.
+    if "version" in options and getattr(_load("compiler", target), "releases", None):
+        del options["version"]
+    if installed:
+        options["python"], keys["python"] = str(installed), VERSION
     python = options.get("python")
     # A preset names an environment in the checkout, which should work from any folder.
     if python and not Path(python).exists() and (CHECKOUT / python).exists():
@@ -77,16 +91,9 @@ def create_compiler(config: Config) -> Compiler:
     return compiler
 
 
-def _create(
-    kind: str,
-    target: str,
-    options: Mapping[str, Any],
-    keys: Mapping[str, str],
-    offered: Mapping[str, Callable[[], Any]],
-) -> Any:
-    """`keys` has the config key behind each option. What is `offered` is passed if it is named."""
+def _load(kind: str, target: str) -> Any:
     try:
-        factory = hydra.utils.get_object(target)
+        return hydra.utils.get_object(target)
     except (ImportError, ValueError) as error:
         cause = error.__cause__ or error
         if not isinstance(cause, ModuleNotFoundError) and (trace := describe_import_failure(cause)):
@@ -95,6 +102,17 @@ def _create(
             f"cannot load {kind}._target_={target} ({cause}). "
             "Install its package, or add its folder to PYTHONPATH."
         ) from None
+
+
+def _create(
+    kind: str,
+    target: str,
+    options: Mapping[str, Any],
+    keys: Mapping[str, str],
+    offered: Mapping[str, Callable[[], Any]],
+) -> Any:
+    """`keys` has the config key behind each option. What is `offered` is passed if it is named."""
+    factory = _load(kind, target)
     if inspect.isabstract(factory):
         lacking = " and ".join(sorted(factory.__abstractmethods__))
         raise InputError(f"{target} is no {kind}: it lacks {lacking}")
@@ -122,6 +140,8 @@ def find_compiler(config: Config) -> Compiler:
     """One whose probe has passed."""
     compiler = create_compiler(config)
     compiler.build = compiler.probe()
+    if compiler.releases and config.compiler.get("version"):
+        check_own_files(compiler)
     compiler.interpreter.mark_used()
     return compiler
 

@@ -12,10 +12,11 @@ from ...graph.case_file import RUN_CASES
 from ...graph.errors import InputError
 from ...graph.model import Case
 from ..store.run_folder import STATE, read_state
-from .assembly import create_compiler
+from .assembly import create_compiler, outline_compiler
 from .composing import choosing, compose_config, flatten
 from .overrides import as_override
 from .trust import check_recorded
+from .versions import PLACES, VERSION
 
 __all__ = []  # internal
 
@@ -48,7 +49,7 @@ def with_frontend_of(cases: Sequence[Case], config: Config) -> Config:
     formats = {case.model and case.model.frontend for case in cases}
     if config.frontend == "auto" and len(formats) == 1 and (frontend := formats.pop()):
         with contextlib.suppress(InputError):  # the compiler then says why it takes no such case
-            create_compiler(chosen := replace(config, frontend=frontend))
+            outline_compiler(chosen := replace(config, frontend=frontend))
             return chosen
     return config
 
@@ -76,6 +77,10 @@ def _inherited(recorded: Mapping[str, Any], given: Mapping[str, str]) -> dict[st
         groups = {key.partition(".")[0] for key in interpreter} - {"compiler"}
         if given.keys().isdisjoint(interpreter | groups):
             keys += KEYS.having(Role.WITH_COMPILER)
+        else:
+            keys = [key for key in keys if key != VERSION]
+        if VERSION in given:
+            keys = [key for key in keys if key not in PLACES]
     return {key: recorded[key] for key in keys if recorded.get(key) is not None}
 
 
