@@ -37,7 +37,8 @@ def title_of(
         after = f" after {', '.join(passes)}" if passes else ""
         return f"{_operators(case)}{after}{place}: {symptom}"
     if signature.is_rough:
-        subject = f"{signature.culprit.removeprefix(UNREDUCED)} or an operator before it"
+        subject = signature.culprit.removeprefix(UNREDUCED)
+        subject += " or an operator before it" * (case.vertices > 1)
     elif signature.culprit:
         subject = signature.culprit
     else:

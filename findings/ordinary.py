@@ -6,14 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..graph.model import Graph
-from ..graph.tensors import Leaf, Shape, TensorType
+from ..graph.model import Graph, Node
+from ..graph.tensors import ANY_FLOATS, Leaf, Shape, TensorType
 from ..graph.values import Evaluated
 
 __all__ = []  # internal
 
 LEAST_ELEMENTS, LARGEST_VALUE = 8, 1e4
 GROWN_SIZE = 4
+OTHER_FLOATS = tuple(each for each in ANY_FLOATS if each != "float32")
 
 
 def is_ordinary(arrays: Collection[np.ndarray]) -> bool:
@@ -76,4 +77,9 @@ def _with_shapes(graph: Graph, shapes: Mapping[str, Shape]) -> Graph:
         new = Leaf(TensorType(shapes[name], "float32"))
         return replace(new, symbols=leaf.symbols) if new.type.rank == leaf.type.rank else new
 
-    return graph.with_leaves(change)
+    return replace(graph.with_leaves(change), nodes=tuple(map(_in_float32, graph.nodes)))
+
+
+def _in_float32(node: Node) -> Node:
+    attributes = {key: "float32" if x in OTHER_FLOATS else x for key, x in node.attrs.items()}
+    return replace(node, attrs=attributes)

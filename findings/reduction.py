@@ -14,7 +14,7 @@ from ..graph.values import evaluate_case
 from ..runner.cases import Runner
 from ..runner.outcome import Outcome
 from .candidates import DETAILS, STRUCTURE, Step, fewer_passes
-from .ordinary import is_ordinary, ordinary_graphs
+from .ordinary import OTHER_FLOATS, is_ordinary, ordinary_graphs
 from .program_reduction import ProgramReducer
 from .search import Search
 from .signature import UNREDUCED, Signature, culprit_of, symptom_of
@@ -54,7 +54,8 @@ class Reducer(Search):
         self.is_minimal = self._shrink(STRUCTURE + DETAILS)
 
     def _is_ordinary(self) -> bool:
-        return is_ordinary(self._current.values.values())
+        dtypes = {each.dtype for each in self.case.graph.types.values()}
+        return dtypes.isdisjoint(OTHER_FLOATS) and is_ordinary(self._current.values.values())
 
     def _ordinary_variants(self) -> Iterator[Case]:
         for graph in ordinary_graphs(self._current, _is_well_typed):

@@ -248,7 +248,8 @@ class Triage:
         known = find_known(self._issues, signature, outcome, former=former, case=digest)
         listed = find_listed(self._listed, signature, outcome)
         for each in self.findings.values() if listed and not self._has_former_names else ():
-            if each.listed == listed and _label(each.known) == _label(known):
+            is_alike = each.listed == listed and each.signature.verdict == signature.verdict
+            if is_alike and _label(each.known) == _label(known):
                 return each
         name = former if self._has_former_names else signature
         folder = self._run_folder / ("known" if known else "findings") / name.identifier

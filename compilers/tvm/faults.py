@@ -16,7 +16,7 @@ __all__ = []  # internal
 PLUMBING = re.compile(
     r"/tvm/(ir|te|runtime|script|tirx?|relax/op|(s_)?tir/(schedule|meta_schedule)|meta_schedule)/"
     r"|/tvm/relax/(block_builder|expr|utils|vm_build|pipeline|frontend/common)\.py"
-    r"|/pipeline\.py|/topi/(broadcast|utils)\.py|/dlight/base/transform\.py"
+    r"|/pipeline\.py|/topi/(broadcast|utils|generic_op_impl)\.py|/dlight/base/transform\.py"
 )
 # Whoever reaches one of these, the fix is in one place. Each is a pattern and the fault's name.
 ONE_FAULT = [

@@ -51,7 +51,7 @@ class Baseline:
     def _add(self, source: str, folder: Path, within: Sequence[Path], is_kept: bool) -> None:
         path = folder / Path(source).expanduser()
         if source == LISTED and not path.is_file():
-            self.issues += listed_bugs()
+            self.inherited += listed_bugs()
         elif path.is_dir() or (is_kept and not path.exists() and not path.suffix):
             if not is_kept:
                 self._add_folder(path)
@@ -92,7 +92,9 @@ class Baseline:
         for suite, cases in self.suites:
             notify(f"note: running the suite {suite.name!r} to learn its signatures")
             found += _of_suite(suite, cases, runner)
-        unique = {(x.names, x.compiler, x.case): x for x in reversed([*self.inherited, *found])}
+        unique = {
+            (x.names, x.pattern, x.compiler, x.case): x for x in reversed([*self.inherited, *found])
+        }
         self.inherited, self.findings, self.suites = [*unique.values()][::-1], [], []
         issues = [*self.issues, *self.inherited]
         return [each for each in issues if each.applies_to(compiler.build.version, compiler.name)]
@@ -144,4 +146,6 @@ def _of_suite(suite: Suite, cases: Sequence[NamedCase], runner: Runner) -> Itera
 
 def _as_entry(issue: KnownIssue) -> dict[str, object]:
     entry = {"name": issue.name, "link": issue.link, "compiler": issue.compiler, "case": issue.case}
-    return {key: text for key, text in entry.items() if text} | {"signatures": sorted(issue.names)}
+    pattern = "" if issue.pattern is NO_PATTERN else issue.pattern.pattern
+    entry = {**entry, "fixed": issue.fixed, "signatures": sorted(issue.names), "pattern": pattern}
+    return {key: value for key, value in entry.items() if value}
