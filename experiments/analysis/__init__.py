@@ -3,6 +3,8 @@
 from .comparison import (
     at_equal_cpu,
     components,
+    covered_units,
+    diversity,
     final_coverage,
     median_curves,
     significance,
@@ -10,23 +12,41 @@ from .comparison import (
     time_to_reach,
     unique_coverage,
 )
-from .figures import plot_components, plot_coverage, plot_final, plot_metrics, save_figure
-from .loading import load
+from .compilers import compiler_summary, plot_compilers
+from .figures import plot_coverage, plot_diversity, plot_final, plot_metrics
+from .heat_maps import plot_components, plot_passes
+from .loading import load, load_by_compiler
+from .names import proper_names
+from .overlap import intersections, plot_overlap
 from .report import write_report
 from .results import Results
+from .shares import component_shares, pass_shares
+from .style import save_figure
 from .tables import save_table, to_csv, to_latex
 
 __all__ = [
     "Results",
     "at_equal_cpu",
+    "compiler_summary",
+    "component_shares",
     "components",
+    "covered_units",
+    "diversity",
     "final_coverage",
+    "intersections",
     "load",
+    "load_by_compiler",
     "median_curves",
+    "pass_shares",
+    "plot_compilers",
     "plot_components",
     "plot_coverage",
+    "plot_diversity",
     "plot_final",
     "plot_metrics",
+    "plot_overlap",
+    "plot_passes",
+    "proper_names",
     "save_figure",
     "save_table",
     "significance",

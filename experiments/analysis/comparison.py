@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...graph.errors import InputError, describe_unknown
+from ..store.diversity import ANY_POOL
 from ..store.journal import Journal
 from . import statistics
 from .results import AXES, Results
@@ -15,6 +16,8 @@ from .results import AXES, Results
 GRID_POINTS = 201
 COUNTS = ("vertices", "cases")
 METRICS = ("validity", "vertex_diversity", "edge_diversity")
+VARIETY = ("operators", "operator_pairs", "distinct_calls")
+QUANTITIES = ("covered", *METRICS, *ANY_POOL)
 
 
 def final_coverage(
@@ -37,8 +40,8 @@ def median_curves(
     results: Results, axis: str = "vertices", quantity: str = "covered"
 ) -> pd.DataFrame:
     """The median of each label's trials on one grid, with a 95% band, as far as all of them go."""
-    if quantity not in ("covered", *METRICS):
-        raise InputError(describe_unknown("quantity", quantity, ["covered", *METRICS]))
+    if quantity not in QUANTITIES:
+        raise InputError(describe_unknown("quantity", quantity, QUANTITIES))
     frame = results.curves if quantity == "covered" else _metrics_to_limit(results)
     groups = _grouped(_curves(results, axis, frame))
     ends = {label: min(each[axis].iloc[-1] for each in group) for label, group in groups.items()}
@@ -74,22 +77,43 @@ def summary(results: Results) -> pd.DataFrame:
     return pd.DataFrame(sorted(rows, key=lambda row: -np.nan_to_num(row.get("covered", 0))))
 
 
+def diversity(results: Results) -> pd.DataFrame:
+    """For each label, medians at `limit` of the measures that count every operator."""
+    metrics = _metrics_to_limit(results)
+    counted = results.trials.loc[results.trials["complete"], "trial"]
+    ends = metrics.loc[metrics["trial"].isin(counted)].groupby("trial").tail(1)
+    columns = [*VARIETY, *(name for name in ANY_POOL if name not in VARIETY)]
+    medians = ends.groupby("label")[columns].median().dropna(how="all")
+    order = [label for label in ranked_labels(results) if label in medians.index]
+    return medians.loc[order].reset_index()
+
+
 def at_equal_cpu(results: Results) -> pd.DataFrame:
     """For each label, the best first: a trial's medians at the CPU time that all have had."""
     finals, rows = final_coverage(results, "cpu_seconds"), []
     groups = _grouped(_curves(results, "cpu_seconds"))
+    findings = median_findings(results, "cpu_seconds")
     for label in _ranked(samples := _samples(finals)):
         at = finals["cpu_seconds"].iloc[:1].to_numpy(float)
         done = {
             str(curve["trial"].iloc[0]): [_held(curve, "cpu_seconds", at, x)[0] for x in COUNTS]
             for curve in groups[label]
         }
-        found = [len(_met(results, trial, cases)) for trial, (_, cases) in done.items()]
         coverage = map(float, statistics.median_with_interval(samples[label]))
         counts = np.median([*done.values()], axis=0)
-        rows.append((label, len(done), at[0], *coverage, np.median(found), *counts))
+        rows.append((label, len(done), at[0], *coverage, findings[label], *counts))
     columns = ["label", "trials", "cpu_seconds", "covered", "low", "high", "findings", *COUNTS]
     return pd.DataFrame(rows, columns=columns)
+
+
+def median_findings(results: Results, axis: str) -> dict[str, float]:
+    """The distinct findings of each label's median trial, where `final_coverage` compares."""
+    at = final_coverage(results, axis)[axis].iloc[:1].to_numpy(float)
+    found: dict[str, list[int]] = {}
+    for label, trial, curve in _curves(results, axis):
+        cases = _held(curve, axis, at, "cases")[0]
+        found.setdefault(label, []).append(len(_met(results, trial, cases)))
+    return {label: float(np.median(counts)) for label, counts in found.items()}
 
 
 def significance(results: Results, axis: str = "vertices", at: float | None = None) -> pd.DataFrame:
@@ -130,19 +154,29 @@ def time_to_reach(results: Results) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
+def covered_units(results: Results) -> dict[str, np.ndarray]:
+    """The numbers of the units that each label's trials cover together within `limit`.
+
+    Empty unless every trial recorded its units, which bare curves and gcovr do not.
+    """
+    unions = dict.fromkeys(ranked_labels(results), np.arange(0))
+    complete = results.trials.loc[results.trials["complete"]]
+    for label, path in zip(complete["label"], complete["path"], strict=True):
+        points = list(Journal(path).points())
+        if not any(point.covered for point, _ in points):
+            return {}
+        units = [new for point, new in points if point.vertices <= results.limit]
+        unions[label] = np.flatnonzero(np.bincount(np.concatenate([unions[label], *units])))
+    return unions
+
+
 def unique_coverage(results: Results) -> pd.DataFrame:
     """What a label's trials cover together within `limit`, and how much of it no other label does.
 
     Empty unless every trial recorded its units, which bare curves and gcovr do not.
     """
-    columns, unions = ["label", "trials", "together", "alone"], {}
+    columns, unions = ["label", "trials", "together", "alone"], covered_units(results)
     complete = results.trials.loc[results.trials["complete"]]
-    for label, path in zip(complete["label"], complete["path"], strict=True):
-        points = list(Journal(path).points())
-        if not any(point.covered for point, _ in points):
-            return pd.DataFrame(columns=columns)
-        units = [new for point, new in points if point.vertices <= results.limit]
-        unions[label] = np.unique(np.concatenate([unions.get(label, np.arange(0)), *units]))
     owners = np.bincount(np.concatenate([np.arange(0), *unions.values()]))
     rows = [
         (
@@ -161,9 +195,14 @@ def components(results: Results) -> pd.DataFrame:
     complete = results.trials.loc[results.trials["complete"], "trial"]
     rows = results.components.loc[results.components["trial"].isin(complete)]
     table = rows.pivot_table("covered", "component", "label", aggfunc="median")
-    order = [label for label in _ranked(_samples(final_coverage(results))) if label in table]
+    order = [label for label in ranked_labels(results) if label in table]
     most = table.max(axis=1).sort_values(ascending=False)
     return table.loc[most[most > 0].index, order].rename_axis(columns=None)
+
+
+def ranked_labels(results: Results, axis: str = "vertices") -> list[str]:
+    """Those that count, the best first."""
+    return _ranked(_samples(final_coverage(results, axis)))
 
 
 def _metrics_to_limit(results: Results) -> pd.DataFrame:

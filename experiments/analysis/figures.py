@@ -1,11 +1,6 @@
-"""Figures of a comparison. They use no pyplot state, and a notebook shows them as they are."""
+"""Curves and dots that compare labels, each as wide as one or two `columns` of a paper."""
 
-import io
-import os
-import textwrap
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import matplotlib
@@ -14,139 +9,116 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...graph.errors import InputError
-from ..store.palette import OWN, colours_of
-from .comparison import METRICS, components, final_coverage, median_curves, summary
+from .comparison import METRICS, VARIETY, final_coverage, median_curves, ranked_labels
+from .heat_maps import plot_components
 from .results import Results
+from .style import (
+    LINE,
+    STYLE,
+    Picture,
+    add_legend,
+    line_styles,
+    new_figure,
+    render,
+    save_figure,
+    shown,
+    tidy,
+)
+
+__all__ = [
+    "Picture",
+    "plot_components",
+    "plot_coverage",
+    "plot_diversity",
+    "plot_final",
+    "plot_metrics",
+    "render",
+    "save_figure",
+]
 
 AXIS_NAMES = {"vertices": "Vertices", "seconds": "Seconds", "cpu_seconds": "CPU seconds"}
-# Variants of one generator share its colour.
-DASHES = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3)))
-# Labels are users' text. Journals want TrueType fonts, and a fixed salt makes SVGs repeatable.
-STYLE: Any = {"text.parse_math": False, "pdf.fonttype": 42, "svg.hashsalt": "graphcov"}
-FORMATS = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
-
-
-class Picture(Figure):
-    def _repr_png_(self) -> bytes:
-        return render(self, "png")
 
 
 @matplotlib.rc_context(STYLE)
-def plot_coverage(results: Results, axis: str = "vertices", *, bottom: float = 0) -> Figure:
+def plot_coverage(
+    results: Results, axis: str = "vertices", *, bottom: float = 0, columns: int = 2
+) -> Figure:
     """Median coverage with its 95% band, against `vertices`, `seconds` or `cpu_seconds`."""
-    figure = Picture(figsize=(8, 4), dpi=130, layout="constrained")
+    figure = new_figure(columns, 2.2 if columns == 1 else 2.9)
     axes = figure.subplots()
-    lines = _draw_medians(axes, results, axis, "covered")
+    lines = draw_medians(axes, results, axis, "covered", line_styles(results), 4 * columns)
     axes.set(ylabel=f"Covered {results.unit}", ylim=(bottom, None))
-    axes.yaxis.set_major_formatter("{x:,.0f}")
-    _add_legend(figure, lines)
+    add_legend(figure, lines)
+    return figure
+
+
+def plot_metrics(results: Results, *, columns: int = 2) -> Figure:
+    """Validity and GenCoG's two diversities against vertices."""
+    return _plot_panels(results, METRICS, columns)
+
+
+def plot_diversity(results: Results, *, columns: int = 2) -> Figure:
+    """The distinct operators, pairs of them and calls against vertices, for any operators."""
+    if not results.has_variety:
+        raise InputError("these trials did not record their distinct operators, pairs and calls")
+    return _plot_panels(results, VARIETY, columns)
+
+
+@matplotlib.rc_context(STYLE)
+def _plot_panels(results: Results, quantities: Sequence[str], columns: int) -> Figure:
+    count, styles, lines = len(quantities), line_styles(results), {}
+    figure = new_figure(columns, 0.3 + 1.15 * count if columns == 1 else 1.9)
+    panels = figure.subplots(*((count, 1) if columns == 1 else (1, count)), sharex=True)
+    for axes, quantity in zip(panels, quantities, strict=True):
+        lines |= draw_medians(axes, results, "vertices", quantity, styles, 4)
+        top = 1.06 if quantity == "validity" else None
+        axes.set(ylabel=quantity.replace("_", " ").capitalize(), ylim=(0, top))
+        if columns == 1:
+            axes.label_outer()
+    figure.align_ylabels()
+    add_legend(figure, lines)
     return figure
 
 
 @matplotlib.rc_context(STYLE)
-def plot_metrics(results: Results) -> Figure:
-    """Validity and both diversities against vertices."""
-    figure, lines = Picture(figsize=(10, 3.2), dpi=130, layout="constrained"), {}
-    for axes, metric in zip(figure.subplots(1, len(METRICS)), METRICS, strict=True):
-        lines = _draw_medians(axes, results, "vertices", metric)
-        axes.set(title=metric.replace("_", " ").capitalize(), ylim=(0, None))
-        axes.locator_params("x", nbins=3)
-    _add_legend(figure, lines)
-    return figure
-
-
-@matplotlib.rc_context(STYLE)
-def plot_final(results: Results) -> Figure:
+def plot_final(results: Results, *, columns: int = 2) -> Figure:
     """A dot for each trial's coverage at the limit, and a bar at each label's median."""
-    finals, styles = final_coverage(results), _styles(results)
-    labels = list(summary(results)["label"])
-    figure = Picture(figsize=(8, 1 + 0.4 * len(labels)), dpi=130, layout="constrained")
+    finals, styles, labels = final_coverage(results), line_styles(results), ranked_labels(results)
+    names = shown(labels, 18 * columns)
+    lines = max((name.count("\n") + 1 for name in names), default=1)
+    figure = new_figure(columns, 0.5 + (lines + 0.9) * LINE * len(labels))
     axes = figure.subplots()
     for row, label in enumerate(labels):
         covered = finals.loc[finals["label"] == label, "covered"].to_numpy()
-        spread = np.linspace(-0.2, 0.2, len(covered) + 2)[1:-1]
-        axes.scatter(covered, row + spread, s=22, color=styles[label]["color"], alpha=0.8, lw=0)
-        axes.vlines(np.median(covered), row - 0.35, row + 0.35, color="black", linewidth=1)
-    axes.set_yticks(range(len(labels)), _wrapped(labels))
-    axes.set(xlabel=f"Covered {results.unit} at {results.limit:,} vertices")
+        spread = np.linspace(-0.3, 0.3, len(covered) + 2)[1:-1]
+        style = styles[label] | {"linestyle": "none", "markevery": None, "markeredgewidth": 0.3}
+        axes.plot(covered, row + spread, markersize=3, **style)
+        axes.vlines(np.median(covered), row - 0.42, row + 0.42, color="black", linewidth=0.7)
+    axes.set_yticks(range(len(labels)), names)
     axes.set(ylim=(len(labels) - 0.5, -0.5))
-    _tidy(axes)
+    figure.supxlabel(f"Covered {results.unit} at {results.limit:,} vertices")
+    tidy(axes, 4 * columns)
     return figure
 
 
-@matplotlib.rc_context(STYLE)
-def plot_components(results: Results, *, most: int = 20) -> Figure:
-    """A heat map of the `most` covered source folders, coloured by the share of each row's best."""
-    table = components(results).head(most)
-    if table.empty:
-        raise InputError("these trials recorded no coverage for source folders")
-    counts = table.to_numpy(float)
-    shares = counts / np.nanmax(counts, axis=1, keepdims=True)
-    size = 4.2 + 0.8 * len(table.columns), 1.6 + 0.27 * len(table)
-    figure = Picture(figsize=size, dpi=130, layout="constrained")
-    axes = figure.subplots()
-    image = axes.imshow(shares, cmap="cividis", vmin=0, vmax=1, aspect="auto")
-    for (row, column), count in np.ndenumerate(counts):
-        ink = "black" if shares[row, column] > 0.55 else "white"
-        axes.text(column, row, f"{count:,.0f}", color=ink, ha="center", va="center", fontsize=8)
-    axes.set_xticks(range(len(table.columns)), _wrapped(table.columns), rotation=30, ha="right")
-    axes.set_yticks(range(len(table)), table.index)
-    figure.colorbar(image, label=f"Share of the most {results.unit} in the row", shrink=0.7)
-    return figure
-
-
-def render(figure: Figure, form: str) -> bytes:
-    file = io.BytesIO()
-    with matplotlib.rc_context(STYLE):
-        figure.savefig(file, format=form, metadata=FORMATS[form])
-    return file.getvalue()
-
-
-def save_figure(
-    figure: Figure, stem: str | os.PathLike[str], formats: Sequence[str] = tuple(FORMATS)
-) -> list[Path]:
-    """Writes `stem` with .png, .pdf and .svg appended."""
-    paths = [Path(f"{stem}.{form}") for form in formats]
-    for path, form in zip(paths, formats, strict=True):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(render(figure, form))
-    return paths
-
-
-def _draw_medians(axes: Axes, results: Results, axis: str, quantity: str) -> dict[str, Any]:
-    medians, styles, lines = median_curves(results, axis, quantity), _styles(results), {}
-    for label in summary(results)["label"]:
+def draw_medians(
+    axes: Axes, results: Results, axis: str, quantity: str, styles: Mapping[str, Any], ticks: int
+) -> dict[str, Any]:
+    """Returns each label's line, for a legend."""
+    medians, lines = median_curves(results, axis, quantity).dropna(subset="median"), {}
+    for label in ranked_labels(results):
         rows, style = medians.loc[medians["label"] == label], styles[label]
         if len(rows):
             x, low, high = rows[axis], rows["low"], rows["high"]
+            # Spaced by the axis: by a line's length, they would crowd on its first rise.
+            start, gap = style["markevery"]
+            marks = np.arange(start, 1, gap) * 0.92 + 0.08
+            style = style | {"markevery": (marks * (len(rows) - 1)).astype(int)}
             (lines[label],) = axes.step(x, rows["median"], where="post", **style)
             axes.fill_between(x, low, high, step="post", color=style["color"], alpha=0.2, lw=0)
     axes.set(xlabel=AXIS_NAMES[axis], xlim=(0, None))
-    _tidy(axes)
+    tidy(axes, ticks)
+    if quantity not in METRICS:
+        axes.yaxis.set_major_formatter("{x:,.0f}")
+        axes.locator_params("y", integer=True)
     return lines
-
-
-def _styles(results: Results) -> dict[str, dict[str, Any]]:
-    families = {}
-    for label, generator in zip(results.trials["label"], results.trials["generator"], strict=True):
-        named = (name for name in OWN if name in label.lower())  # a bare curve has only its label
-        families[label] = generator if isinstance(generator, str) else next(named, label)
-    colours, seen, styles = colours_of(families.values()), Counter[str](), {}
-    for label, family in sorted(families.items()):
-        styles[label] = {"color": colours[family], "linestyle": DASHES[seen[family] % len(DASHES)]}
-        seen[family] += 1
-    return styles
-
-
-def _wrapped(labels: Iterable[str]) -> list[str]:
-    return [textwrap.fill(label, 32, max_lines=3) for label in labels]
-
-
-def _add_legend(figure: Figure, lines: dict[str, Any]) -> None:
-    figure.legend(list(lines.values()), _wrapped(lines), loc="outside right upper", frameon=False)
-
-
-def _tidy(axes: Axes) -> None:
-    axes.xaxis.set_major_formatter("{x:,.7g}")
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.3)

@@ -1,60 +1,96 @@
 """Finds trials, refuses those that cannot be compared, and joins the rest."""
 
 import os
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from ...graph.errors import InputError
+from ..store.diversity import ANY_POOL
 from ..store.journal import Point
 from ..store.run_folder import METRIC_COLUMNS, STATE, compiler_of
 from .archives import Archives
 from .labels import label_trials
+from .notes import cautions, leave_out, note_short_curve
 from .reading import COMPONENT_COLUMNS, FINDING_COLUMNS, Trial, read_bare, read_run
 from .results import Results
-from .statistics import FEWEST_FOR_INTERVAL
 
 Location = str | os.PathLike[str]
-SHORT_SHARE = 0.9  # of the longest trial's vertices
+Source = Location | Mapping[str, Location | Sequence[Location]]
+NO_COMPILER = "Without a compiler"
 
 
-def load(
-    *sources: Location | Mapping[str, Location | Sequence[Location]],
-    limit: int | None = None,
-    mix_bare: bool = False,
-) -> Results:
+def load(*sources: Source, limit: int | None = None, mix_bare: bool = False) -> Results:
     """Reads runs, folders or zip archives of runs, and bare `data.txt`. A mapping gives labels.
 
     Trials are compared at `limit` vertices: by default the most that all finished ones have. A bare
     curve does not say what it measured, so it joins runs only with `mix_bare`. Raises `InputError`.
     """
+    return _join(_read(sources, mix_bare, lambda _: "")[""], limit)
+
+
+def load_by_compiler(
+    *sources: Source, limit: int | None = None, mix_bare: bool = False
+) -> dict[str, Results]:
+    """Like `load`, with separate results for each compiler and version, under its title."""
+    groups = _read(sources, mix_bare, lambda state: compiler_of(state) or NO_COMPILER)
+    compilers = {}
+    for title, group in groups.items():
+        try:
+            compilers[title] = _join(group, limit)
+        except InputError as error:
+            raise InputError(f"{title}: {error}" if len(groups) > 1 else str(error)) from None
+    return compilers
+
+
+class _Found(NamedTuple):
+    trial: Trial
+    name: str
+    label: str | None  # that the user gave it
+
+
+def _read(
+    sources: Sequence[Source], mix_bare: bool, group_of: Callable[[Mapping[str, Any]], str]
+) -> dict[str, list[_Found]]:
+    """Groups of trials that can be compared. `group_of` takes a run.json."""
     given: dict[Path, str | None] = {}
-    archives = Archives()
+    archives, groups = Archives(), dict[str, list[_Found]]()
     with archives.named_in_errors():
         for label, place in _labelled(sources):
             given |= {path: label or given.get(path) for path in _find(archives.locate(place))}
         if not given:
             raise InputError("name at least one run, folder of runs or data.txt")
         trials = [read_run(path) if path.is_dir() else read_bare(path) for path in given]
-        _check_comparable(trials, mix_bare)
+        titles = list(dict.fromkeys(group_of(trial.state) for trial in trials if trial.state))
+        top = os.path.commonpath([archives.original(path).parent for path in given])
+        for trial, (path, label) in zip(trials, given.items(), strict=True):
+            if not trial.state and len(titles) > 1:
+                raise InputError(
+                    f"{path} does not say which compiler it is from, and the runs have several. "
+                    "Compare it with the runs of one."
+                )
+            title = group_of(trial.state) if trial.state else next(iter(titles), "")
+            name = str(archives.original(path).relative_to(top))
+            groups.setdefault(title, []).append(_Found(trial, name, label))
+        for group in groups.values():
+            _check_comparable([each.trial for each in group], mix_bare)
         if damaged := [trial.damage for trial in trials if trial.damage]:
             raise InputError(damaged[0])
-    labels = label_trials(trials, list(given.values()))
-    originals = list(map(archives.original, given))
-    top = os.path.commonpath([path.parent for path in originals])
-    keys = [
-        {"label": label, "trial": str(path.relative_to(top))}
-        for label, path in zip(labels, originals, strict=True)
-    ]
+    return groups
+
+
+def _join(group: Sequence[_Found], limit: int | None) -> Results:
+    trials = [each.trial for each in group]
+    labels = label_trials(trials, [each.label for each in group])
+    keys = [{"label": label, "trial": x.name} for label, x in zip(labels, group, strict=True)]
     is_chosen, limit = limit is None, _choose_limit(trials, limit)
     rows = [key | _describe(trial, limit) for key, trial in zip(keys, trials, strict=True)]
 
-    notes = [*_leave_out(rows, limit), *_notes(rows, trials, limit)]
+    notes = [*leave_out(rows, limit), *cautions(rows, trials, limit)]
     if is_chosen:
-        notes += _note_short_curve(rows)
+        notes += note_short_curve(rows)
 
     def joined(part: str, columns: Sequence[str]) -> pd.DataFrame:
         frames = [
@@ -67,7 +103,7 @@ def load(
     return Results(
         trials=pd.DataFrame(rows),
         curves=joined("curve", Point._fields),
-        metrics=joined("metrics", METRIC_COLUMNS),
+        metrics=joined("metrics", (*METRIC_COLUMNS, *ANY_POOL)),
         components=joined("components", COMPONENT_COLUMNS),
         findings=joined("findings", FINDING_COLUMNS),
         states=states,
@@ -77,9 +113,7 @@ def load(
     )
 
 
-def _labelled(
-    sources: Sequence[Location | Mapping[str, Location | Sequence[Location]]],
-) -> Iterator[tuple[str | None, Path]]:
+def _labelled(sources: Sequence[Source]) -> Iterator[tuple[str | None, Path]]:
     for source in sources:
         for label, places in source.items() if isinstance(source, Mapping) else [(None, source)]:
             for place in [places] if isinstance(places, str | os.PathLike) else places:
@@ -130,25 +164,21 @@ def _measure(state: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _reached(trial: Trial) -> int:
-    return int(trial.curve["vertices"].iloc[-1])
-
-
 def _choose_limit(trials: Sequence[Trial], limit: int | None) -> int:
     def extent(trial: Trial) -> int:
         if trial.state:
-            return min(_reached(trial), trial.state["config"]["limit"])
+            return min(trial.reached, trial.state["config"]["limit"])
         # A bare curve ends a little past its round limit, and that must not favour the shortest.
-        scale = 10 ** max(len(str(_reached(trial))) - 2, 0)
-        return _reached(trial) // scale * scale
+        scale = 10 ** max(len(str(trial.reached)) - 2, 0)
+        return trial.reached // scale * scale
 
     if limit is None:
         finished = [
             trial for trial in trials if trial.state.get("status", "finished") == "finished"
         ]
-        started = [trial for trial in finished or trials if _reached(trial)]
+        started = [trial for trial in finished or trials if trial.reached]
         return min(map(extent, started), default=0)
-    if not 0 < limit <= (most := max(map(_reached, trials))):
+    if not 0 < limit <= (most := max(trial.reached for trial in trials)):
         raise InputError(
             f"the limit {limit} is out of range; the longest trial has {most} vertices"
         )
@@ -164,7 +194,7 @@ def _describe(trial: Trial, limit: int) -> dict[str, Any]:
         "seed": config.get("seed"),
         "protocol": config.get("protocol"),
         "status": state.get("status", "bare"),
-        "complete": bool(trial.curve["vertices"].iloc[0] <= limit <= _reached(trial)),
+        "complete": bool(trial.curve["vertices"].iloc[0] <= limit <= trial.reached),
         **{name: last.get(name) for name in Point._fields},
         **{name: state.get(name, 0) for name in ("screened", "lowered")},
         "validity": state.get("validity"),
@@ -173,51 +203,3 @@ def _describe(trial: Trial, limit: int) -> dict[str, Any]:
         "findings": len(trial.findings) if state else None,
         "path": trial.path,
     }
-
-
-def _leave_out(rows: Sequence[dict[str, Any]], limit: int) -> Iterator[str]:
-    """Marks repeats as incomplete, and says which trials do not count."""
-    if short := [row["trial"] for row in rows if not row["complete"]]:
-        yield f"Left out, having no coverage at {limit:,} vertices: {', '.join(short)}."
-    seen, repeats = set(), []
-    for row in (row for row in rows if row["complete"] and row["seed"] is not None):
-        if (row["label"], row["seed"]) in seen:
-            row["complete"] = False
-            repeats.append(row["trial"])
-        seen.add((row["label"], row["seed"]))
-    if repeats:
-        yield f"Left out, repeating another trial's settings and seed: {', '.join(repeats)}."
-
-
-def _notes(rows: Sequence[Mapping[str, Any]], trials: Sequence[Trial], limit: int) -> Iterator[str]:
-    if (longest := max(map(_reached, trials))) >= 2 * limit and any(
-        trial.state and trial.state["config"]["limit"] > limit for trial in trials
-    ):
-        yield f"Trials have up to {longest:,} vertices; `graphcov report --limit` compares further."
-    if any("cpu_seconds" not in trial.curve for trial in trials):
-        yield "Bare and gcovr curves have only snapshots, so they may lag by up to a step."
-    if screening := sorted({row["label"] for row in rows if row["screened"] or row["lowered"]}):
-        yield (
-            f"Screened programs add coverage and no vertices ({'; '.join(screening)}), so any "
-            "comparison by vertices flatters those trials. Compare at equal CPU time."
-        )
-    counts = Counter(row["label"] for row in rows if row["complete"])
-    if few := [label for label, count in counts.items() if count < FEWEST_FOR_INTERVAL]:
-        whose = "each label" if len(few) == len(counts) else "; ".join(few)
-        yield (
-            f"A 95% interval needs {FEWEST_FOR_INTERVAL} trials. For {whose}, bands and intervals "
-            "show only the range of the trials."
-        )
-    if len({row["status"] == "bare" for row in rows}) > 1:
-        yield "The bare curves are taken to share the runs' build and meter."
-
-
-def _note_short_curve(rows: Sequence[Mapping[str, Any]]) -> Iterator[str]:
-    """A bare curve has no record of its end, so only its length can show that it was cut."""
-    bare = [row for row in rows if row["status"] == "bare" and row["complete"]]
-    shortest = min(bare, key=lambda row: row["vertices"], default=None)
-    if shortest and shortest["vertices"] < SHORT_SHARE * max(row["vertices"] for row in rows):
-        yield (
-            f"{shortest['trial']} ends early, at {shortest['vertices']:,.0f} vertices; "
-            "`graphcov report --limit` leaves it out and compares further."
-        )

@@ -14,7 +14,7 @@ from .style import LINE, STYLE, inches_of, new_figure, shown
 __all__ = []  # internal
 
 Sets = Mapping[str, Collection[Hashable]]
-MOST_BARS = {1: 10, 2: 16}
+MOST_BARS = {1: 10, 2: 14}
 INK, FAINT = "#333333", "#dddddd"
 
 

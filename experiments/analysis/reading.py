@@ -12,8 +12,10 @@ from typing import Any
 import pandas as pd
 
 from ...findings.finding import SUMMARY
+from ...findings.harm import Harm
 from ...graph.errors import InputError
 from ...graph.text_files import read_text
+from ..store.diversity import ANY_POOL
 from ..store.journal import PROGRESS, Journal, Point
 from ..store.run_folder import COVERAGE_COLUMNS, METRIC_COLUMNS, STATE, read_state
 
@@ -21,7 +23,9 @@ COMPONENT_COLUMNS = ("component", "covered", "total")
 FINDING_COLUMNS = (
     *("id", "verdict", "signature", "title", "count"),
     *("vertices", "minimal", "first", "folder"),
+    *("harm", "rank", "listed"),
 )
+TEXT_COLUMNS = ("component", "file")
 COMMENT = re.compile(r"#(?![A-Z]+[!?/]).*")  # a spreadsheet's #REF! or #N/A is none
 
 
@@ -34,6 +38,10 @@ class Trial:
     components: pd.DataFrame = field(default_factory=pd.DataFrame)
     findings: pd.DataFrame = field(default_factory=pd.DataFrame)
     damage: str = ""  # why it would falsify a comparison
+
+    @property
+    def reached(self) -> int:
+        return int(self.curve["vertices"].iloc[-1])
 
 
 def read_run(folder: Path) -> Trial:
@@ -48,7 +56,7 @@ def read_run(folder: Path) -> Trial:
         path=folder,
         curve=curve,
         state=state,
-        metrics=_read_table(folder / "metrics.csv", METRIC_COLUMNS),
+        metrics=_read_table(folder / "metrics.csv", METRIC_COLUMNS, list(ANY_POOL)),
         components=_read_table(folder / "components.csv", COMPONENT_COLUMNS),
         findings=pd.DataFrame(map(_read_finding, sorted(folder.glob(f"findings/*/{SUMMARY}")))),
     )
@@ -63,7 +71,7 @@ def _find_damage(trial: Trial, points: Sequence[Point], source: str) -> Iterator
     if source != PROGRESS and state["status"] == "finished":
         ends += [(source, name, trial.curve[name].iloc[-1]) for name in ("vertices", "covered")]
     if "vertices" in trial.metrics and state["status"] == "finished":
-        whole = trial.metrics.dropna(subset=METRIC_COLUMNS[-1])
+        whole = trial.metrics.dropna(subset=trial.metrics.columns[-1])
         ends.append(("metrics.csv", "vertices", max(whole["vertices"], default=0)))
     if "total" in trial.components and state["status"] == "finished":
         ends.append(("components.csv", "total", trial.components["total"].sum()))
@@ -77,6 +85,20 @@ def _find_damage(trial: Trial, points: Sequence[Point], source: str) -> Iterator
     for count, point in enumerate(points):
         if point.cases != count:
             yield f"{trial.path / PROGRESS} lacks the row cases={count}; restore it from a copy"
+
+
+def read_files(trial: Path) -> pd.DataFrame:
+    """Covered and total for each source file. Empty for a bare curve or a published trial."""
+    table = _read_table(path := trial / "files.csv", ("file", "covered", "total"))
+    if not path.exists():
+        return table
+    state, total = read_state(trial), table["total"].to_numpy().sum()
+    if state["status"] == "finished" and not total >= state["total"]:
+        raise InputError(
+            f"{path} is cut: it comes to total={total:.0f}, and {STATE} to {state['total']}. "
+            "Restore it from a copy, or move it away to do without coverage by pass."
+        )
+    return table
 
 
 def read_bare(path: Path) -> Trial:
@@ -117,13 +139,14 @@ def _number(cell: str) -> float:
         return math.nan
 
 
-def _read_table(path: Path, columns: Sequence[str]) -> pd.DataFrame:
-    """Empty if a run has not written it yet."""
+def _read_table(path: Path, columns: Sequence[str], newer: Sequence[str] = ()) -> pd.DataFrame:
+    """Empty if a run has not written it yet. An older run lacks the `newer` columns."""
     if not path.exists():
         return pd.DataFrame()
-    types: Any = {name: str if name == "component" else float for name in columns}
+    types: Any = {name: str if name in TEXT_COLUMNS else float for name in (*columns, *newer)}
     try:
-        return pd.read_csv(io.StringIO(read_text(path)), dtype=types).loc[:, list(columns)]
+        table = pd.read_csv(io.StringIO(read_text(path)), dtype=types)
+        return table.loc[:, [*columns, *(name for name in newer if name in table)]]
     except (ValueError, KeyError) as error:
         raise InputError(f"{path} needs the columns {','.join(columns)}: {error}") from None
 
@@ -132,6 +155,8 @@ def _read_finding(path: Path) -> dict[str, Any]:
     try:
         data = {**json.loads(read_text(path)), "id": path.parent.name, "folder": path.parent}
         data["first"] = min(data["indices"], default=0)
+        data["rank"] = float(data.get("rank", Harm.of_verdict(data["verdict"]).rank))
+        data |= {name: str(data.get(name) or "") for name in ("harm", "listed")}
         return {name: data[name] for name in FINDING_COLUMNS}
     except (ValueError, LookupError, TypeError) as error:
         raise InputError(f"{path} is damaged ({error!r})") from None

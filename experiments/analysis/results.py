@@ -17,7 +17,7 @@ class Results:
     |---|---|---|
     | `trials` | trial | its settings and totals; `complete` if it counts at `limit` |
     | `curves` | case, or snapshot | `vertices`, `cases`, `seconds`, `cpu_seconds`, `covered` |
-    | `metrics` | snapshot | `vertices`, `validity`, `vertex_diversity`, `edge_diversity` |
+    | `metrics` | snapshot | `vertices`, `validity`, `vertex_diversity`, `edge_diversity`, … |
     | `components` | source folder | `component`, `covered`, `total` at the trial's end |
     | `findings` | finding | `id`, `verdict`, `signature`, `title`, `count`, `folder`, … |
     """
@@ -39,6 +39,11 @@ class Results:
     @property
     def has_coverage(self) -> bool:
         return bool(self.curves["covered"].to_numpy().any())
+
+    @property
+    def has_variety(self) -> bool:
+        """Whether any trial counted its distinct operators, pairs and calls, and had some."""
+        return "operators" in self.metrics and bool((self.metrics["operators"] > 0).any())
 
     @property
     def fair_axis(self) -> str:

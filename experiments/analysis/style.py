@@ -29,8 +29,8 @@ __all__ = []  # internal
 
 # In inches: a column and the text of ACM's and USENIX's templates. IEEE's are a little wider.
 WIDTHS = {1: 3.33, 2: 7.0}
-POINTS = 7  # the size of all text but the titles of axes
-LINE = 1.25 * POINTS / 72  # the inches of a line of it
+POINTS = 8  # the size of all text but the titles of axes
+LINE = 1.15 * POINTS / 72  # the inches of a line of it
 PRINT_DPI = 300
 STYLE: Any = {
     "text.parse_math": False,  # labels are users' text
@@ -39,7 +39,7 @@ STYLE: Any = {
     "pdf.use14corefonts": False,  # which are not embedded
     "svg.hashsalt": "graphcov",  # makes SVGs repeatable
     "savefig.bbox": "standard",  # a crop would change the width
-    "font.family": "DejaVu Sans",  # comes with Matplotlib
+    "font.family": ["STIXGeneral", "DejaVu Sans"],  # like Times; both come with Matplotlib
     **dict.fromkeys(["font.size", "legend.fontsize", "xtick.labelsize", "ytick.labelsize"], POINTS),
     **dict.fromkeys(["axes.labelsize", "axes.titlesize", "figure.labelsize"], POINTS + 1),
     **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width"], 0.6),
@@ -51,7 +51,7 @@ STYLE: Any = {
     "grid.color": "#dddddd",
     "axes.axisbelow": True,
     "legend.frameon": False,
-    "legend.handlelength": 3.4,
+    "legend.handlelength": 3,
     "legend.handletextpad": 0.5,
     "legend.columnspacing": 1.2,
     "legend.labelspacing": 0.4,
@@ -62,9 +62,9 @@ DASHES = (
     *("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1))),
     *((0, (8, 1.5)), (0, (2, 2)), (0, (4, 1, 1, 1, 1, 1)), (0, (1, 2.5))),
 )
-MARKERS = "os^Dv*PX<>p"
+MARKERS = "os^DvXP<>p*"
 MARKS_ON_A_LINE = 5
-_LEGEND_HANDLE = 5.1 * POINTS / 72  # the inches that an entry takes besides its text
+_LEGEND_HANDLE = 4.7 * POINTS / 72  # the inches that an entry takes besides its text
 
 
 class Picture(Figure):
@@ -79,13 +79,15 @@ def new_figure(columns: int, height: float) -> Figure:
     return Picture(figsize=(WIDTHS[columns], height), dpi=150, layout="constrained")
 
 
-def line_styles(labels: Iterable[str] | Results) -> dict[str, dict[str, Any]]:
+def line_styles(*sources: Results | Iterable[str]) -> dict[str, dict[str, Any]]:
     """Arguments of `Axes.plot`. Labels differ in dashes and markers, and generators in colour."""
-    generators = {}
-    if isinstance(labels, Results):
-        generators = dict(zip(labels.trials["label"], labels.trials["generator"], strict=True))
-        labels = labels.labels
-    families = {label: _family(label, generators.get(label)) for label in sorted(labels)}
+    generators: dict[str, Any] = {}
+    for each in sources:
+        if isinstance(each, Results):
+            generators |= dict(zip(each.trials["label"], each.trials["generator"], strict=True))
+        else:
+            generators |= dict.fromkeys(each)
+    families = {label: _family(label, generators[label]) for label in sorted(generators)}
     colours, numbers = colours_of(families.values()), dict[str, int]()
     for number, generator in enumerate(OWN):  # a generator looks the same in every paper
         if own := [label for label, family in families.items() if family == generator]:
@@ -147,13 +149,13 @@ def add_legend(figure: Figure, lines: Mapping[str, Any]) -> None:
     rows = max(sum(name.count("\n") + 1.15 for name in each) for each in split(count))
     figure.set_size_inches(width, height + rows * LINE)
     figure.legend(
-        list(lines.values()), names, loc="outside upper center", ncols=count, borderaxespad=0
+        list(lines.values()), names, loc="outside upper center", ncols=count, borderaxespad=0.2
     )
 
 
 def tidy(axes: Axes, ticks: int = 5) -> None:
     """For axes with numbers along the bottom, at most about `ticks` of them."""
-    axes.xaxis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter("{x:,.7g}")
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid()

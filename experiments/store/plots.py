@@ -9,14 +9,14 @@ from matplotlib.figure import Figure
 
 from ...compilers.protocol import frontend_title
 from ...graph.text_files import replacing
-from .palette import colours_of
+from .palette import colours_of, generator_title
 from .run_folder import RunFolder, compiler_of
 
 __all__ = []  # internal
 
 
 def draw_run(folder: RunFolder, state: Mapping[str, Any]) -> None:
-    title = " ".join(filter(None, [state["generator"], state["model"]]))
+    title = generator_title(state["generator"], state["model"])
     if compiler := compiler_of(state):
         title += f" on {compiler}" + (
             f" ({frontend_title(state['frontend'])})" if state["frontend"] else ""
@@ -30,8 +30,11 @@ def draw_run(folder: RunFolder, state: Mapping[str, Any]) -> None:
         _draw_curve(folder.python_curve, title, "Python lines", colour, path)
 
     figure, axes = _figure(title, "Share")
-    vertices, *series = zip(*folder.metrics, strict=True)
-    labels = ("Validity", "Vertex diversity", "Edge diversity")
+    vertices, validity, vertex, edge, own_vertex, own_edge, *_ = zip(*folder.metrics, strict=True)
+    series, over = (validity, vertex, edge), ""
+    if state["config"].get("ops") is None:
+        series, over = (validity, own_vertex, own_edge), " over the operators used"
+    labels = ("Validity", f"Vertex diversity{over}", f"Edge diversity{over}")
     for values, label, dashes in zip(series, labels, ("-", "--", ":"), strict=True):
         axes.plot(vertices, values, color=colour, linestyle=dashes, label=label)
     axes.set(xlim=(0, None), ylim=(0, 1.03))

@@ -20,6 +20,7 @@ from ...coverage.locks import locked
 from ...coverage.protocol import Snapshot
 from ...graph.errors import InputError
 from ...graph.text_files import PARTIAL_FILES, read_text, write_text
+from .diversity import ANY_POOL
 from .totals import Totals
 
 __all__ = []  # internal
@@ -115,7 +116,7 @@ class RunFolder:
         self.path, self._header = path, header
         self.curve: list[tuple[int, int, float, int]] = []
         self.python_curve: list[tuple[int, int, float, int]] = []
-        self.metrics: list[tuple[int, float | None, float, float]] = []
+        self.metrics: list[tuple[float | None, ...]] = []
 
     def recorded_coverage(self) -> dict[int, int]:
         """What the snapshots on disk had covered, by their number of cases."""
@@ -127,14 +128,15 @@ class RunFolder:
             raise InputError(f"{path} is damaged; restore it from a copy") from None
 
     def add_row(self, totals: Totals, seconds: float) -> None:
-        diversity = totals.diversity
+        diversity = totals.diversity.to_json()
         self.curve.append((totals.vertices, totals.cases, round(seconds, 3), totals.covered))
         self.python_curve.append((*self.curve[-1][:3], totals.python_lines))
-        self.metrics.append((totals.vertices, totals.validity, diversity.vertex, diversity.edge))
+        measures = (diversity[name] for name in ("vertex", "edge", *ANY_POOL.values()))
+        self.metrics.append((totals.vertices, totals.validity, *measures))
 
     def write_tables(self, snapshot: Snapshot) -> None:
         self._write_table("coverage.csv", COVERAGE_COLUMNS, self.curve)
-        self._write_table("metrics.csv", METRIC_COLUMNS, self.metrics)
+        self._write_table("metrics.csv", (*METRIC_COLUMNS, *ANY_POOL), self.metrics)
         write_text(self.path / "data.txt", "".join(f"{row[0]} {row[3]}\n" for row in self.curve))
         files = self._write_files("files.csv", snapshot)
         if snapshot.python_lines:

@@ -135,7 +135,7 @@ class Totals:
             "checked": self.checked,
             "barely_checked": self.barely_checked,
             "validity": self.validity,
-            "diversity": {"vertex": self.diversity.vertex, "edge": self.diversity.edge},
+            "diversity": self.diversity.to_json(),
             "operators": dict(self.operators.most_common()),
             "seconds": {stage: round(amount, 3) for stage, amount in seconds.items()},
             "cpu_seconds": {part: round(amount, 3) for part, amount in cpu_seconds.items()},

@@ -229,7 +229,7 @@ def test_the_page_shows_everything_in_a_browser(tmp_path):
     seen = json.loads(dom[dom.index("{") : dom.rindex("}") + 1])
     widths = seen.pop("widths")
     assert seen == {"title": HOSTILE, "scripts": 0, "label": HOSTILE, "script": True}
-    assert len(widths) == 6 and min(widths) > 100
+    assert len(widths) == 8 and min(widths) > 100
 
 
 def test_analysis_loads_neither_tvm_nor_tensorflow():

@@ -1,8 +1,10 @@
 import itertools
+from pathlib import Path
 
 import pytest
 
-from graphcov.experiments.store.diversity import Diversity
+from graphcov.api import InputError, analysis, compose_config, run_trial
+from graphcov.experiments.store.diversity import Diversity, describe_diversity
 from graphcov.generators.gencog.instances import SPACES, space_of
 from graphcov.generators.operator_pool import SHARED, OperatorPool
 from graphcov.graph.builder import GraphBuilder
@@ -95,3 +97,59 @@ def test_without_a_pool_gencogs_operators_are_measured():
 def test_a_pool_may_hold_operators_that_gencog_lacks():
     graphs = [single("matmul", (2, 3), (3, columns)) for columns in (1, 2)]
     assert measure("matmul", *graphs).vertex == 2 / 2048
+
+
+def chain(rows):
+    builder = GraphBuilder()
+    value = builder.input((rows, rows))
+    for op in ("nn.gelu", "erf", "nn.gelu"):
+        value = builder.apply(op, builder.apply("matmul", value, value))
+    return builder.build()
+
+
+def test_operators_that_gencog_lacks_are_measured_without_a_pool():
+    found = measure(None, chain(2), chain(3), chain(3)).to_json()
+    assert found == {
+        "vertex": 0,
+        "edge": 0,
+        "own_vertex": pytest.approx((2 / 2048 + 2 / 1024 + 2 / 1024) / 3),
+        "own_edge": 4 / 9,
+        "operators": 3,
+        "operator_pairs": 4,
+        "distinct_calls": 6,
+    }
+    said = describe_diversity({"config": {"ops": None}, "diversity": found})
+    assert "vertex diversity 0.00163, edge diversity 0.444" in said
+
+
+def test_calls_differ_in_dtypes_and_attributes_but_not_in_real_numbers():
+    def calls(*graphs):
+        return measure("exp", *graphs).to_json()["distinct_calls"]
+
+    assert calls(single("erf", (2,)), single("erf", (2,), dtype="float64")) == 2
+    assert calls(*(single("nn.softmax", (2, 2), axis=axis) for axis in (0, 1, 1))) == 2
+    assert calls(*(single("nn.leakyrelu", (2,), alpha=alpha) for alpha in (0.1, 0.2))) == 1
+
+
+def test_no_graph_has_no_shares_of_its_own():
+    found = measure(None).to_json()
+    assert (found["own_vertex"], found["own_edge"], found["operators"]) == (None, None, 0)
+    assert "no graph" in describe_diversity({"config": {}, "diversity": found})
+
+
+def test_a_run_records_them_beside_one_that_did_not(tmp_path):
+    overrides = ["generator=gencog", "protocol=none", "limit=60", "step=30", f"out={tmp_path}/new"]
+    state = run_trial(compose_config(overrides))
+    found = state["diversity"]
+    assert found["operators"] == len(state["operators"]) < found["distinct_calls"]
+
+    old = Path(__file__).parents[1] / "formats/1/generated"
+    results = analysis.load({"new": tmp_path / "new", "old": old}, limit=60)
+    (row,) = analysis.diversity(results).to_dict("records")
+    assert (row["label"], row["distinct_calls"]) == ("new", found["distinct_calls"])
+    assert row["own_edge_diversity"] == pytest.approx(found["own_edge"])
+    assert [text.get_text() for text in analysis.plot_diversity(results).legends[0].texts] == [
+        "new"
+    ]
+    with pytest.raises(InputError, match="did not record"):
+        analysis.plot_diversity(analysis.load(old))
