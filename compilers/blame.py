@@ -69,7 +69,8 @@ def last_needed(
         return None
     if not (middle := len(suspects) // 2):
         return suspects[0] if is_cured else None
-    return last_needed(suspects[middle:], cures) or last_needed(suspects[:middle], cures)
+    later = last_needed(suspects[middle:], cures)
+    return last_needed(suspects[:middle], cures) if later is None else later
 
 
 def removable_culprit(inquiry: Inquiry, suspects: Sequence[str]) -> str:

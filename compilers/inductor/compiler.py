@@ -15,7 +15,9 @@ from ...graph.errors import InputError, describe_unknown
 from ...graph.model import Case
 from ...graph.passes import COMPILE, COMPILE_PIPELINES, PASSES, parse_pass
 from ...graph.values import Evaluated
+from ..blame import Blame, Inquiry
 from ..protocol import Build, Compiler
+from .blame import blame_stage
 from .errors import InductorErrorRules
 from .installation import MODULES, TorchInterpreter, examine, preparation
 from .releases import RELEASES
@@ -94,6 +96,9 @@ class Inductor(Compiler):
         if pipeline and pipeline not in (*own, *self._pipelines, "static"):
             raise UnsupportedError(f"the case does not run the pipeline {pipeline}")
         return compile_script(program, case.passes, [pipeline] if pipeline else own)
+
+    def blame(self, inquiry: Inquiry) -> Blame | None:
+        return blame_stage(inquiry)
 
     def short_form(self) -> InductorShortForm:
         return InductorShortForm(self)

@@ -21,7 +21,9 @@ from ...graph.passes import PASSES, SESSION
 from ...graph.values import Evaluated
 from ...runner.fork_server import Sandbox
 from ...runner.servers import ServerPool
+from ..blame import Blame, Inquiry
 from ..protocol import Build, Compiler
+from .blame import with_models
 from .errors import RuntimeErrorRules
 from .releases import RELEASES
 from .script import LEVELS, runtime_script
@@ -138,6 +140,10 @@ class OnnxRuntime(Compiler):
         twin = copy.copy(self)
         twin._disabled = (*self._disabled, *names)
         return twin
+
+    def blame(self, inquiry: Inquiry) -> Blame | None:
+        found = super().blame(inquiry)
+        return found and with_models(found, inquiry, self.removable_passes())
 
     def describe(self) -> list[tuple[str, str]]:
         facts = self._facts

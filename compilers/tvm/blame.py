@@ -10,8 +10,7 @@ from ...frontends.writing.script import with_support
 from ...graph.passes import PASSES, name_of
 from ..blame import Blame, Inquiry, Trial, last_needed
 from ..excerpts import contrast, excerpt
-from .dialects import DIALECTS
-from .script import HELPERS, Compilation, transform_code
+from .script import HELPERS, Compilation
 
 __all__ = []  # internal
 
@@ -27,22 +26,26 @@ LOWERINGS = re.compile(
 )
 AFTER_COMPILING = ("run", "kernels", "check")
 APPENDIX = """\
-{transform}
+WATCH = globals().get("PassWatch")
+RECORD = PassRecord({limits!r}, {shown!r}, {is_survey!r})
 
 
 def run(pipeline, monitor, run=run):
-    global RECORD
-    if pipeline == PIPELINES[0]:
-        RECORD = PassRecord(monitor, {limits!r}, {shown!r}, {is_survey!r})
+    global PassWatch
+    RECORD.begin(monitor, is_first=pipeline == PIPELINES[0])
+    PassWatch = RECORD.watch(WATCH, {steps!r})
     return run(pipeline, monitor, [RECORD.instrument()])
 """
+# The first stands in every kernel, and is long. The others are comments.
+TARGET = re.compile(r"(?<=T\.target\()\{.*?\}(?=\))")
+BOILERPLATE = re.compile(r"^(# (from|import|Metadata) |#\[version|/\* For debug).*", re.MULTILINE)
 
 
 class Entry(NamedTuple):
     """One run of a pass, as `PassRecord` names it."""
 
     name: str
-    count: int  # pyright: ignore[reportIncompatibleMethodOverride]
+    earlier: int
     is_step: bool
 
     def matches(self, pattern: re.Pattern[str]) -> bool:
@@ -68,10 +71,12 @@ class PassSearch:
             return found
         if survey.stage == "compile" and running and not running[-1].matches(CHECKS):
             # On IR that is unsound already, a pass may fail.
-            return None if flawed else self._shown(running[-1], "The failure arises in this pass.")
+            if flawed or not survey.notes["was_sound"]:
+                return None
+            return self._shown(running[-1], "The failure arises in this pass.")
         suspects = [x.name for x in self._changed if not (x.is_step or x.matches(LOWERINGS))]
         suspects = list(dict.fromkeys(suspects))
-        minimal = self._run(limits=dict.fromkeys(suspects, 0)) if suspects else survey
+        minimal = self._run_skipping(suspects) if suspects else survey
         if minimal.is_alike or minimal.stage in AFTER_COMPILING:
             # What the optional passes leave is wrong already, whatever a later pass makes of it.
             return self._optional_culprit() or self._default_culprit(suspects)
@@ -84,38 +89,40 @@ class PassSearch:
         elif entry.matches(LOWERINGS):
             return None
         else:
-            trial = self._run(limits={entry.name: 0})
-        evidence = (
-            "It leaves ill-formed IR, or changes the result's type. Without it, all is right."
-        )
-        return self._shown(entry, evidence) if trial.is_cured else None
+            trial = self._run_skipping([entry.name])
+        if trial.is_alike or trial.verdict not in ("ok", "unsupported", "error", "mismatch"):
+            return None
+        flaw = "It leaves ill-formed IR, or changes the result's type."
+        return self._shown(entry, f"{flaw} Without it, this failure goes away.")
 
     def _default_culprit(self, suspects: Sequence[str]) -> Blame | None:
-        name = last_needed(suspects, lambda names: _cure(self._run(limits=dict.fromkeys(names, 0))))
+        name = last_needed(suspects, lambda names: _cure(self._run_skipping(names)))
         if not name:
+            return None
+        # Any change to the code may hide a stray access to memory, but seldom three in a row.
+        at = suspects.index(name)
+        if any(self._run_skipping(x).is_alike for x in (suspects[at:], suspects[: at + 1])):
             return None
         # Of several runs, the first after which it is too late to leave out the rest.
         *earlier, last = (x for x in self._changed if x.name == name and not x.is_step)
-        harmful = (x for x in earlier if not self._run(limits={name: x.count + 1}).is_cured)
+        harmful = (x for x in earlier if not self._run(limits={name: x.earlier + 1}).is_cured)
         evidence = "It is part of TVM's own pipeline. Without it, the failure goes away."
         return self._shown(next(harmful, last), evidence)
 
     def _optional_culprit(self) -> Blame | None:
         steps = {self._position_of(each): each for each in self._changed if each.is_step}
-        named = self._compilation.plan(replace(self._inquiry.case, passes=self._own())).names
+        named = self._steps_of(self._passes)
         settings = [
             at for at, x in enumerate(self._passes) if self._is_own(x) and name_of(x) not in named
         ]
-        # Legalising early changes nothing that the pipeline would not.
-        suspects = [(at,) for at in (*steps, *settings) if self._passes[at] != "LegalizeOps"]
-        found = last_needed(suspects, lambda each: _cure(self._run_without([at for (at,) in each])))
-        if not found:
+        # Legalising early does nothing that the pipeline would not.
+        suspects = [at for at in (*steps, *settings) if name_of(self._passes[at]) != "LegalizeOps"]
+        found = last_needed(suspects, lambda positions: _cure(self._run_without(positions)))
+        if found is None:
             return None
-        if found[0] in steps:
-            return self._shown(
-                steps[found[0]], "Without this optional pass, the failure goes away."
-            )
-        name = name_of(self._passes[found[0]])
+        if found in steps:
+            return self._shown(steps[found], "Without this optional pass, the failure goes away.")
+        name = name_of(self._passes[found])
         return Blame(name, evidence="Without this setting, the failure goes away.")
 
     def _shown(self, entry: Entry, evidence: str) -> Blame | None:
@@ -129,20 +136,26 @@ class PassSearch:
         return Blame(entry.name, *texts, "text" if is_relay else "python", evidence)
 
     def _position_of(self, step: Entry) -> int:
-        return [at for at, x in enumerate(self._passes) if name_of(x) == step.name][step.count]
+        return [at for at, x in enumerate(self._passes) if name_of(x) == step.name][step.earlier]
 
     def _is_own(self, text: str) -> bool:
         """Or else it is an importer's option."""
         return self._compilation.ir in PASSES[name_of(text)].frontends
 
-    def _own(self, passes: Sequence[str] | None = None) -> tuple[str, ...]:
-        return tuple(filter(self._is_own, self._passes if passes is None else passes))
+    def _steps_of(self, passes: Sequence[str]) -> list[str]:
+        own = tuple(filter(self._is_own, passes))
+        return self._compilation.plan(replace(self._inquiry.case, passes=own)).names
+
+    def _run_skipping(self, names: Sequence[str]) -> Trial:
+        return self._run(limits=dict.fromkeys(names, 0))
 
     def _run_without(self, positions: Sequence[int]) -> Trial:
         """The pipeline must not make up for an optional pass by running it itself."""
         kept = [each for at, each in enumerate(self._passes) if at not in positions]
-        removed = (Entry(name_of(self._passes[at]), 0, False) for at in positions)
-        return self._run(kept, limits={x.name: 0 for x in removed if not x.matches(LOWERINGS)})
+        removed = (name_of(self._passes[at]) for at in positions)
+        return self._run(
+            kept, limits={name: 0 for name in removed if not LOWERINGS.fullmatch(name)}
+        )
 
     def _run(
         self,
@@ -152,13 +165,8 @@ class PassSearch:
         shown: Entry | None = None,
         is_survey: bool = False,
     ) -> Trial:
-        plan = self._compilation.plan(replace(self._inquiry.case, passes=self._own(passes)))
-        steps = [
-            f"RECORD.step({name!r}, module, lambda: {step})" if name else step
-            for name, step in zip(plan.names, plan.steps, strict=True)
-        ]
         code = APPENDIX.format(
-            transform=transform_code(DIALECTS[self._compilation.ir], replace(plan, steps=steps)),
+            steps=self._steps_of(self._passes if passes is None else passes),
             limits=dict(limits or {}),
             shown=shown and list(shown),
             is_survey=is_survey,
@@ -174,11 +182,6 @@ def _cure(trial: Trial) -> bool | None:
 def definitions_in(text: str) -> list[str]:
     """The functions of a printed module, in TVMScript or in Relay's text format."""
     _, header, body = text.partition("class Module:\n")
-    text = re.sub(
-        r"^(# (from|import|Metadata) |#\[version|/\* For debug).*",
-        "",
-        body if header else text,
-        flags=re.MULTILINE,
-    )
+    text = BOILERPLATE.sub("", TARGET.sub("...", body if header else text))
     parts = re.split(r"^(?=@[A-Za-z]\w*\.|def @)", textwrap.dedent(text), flags=re.MULTILINE)
     return [each.strip("\n") for each in parts if each.strip()]

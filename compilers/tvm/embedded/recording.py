@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any, Callable
+from typing import Any
 
 import tvm
 
@@ -21,20 +21,43 @@ class PassRecord:
     `Sequential` lists, and not on those that they require.
     """
 
-    def __init__(self, monitor: Any, limits: dict, shown: list | None, is_survey: bool) -> None:
-        self.monitor, self.limits, self.shown, self.is_survey = monitor, limits, shown, is_survey
+    def __init__(self, limits: dict, shown: list | None, is_survey: bool) -> None:
+        self.limits, self.shown, self.is_survey = limits, shown, is_survey
+
+    def begin(self, monitor: Any, is_first: bool) -> None:
+        """The first pipeline starts the record, and does so anew for each emulator."""
+        if not is_first:
+            return
+        self.monitor = monitor
         self.counts: Counter = Counter()
-        self.is_in_step = False
+        self.is_muted = False
         self.states: list = []  # of the module, when each of the running passes began
         self.notes: dict[str, Any] = {"running": [], "changed": [], "flawed": []}
 
-    def step(self, name: str, module: Any, apply: Callable[[], Any]) -> Any:
-        self.enter(name, module, True)
-        self.is_in_step = True
-        module = apply()
-        self.is_in_step = False
-        self.leave(name, module)
-        return module
+    def watch(self, watch_type: Any, names: list[str]) -> Any:
+        """Stands in for `PassWatch`, whose calls mark where each of the named steps ends."""
+        record, waiting = self, list(names)
+
+        class StepWatch:
+            def __init__(self, module: Any) -> None:
+                self.watch = watch_type(module)
+                self.begin_next(module)
+
+            def after(self, name: str, module: Any) -> Any:
+                record.is_muted = False
+                record.leave(name, module)
+                return self.begin_next(self.watch.after(name, module))
+
+            def unseen(self, module: Any) -> Any:
+                return self.begin_next(self.watch.unseen(module))
+
+            def begin_next(self, module: Any) -> Any:
+                if waiting and (name := waiting.pop(0)):
+                    record.enter(name, module, True)
+                    record.is_muted = True
+                return module
+
+        return StepWatch
 
     def instrument(self) -> Any:
         record = self
@@ -55,16 +78,19 @@ class PassRecord:
         return follower()
 
     def follows(self, info: Any) -> bool:
-        return not self.is_in_step and info.name not in ("sequential", "_pipeline")
+        return not self.is_muted and info.name not in ("sequential", "_pipeline")
 
     def allows(self, name: str, module: Any) -> bool:
         if name not in self.limits or self.counts[name, False] < self.limits[name]:
             return True
+        # The module is changed in place, as an instrument cannot return another.
+        self.is_muted = True
         if name == "FuseOps" and not any(map(is_relax, module.functions.values())):
             # Relay compiles only what this pass has wrapped. At level 0, that is all it does.
-            self.is_in_step = True
             module.update(vars(tvm)["relay"].transform.FuseOps(0)(module))
-            self.is_in_step = False
+        elif name.endswith(".VectorizeLoop"):  # the loops must still lose their marks
+            module.update(vars(tvm)[name.split(".")[0]].transform.VectorizeLoop(False)(module))
+        self.is_muted = False
         return False
 
     def enter(self, name: str, module: Any, is_step: bool) -> None:
@@ -74,6 +100,7 @@ class PassRecord:
         state = None
         if self.is_survey:
             state = digest_of(module), not flaw_of(module, None), result_type(module)
+            self.notes.setdefault("was_sound", state[1])
         self.states.append(state)
         if entry == self.shown:
             self.notes["before"] = text_of(module)

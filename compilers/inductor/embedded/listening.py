@@ -1,0 +1,26 @@
+"""Keeps the graphs and the code that the stages of `torch.compile` log."""
+
+from __future__ import annotations
+
+import logging
+from typing import Any
+
+import torch
+
+__all__ = []  # internal
+
+
+def note_artifact(artifact: str, monitor: Any) -> None:
+    """Each message is passed on at once, since the process may crash next."""
+    messages: list[str] = []
+
+    class Listener(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            if record.name.endswith(f".__{artifact}"):
+                messages.append(record.getMessage())
+                monitor.note(messages)
+
+    torch._logging.set_logs(**{artifact: True})  # pyright: ignore[reportArgumentType]
+    for name in ("torch._dynamo", "torch._functorch", "torch._inductor"):
+        logger = logging.getLogger(name)
+        logger.handlers, logger.propagate = [Listener()], False
