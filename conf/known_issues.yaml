@@ -18,4 +18,4 @@
 - name: product over an empty axis
   pattern: 'wrong value \| prod$'
   link: https://github.com/apache/tvm/issues/19680
-  fixed: 0.27
+  fixed: 0.26
