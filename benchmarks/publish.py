@@ -13,8 +13,13 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from graphcov.experiments.analysis import at_equal_cpu, load, summary, to_csv
+import pandas as pd
+
+from graphcov.experiments.analysis import Results, at_equal_cpu, load_by_compiler, summary, to_csv
+from graphcov.experiments.analysis.bug_statistics import bug_summary
+from graphcov.experiments.analysis.bugs import find_bugs
 from graphcov.experiments.configuration.overrides import PATH_KEYS
+from graphcov.experiments.store.confirmed import CONFIRMED, finding_folders
 from graphcov.experiments.store.run_folder import STATE
 
 TABLES = ("progress.csv", "coverage.csv", "metrics.csv", "components.csv")
@@ -35,8 +40,12 @@ def publish_run(source: Path, target: Path) -> None:
     (target / STATE).write_text(json.dumps(state) + "\n")
     for name in TABLES:
         shutil.copy(source / name, target)
-    for path in source.glob("findings/*/finding.json"):
-        folder, finding = target / "findings" / path.parent.name, json.loads(path.read_text())
+    paths = list(source.glob("findings/*/finding.json"))
+    if (source / CONFIRMED).exists():
+        shutil.copy(source / CONFIRMED, target)
+        paths = [folder / "finding.json" for folder in finding_folders(source)]
+    for path in paths:
+        folder, finding = target / path.parent.relative_to(source), json.loads(path.read_text())
         folder.mkdir(parents=True)
         (folder / path.name).write_text(json.dumps(finding) + "\n")
         if finding["minimal"]:
@@ -54,17 +63,26 @@ def pack(folder: Path, archive: Path) -> None:
 
 
 def summary_table(runs: Path) -> str:
-    """A row for each label, at the vertices that all trials reached, or at equal CPU time."""
-    results = load(runs)
+    """A row for each label, and for each compiler if there are several."""
+    tables = {name: _summary(results) for name, results in load_by_compiler(runs).items()}
+    if len(tables) == 1:
+        return to_csv(*tables.values())
+    return to_csv(pd.concat(tables, names=["compiler", None]).droplevel(1))
+
+
+def _summary(results: Results) -> pd.DataFrame:
+    """Of confirmed bugs, or else at the vertices that all trials reached, or at equal CPU time."""
+    if bugs := find_bugs(results):
+        return bug_summary(bugs).round(4)
     if results.fair_axis == "cpu_seconds":
-        return to_csv(at_equal_cpu(results).round(4))
+        return at_equal_cpu(results).round(4)
     table = summary(results).round(4)
     table.insert(2, "vertices", results.limit)
-    return to_csv(table)
+    return table
 
 
 def publish(runs: Path, archive: Path) -> None:
-    trials = load(runs).trials
+    trials = pd.concat(results.trials for results in load_by_compiler(runs).values())
     with tempfile.TemporaryDirectory() as scratch:
         for name, path in zip(trials["trial"], trials["path"], strict=True):
             publish_run(path, Path(scratch, name))

@@ -6,6 +6,6 @@ __all__ = []  # internal
 
 RELEASES = Releases(
     distribution="onnxruntime",
-    oldest="1.17",  # earlier sessions take no `disabled_optimizers` or no IR version 9
+    oldest="1.17",  # the oldest that was tried
     pins={"<1.19": ["numpy==1.26.4", "ml_dtypes==0.5.4"]},  # built against NumPy 1
 )

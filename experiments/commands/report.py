@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ...graph.errors import InputError
-from ..analysis import load, write_report
+from ..analysis import load_by_compiler, write_report
 
 
 def main(arguments: list[str]) -> int:
@@ -41,6 +41,8 @@ def main(arguments: list[str]) -> int:
     if not options.runs and not options.label:
         raise InputError("name at least one run, folder of runs or data.txt")
     labelled = [{name: path} for name, path in options.label]
-    results = load(*options.runs, *labelled, limit=options.limit, mix_bare=options.mix_bare)
+    results = load_by_compiler(
+        *options.runs, *labelled, limit=options.limit, mix_bare=options.mix_bare
+    )
     print(write_report(results, options.to, title=options.title))
     return 0

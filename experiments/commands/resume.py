@@ -7,7 +7,6 @@ from pathlib import Path
 
 from ...conf.schema import KEYS
 from ...graph.errors import InputError
-from ..campaign.trial import run_trial
 from ..configuration.composing import (
     CHANGEABLE,
     fails_on,
@@ -20,6 +19,7 @@ from ..configuration.trust import check_programs
 from ..configuration.values import check_usable
 from ..configuration.versions import PLACES, VERSION
 from ..store.run_folder import read_state
+from .confirming import run_on_releases
 
 
 def main(arguments: list[str]) -> int:
@@ -54,5 +54,5 @@ def main(arguments: list[str]) -> int:
     with contextlib.chdir(origin):
         check_usable(values_of(config))
         check_programs(config, changes, options.run)
-        state = run_trial(config, name=state["generator"], resume=True)
+        state = run_on_releases(config, name=state["generator"], resume=True)
     return int(fails_on(state, config.fail_on_findings))

@@ -71,14 +71,15 @@ def _run_job(composed: DictConfig, multirun: Multirun) -> None:
     job = HydraConfig.get()
     try:
         config = _check_job(composed)
-        from ..campaign.trial import run_trial  # takes a second, which a typing error need not wait
+        # It takes a second, which a typing error need not wait.
+        from .confirming import run_on_releases
 
         name, resume = job.runtime.choices["generator"], False
         if multirun.folder:
             config.out = str(multirun.trial_folder(config, name))
             resume = Path(config.out, "run.json").exists()
             print(f"\nTrial {job.job.num + 1}: {Path(config.out).name}", flush=True)
-        state = run_trial(config, name=None if name == "custom" else name, resume=resume)
+        state = run_on_releases(config, name=None if name == "custom" else name, resume=resume)
         multirun.states, multirun.fail_on_findings = [state], config.fail_on_findings
     except Exception as error:
         if not multirun.folder:
@@ -109,9 +110,9 @@ def _require_submitit() -> None:
 
 
 def _report(folder: Path) -> None:
-    from ..analysis import load, write_report
+    from ..analysis import load_by_compiler, write_report
 
     try:
-        print(f"\nReport      {write_report(load(folder), folder / 'report')}")
+        print(f"\nReport      {write_report(load_by_compiler(folder), folder / 'report')}")
     except InputError as error:
         print(f"\nnote: there is no report, since {error}", file=sys.stderr)

@@ -23,9 +23,14 @@ __all__ = []  # internal
 TARGET = "compiler._target_"
 
 
-def config_for(paths: Sequence[Path], overrides: Sequence[str]) -> Config:
-    """Cases from one run are compiled as they were there, unless `overrides` say otherwise."""
-    runs = set(map(_run_of, paths))
+def config_for(
+    paths: Sequence[Path], overrides: Sequence[str], *, adapt_passes: bool = True
+) -> Config:
+    """Cases from one run are compiled as they were there, unless `overrides` say otherwise.
+
+    With `adapt_passes`, it asks the compiler which of the run's disabled passes it has.
+    """
+    runs = set(map(run_of, paths))
     run = runs.pop() if len(runs) == 1 else None
     if run is None:
         return compose_config(overrides)
@@ -41,7 +46,8 @@ def config_for(paths: Sequence[Path], overrides: Sequence[str]) -> Config:
     ]
     config = compose_config([*inherited, *overrides])
     check_recorded(config, values.keys() - given.keys(), run)
-    return config if "disabled_passes" in given else without_absent_passes(config)
+    is_kept = "disabled_passes" in given or not adapt_passes
+    return config if is_kept else without_absent_passes(config)
 
 
 def with_frontend_of(cases: Sequence[Case], config: Config) -> Config:
@@ -84,7 +90,7 @@ def _inherited(recorded: Mapping[str, Any], given: Mapping[str, str]) -> dict[st
     return {key: recorded[key] for key in keys if recorded.get(key) is not None}
 
 
-def _run_of(path: Path) -> Path | None:
+def run_of(path: Path) -> Path | None:
     # As deep as findings/ID/case.json.
     folders = [path.resolve(), *path.resolve().parents][:4]
     runs = (each for each in folders if (each / STATE).is_file() and (each / RUN_CASES).is_file())

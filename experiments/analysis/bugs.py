@@ -1,0 +1,112 @@
+"""The bugs among the trials' findings: those that a later release fixes, each counted once."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ...findings.confirmation import FIXED
+from ...findings.finding import SUMMARY
+from ...graph.errors import InputError
+from ...graph.text_files import read_text
+from ..store.confirmed import Confirmed, finding_folders, read_confirmed
+from .results import AXES, Results
+
+__all__ = []  # internal
+
+MOST_PARTS = 3  # an unreduced case with more operators and passes says little about its cause
+UNREDUCED = "silent failures that were not reduced"
+COLUMNS = ("label", "trial", "id", "fate", "bug", "title", *AXES)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Bugs:
+    """
+    | Frame | A row for each | Columns beside `label` and `trial` |
+    |---|---|---|
+    | `trials` | trial that counts | `vertices`, `seconds`, `cpu_seconds` at its end |
+    | `findings` | finding of one | `id`, `fate`, `title`, the same three when it was first met, |
+    | | | and `bug` if it is fixed |
+    """
+
+    results: Results
+    release: str  # the later one
+    trials: pd.DataFrame
+    findings: pd.DataFrame
+    left_out: tuple[str, ...]  # trials with findings that this release was not tried on
+
+
+def find_bugs(results: Results) -> Bugs | None:
+    """`None` unless a trial was run with `findings.fixed_in`. It needs no compiler."""
+    counted = results.trials.loc[results.trials["complete"] & results.trials["seed"].notna()]
+    paths: dict[str, Path] = dict(zip(counted["trial"], counted["path"], strict=True))
+    records = {trial: each for trial, path in paths.items() if (each := read_confirmed(path))}
+    whole = {
+        trial: each
+        for trial, each in records.items()
+        if each.findings.keys() >= {folder.name for folder in finding_folders(paths[trial])}
+    }
+    if not whole:
+        return None
+    releases = [each.release for each in whole.values()]
+    release = max(sorted(releases), key=releases.count)
+    kept = counted.loc[[x in whole and whole[x].release == release for x in counted["trial"]]]
+    rows = [
+        row | {"label": label, "trial": trial}
+        for label, trial in zip(kept["label"], kept["trial"], strict=True)
+        for row in _read_findings(
+            paths[trial], whole[trial], results.curves.loc[results.curves["trial"] == trial]
+        )
+    ]
+    _name_bugs([row for row in rows if row["fate"] == FIXED])
+    return Bugs(
+        results=results,
+        release=release,
+        trials=kept.loc[:, ["label", "trial", *AXES]].reset_index(drop=True),
+        findings=pd.DataFrame(rows).reindex(columns=COLUMNS),
+        left_out=tuple(trial for trial in paths if trial not in set(kept["trial"])),
+    )
+
+
+def _read_findings(
+    run: Path, confirmed: Confirmed, curve: pd.DataFrame
+) -> Iterator[dict[str, Any]]:
+    for folder in finding_folders(run):
+        try:
+            data = json.loads(read_text(folder / SUMMARY))
+            after = curve.loc[curve["cases"] > min(data["indices"], default=0)]
+            facts = {"title": str(data["title"]), "is_minimal": bool(data["minimal"])}
+        except (ValueError, LookupError, TypeError) as error:
+            raise InputError(f"{folder / SUMMARY} is damaged ({error!r})") from None
+        if len(after):  # or the run was killed before its case was committed
+            moment = {axis: after.iloc[0][axis] for axis in AXES}
+            yield {"id": folder.name, **vars(confirmed.findings[folder.name]), **facts, **moment}
+
+
+def _name_bugs(fixed: Sequence[dict[str, Any]]) -> None:
+    """An error has one name in all trials. A silent failure has as many as it has small cases.
+
+    So it counts for the simplest other one that has only some of its operators and passes.
+    """
+    causes = {
+        frozenset(row["parts"])
+        for row in fixed
+        if row["is_silent"] and row["parts"]
+        if row["is_minimal"] or len(row["parts"]) <= MOST_PARTS
+    }
+    simplest = sorted(causes, key=lambda parts: (len(parts), sorted(parts)))
+
+    def key(row: Mapping[str, Any]) -> str | frozenset[str]:
+        if not (row["is_silent"] and row["parts"]):
+            return row["id"]
+        return next((each for each in simplest if each <= set(row["parts"])), UNREDUCED)
+
+    names: dict[str | frozenset[str], str] = {UNREDUCED: UNREDUCED}
+    for row in sorted(fixed, key=lambda x: (not x["is_minimal"], len(x["parts"]), x["id"])):
+        if key(row) not in names:
+            is_taken = row["title"] in names.values()
+            names[key(row)] = f"{row['title']} ({row['id']})" if is_taken else row["title"]
+        row["bug"] = names[key(row)]
