@@ -16,30 +16,25 @@ argsort_bfloat16:
   fault: '`argsort` of bfloat16 gives the wrong order'
 std_correction:
   fault: '`std` ignores `correction`, so its default is wrong'
-  needs: '`run_ep_decomposition=False`'
 celu_alpha:
   fault: '`celu` divides by `alpha` after the exponential, not before'
-  needs: '`run_ep_decomposition=False`'
 instance_norm_epsilon:
   fault: '`instance_norm` reads `eps` from the wrong argument'
-  needs: '`run_ep_decomposition=False`'
 cross_entropy_reduction:
   fault: '`cross_entropy` ignores `reduction`'
-  needs: '`run_ep_decomposition=False`'
 lstm_states:
   fault: the last states of `lstm` are its output sequence
-  needs: '`run_ep_decomposition=False`'
 linspace_dtype:
-  fault: '`linspace` ignores `dtype`'
-  needs: '`run_ep_decomposition=False`'
+  fault: '`linspace` looks for `dtype` among its positional arguments, and so ignores it'
 new_zeros_dtype:
-  fault: so do `zeros_like` and `new_zeros`
-  needs: '`run_ep_decomposition=False`'
+  fault: '`zeros_like` and `new_zeros` ignore `dtype`'
 empty_like_dtype:
-  fault: and `empty_like`, so a copy into it does not cast
-  needs: '`run_ep_decomposition=False`'
+  fault: '`empty_like` ignores `dtype`, so a copy into it does not cast'
+  status: repeat
+  reason: its converter is a copy of the one for `zeros_like`
+  repeats: new_zeros_dtype
 number_and_constant:
-  fault: '`//` of a weight and a Python number mixes dtypes'
+  fault: '`//` of floats by a Python integer mixes dtypes'
 clamp_broadcast:
   fault: '`clamp` does not broadcast its input to tensor bounds'
 clamp_integers:
@@ -47,14 +42,12 @@ clamp_integers:
 trilinear_indexing:
   fault: indexing some axes by tensors fails to broadcast, as in a decomposed trilinear `interpolate`
 arange_backwards:
-  fault: '`arange` with a negative step has the wrong length'
+  fault: the type rule of `arange` gives a negative step the wrong length
 tensor_of_sizes:
   fault: a tensor made from a dynamic size is refused by `relax.const`
 divide_by_size:
   fault: dividing floats by a dynamic size mixes dtypes
 layer_norm_without_weight:
   fault: '`layer_norm` with a bias but no weight raises `KeyError`'
-  needs: '`run_ep_decomposition=False`'
 roll_empty:
   fault: '`roll` of an empty axis divides by zero'
-  needs: '`run_ep_decomposition=False`'
