@@ -8,6 +8,7 @@ from ..runner.cases import Runner
 from ..runner.fork_server import MEBIBYTE, Sandbox
 from ..runner.leaks import LINKER_SCRIPT, OPTIONS
 from ..runner.outcome import Outcome
+from .short_scripts import verified_source
 
 # It comes before the imports, since what the compiler loses while it loads is no case's leak.
 UNDER_SANITIZER = """\
@@ -74,4 +75,4 @@ def failing_alone(script: Script, verdict: str, sandbox: Sandbox) -> Script:
 
 def short_reproducer(runner: Runner, case: Case, outcome: Outcome) -> str | None:
     """The source of a short script that was seen to fail as `outcome` says, if there is one."""
-    return None
+    return verified_source(runner, case, outcome) if outcome.failed else None

@@ -10,12 +10,11 @@ from .writer import Writer
 
 __all__ = []  # internal
 
-TO_TORCH = Term("to_torch")
 MOST_INLINE = 8
 
 
-def input_term(w: Writer, leaf: Leaf, variable: Code) -> Term:
-    x, rank = TO_TORCH(Term("INPUTS")[str(variable)]), leaf.type.rank
+def input_term(w: Writer, leaf: Leaf, x: Term) -> Term:
+    rank = leaf.type.rank
     if not (rank and leaf.type.size and w.coin(w.style.strided)):
         return x
     layouts = [Term("spaced")(x, axis=w.pick(*range(rank)), offset=w.pick(0, 1))]
