@@ -40,8 +40,12 @@ class Abilities:
             made = add_sample(builder, OPERATORS[op], np.random.default_rng(seed), dtypes=dtypes)
             return bool(made) and setting.supports(Case(builder.build()))
 
-        dtypes = tuple(dtype for dtype in ALL_DTYPES if supports("flatten", (dtype,)))
+        def dtypes_of(*ops: str) -> tuple[str, ...]:
+            return tuple(x for x in ALL_DTYPES if any(supports(op, (x,)) for op in ops))
+
         weights = pool.weights if pool else dict.fromkeys(operators_for(setting.frontend), 1.0)
+        # A small compiler may lack the one operator that would show all its dtypes.
+        dtypes = dtypes_of("flatten") or dtypes_of(*weights)
         operators = {
             op: weight
             for op, weight in weights.items()

@@ -13,6 +13,7 @@ from ...graph.operators.sampling import Sampler
 from ...graph.passes import DIFFERENTIABLE, KERNELS, PASSES, arrange_passes, name_of
 from ...graph.tensors import FLOAT8, FLOATS, INTEGERS, TensorType
 from ..picking import pick_weighted
+from . import dead_ends
 from .abilities import Abilities
 from .aims import FUSION as FUSION
 from .aims import aim_at
@@ -74,6 +75,7 @@ class Composer:
         self._sampler, setting = Sampler(self.random), self.abilities.setting
         self._operators, self._is_gpu = self.abilities.operators, setting.is_gpu
         self._is_torch = setting.frontend == "torch"
+        self._is_relax = setting.frontend in ("", "relax") and not self.is_imported
         self._draft = Draft(
             self._sampler, self._operators, self._admits, self.abilities.most_elements
         )
@@ -172,6 +174,8 @@ class Composer:
         tensors = (*operands, *node.result_types([*operands]))
         is_known = all(each.dtype in self.abilities.dtypes for each in tensors)
         chance = self.guidance.avoidance.chance(node_features(node, operands, is_symbolic))
+        if self._is_relax:
+            chance = min(chance, dead_ends.chance_of(node, operands, tensors[len(operands)]))
         return is_known and (node.op == "match_cast" or chance > self._caution)
 
     def _grow(self, count: int) -> None:

@@ -1,10 +1,12 @@
 """The blocks of a transformer, and small programs with the structure that serving one needs."""
 
+import contextlib
 from collections.abc import Sequence
 
 import numpy as np
 
 from ...graph.builder import Value
+from ...graph.errors import InvalidGraphError
 from ...graph.operators.sizes import Size, axis_size
 from ...graph.operators.structure import CALL_KINDS, sample_nesting
 from ...graph.tensors import FLOAT8, IEEE_FLOATS, NUMBERS, Draw, Leaf, TensorType
@@ -138,7 +140,9 @@ def _attend(draft: Draft, query: Value, key: Value, value: Value, native_share: 
     mask = sampler.choice(["BottomRight", "BottomRight", None])
     window = sampler.integer(1, 4) if mask and sampler.coin(0.3) else None
     if sampler.coin(native_share):
-        return draft.apply("nn.attention", query, key, value, causal_mask=mask, window_size=window)
+        attributes = {"causal_mask": mask, "window_size": window}
+        with contextlib.suppress(InvalidGraphError):  # a form that is avoided is spelled out
+            return draft.apply("nn.attention", query, key, value, **attributes)
     key, value = (_with_all_heads(draft, each, query.shape[2]) for each in (key, value))
     is_whole = sampler.coin(0.6)
     if is_whole and not has_grown and not window:
@@ -310,7 +314,8 @@ TRANSFORMER_MOTIFS = {
     ),
     "run-time shapes": Motif(
         lambda draft, style, x: _reshaping(draft, style, x, "dynamic"),
-        [*_SHAPING, "DecomposeOpsForInference"],
+        # After CanonicalizeBindings these shapes no longer compile, so that is left to chance.
+        ["BindSymbolicVars", "RemoveRedundantReshape", "FoldConstant", "DecomposeOpsForInference"],
         dtypes=NUMBERS,
     ),
     "positions": Motif(_positions, _SHAPING, dtypes=(*IEEE_FLOATS, "int32", "int64")),
