@@ -13,7 +13,7 @@ from ..frontends.writing.script import Script, checked_script, leaf_sources
 from ..frontends.writing.source import UnsupportedError, literal
 from ..generators.operator_pool import OperatorPool
 from ..generators.protocol import Conditions, ExhaustedError, Feedback, Generator
-from ..graph.builder import GraphBuilder
+from ..graph.builder import GraphBuilder, Value
 from ..graph.case_file import read_case, read_records, write_case
 from ..graph.errors import InputError, InvalidGraphError
 from ..graph.model import Case, Graph, Node
@@ -51,6 +51,7 @@ __all__ = [
     "TensorType",
     "Tvm",
     "UnsupportedError",
+    "Value",
     "analysis",
     "checked_script",
     "compose_config",

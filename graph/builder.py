@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
+from .declarations import drawn_leaf, given_leaf
+from .errors import InvalidGraphError, require
 from .model import Graph, Node
 from .operators import find_operator
+from .symbols import Stretching
 from .tensors import Draw, Leaf, Shape, TensorType
 
 
@@ -30,27 +31,40 @@ class Value:
 
 
 class GraphBuilder:
-    """A rejected `apply` raises `InvalidGraphError` and leaves the builder as it was."""
+    """A rejected call raises `InvalidGraphError` and leaves the builder as it was."""
 
     def __init__(self) -> None:
         self.nodes: list[Node] = []
         self._inputs: dict[str, Leaf] = {}
         self._constants: dict[str, Leaf] = {}
         self._results = 0
+        self._symbol_sizes: dict[str, int] = {}
 
     def input(
-        self, shape: Sequence[int], dtype: str = "float32", *, draw: Draw | None = None
+        self,
+        shape: Sequence[int],
+        dtype: str = "float32",
+        *,
+        draw: Draw | None = None,
+        symbols: Sequence[str | None] | None = None,
     ) -> Value:
-        return self.leaf(Leaf(TensorType(tuple(shape), dtype), draw=draw), constant=False)
+        """`symbols` has, for each axis, `None` or a name that hides its size from the compiler."""
+        leaf, sizes = drawn_leaf(shape, dtype, draw, symbols), dict(self._symbol_sizes)
+        for symbol, size in zip(leaf.symbols, leaf.type.shape, strict=False):
+            known = sizes.setdefault(symbol, size) if symbol else size
+            require(known == size, f"the symbol {symbol!r} is both {known} and {size}")
+        value = self.leaf(leaf, constant=False)
+        self._symbol_sizes = sizes
+        return value
 
     def parameter(
         self, shape: Sequence[int], dtype: str = "float32", *, draw: Draw | None = None
     ) -> Value:
         """A constant with seeded values, such as a weight."""
-        return self.leaf(Leaf(TensorType(tuple(shape), dtype), draw=draw), constant=True)
+        return self.leaf(drawn_leaf(shape, dtype, draw), constant=True)
 
     def constant(self, values: Any, dtype: str | None = None) -> Value:
-        return self.leaf(Leaf.of(np.array(values, dtype=dtype)), constant=True)
+        return self.leaf(given_leaf(values, dtype), constant=True)
 
     def leaf(self, leaf: Leaf, *, constant: bool) -> Value:
         leaves, prefix = (self._constants, "c") if constant else (self._inputs, "x")
@@ -60,10 +74,10 @@ class GraphBuilder:
 
     def apply(self, op: str, /, *operands: Value, **attrs: Any) -> Value:
         """Adds a node and returns its first result."""
-        return self._add(op, operands, attrs, count=1)[0]
+        return self._add(op, _tensors(operands, op), attrs, count=1)[0]
 
     def apply_all(self, op: str, /, *operands: Value, **attrs: Any) -> tuple[Value, ...]:
-        return self._add(op, operands, attrs, count=None)
+        return self._add(op, _tensors(operands, op), attrs, count=None)
 
     def _add(
         self, op: str, operands: Sequence[Value], attrs: dict[str, Any], count: int | None
@@ -78,13 +92,27 @@ class GraphBuilder:
         self.nodes.append(Node(op, inputs, outputs, {name: complete[name] for name in attrs}))
         return results
 
-    def build(self, outputs: Sequence[Value] | None = None) -> Graph:
+    def build(self, outputs: Sequence[Value] | Value | None = None) -> Graph:
         """Without `outputs`, every unused result is one. Unused constants are dropped."""
         used = {name for node in self.nodes for name in node.inputs}
         if outputs is None:
             names = [name for node in self.nodes for name in node.outputs if name not in used]
         else:
-            names = [output.name for output in outputs]
+            listed = [outputs] if isinstance(outputs, Value) else list(outputs)
+            names = [output.name for output in _tensors(listed, "build")]
         used.update(names)
         constants = {name: leaf for name, leaf in self._constants.items() if name in used}
-        return Graph(dict(self._inputs), tuple(self.nodes), tuple(names), constants)
+        graph = Graph(dict(self._inputs), tuple(self.nodes), tuple(names), constants)
+        if self._symbol_sizes and self.nodes:
+            Stretching.of(graph)  # refuses a node that fits only the size at hand
+        return graph
+
+
+def _tensors(given: Sequence[Value], taker: str) -> Sequence[Value]:
+    for each in given:
+        if not isinstance(each, Value):
+            raise InvalidGraphError(
+                f"{taker} takes the builder's tensors, not {each!r:.60}; pass several one by one, "
+                "numbers through builder.constant, and attributes by name"
+            )
+    return given

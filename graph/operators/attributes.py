@@ -1,4 +1,7 @@
-"""The kinds of attribute. Each admits only numbers or strings from a closed set."""
+"""The kinds of attribute. Each admits only numbers or strings from a closed set.
+
+A kind's docstring is its name in docs/operators.md.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -20,7 +23,13 @@ class Attribute:
     default: Any = REQUIRED
 
 
+def named(name: str, kind: Kind) -> Kind:
+    kind.__doc__ = name
+    return kind
+
+
 def integer(value: Any) -> int:
+    """integer"""
     whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
     require(whole and -(2**63) <= value < 2**63, f"needs an integer, not {value!r}")
     return int(value)
@@ -31,10 +40,11 @@ def at_least(minimum: int) -> Kind:
         require(integer(value) >= minimum, f"must be at least {minimum}, not {value}")
         return int(value)
 
-    return check
+    return named(f"integer ≥ {minimum}", check)
 
 
 def real(value: Any) -> float:
+    """number"""
     if not (
         (isinstance(value, str) and value in NON_FINITE) or isinstance(value, float | np.floating)
     ):
@@ -46,6 +56,7 @@ def real(value: Any) -> float:
 
 
 def flag(value: Any) -> bool:
+    """boolean"""
     require(isinstance(value, bool | np.bool_), f"needs true or false, not {value!r}")
     return bool(value)
 
@@ -56,11 +67,11 @@ def one_of(*choices: str) -> Kind:
             raise InvalidGraphError(describe_unknown("value", value, choices))
         return str(value)
 
-    return check
+    return named("one of " + " ".join(each or "''" for each in choices), check)
 
 
 def optional(kind: Kind) -> Kind:
-    return lambda value: None if value is None else kind(value)
+    return named(f"{kind.__doc__}, or None", lambda value: None if value is None else kind(value))
 
 
 def several(kind: Kind = integer, *, length: int | None = None) -> Kind:
@@ -73,7 +84,7 @@ def several(kind: Kind = integer, *, length: int | None = None) -> Kind:
         require(len(items) in (1, length), f"needs {length} numbers, not {len(items)}")
         return items * (length // len(items))
 
-    return check
+    return named(f"list of {f'{length} ' if length else ''}{kind.__doc__}", check)
 
 
 def is_list(value: Any) -> bool:

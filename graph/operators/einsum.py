@@ -43,6 +43,7 @@ class Equation:
 
 
 def _subscripts(value: Any) -> str:
+    """text, as in NumPy"""
     is_valid = isinstance(value, str) and _GRAMMAR.fullmatch(value)
     require(is_valid, f'needs subscripts such as "ij,jk->ik" or "...ii", not {value!r}')
     return str(value)

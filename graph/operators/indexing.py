@@ -59,6 +59,7 @@ def _sample_slice(sampler: Sampler, x: TensorType) -> Attributes:
 
 
 def _sections(value: Any) -> int | tuple[int, ...]:
+    """a number of parts, or a list of indices"""
     return several(at_least(0))(value) if is_list(value) else at_least(1)(value)
 
 

@@ -28,6 +28,7 @@ _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "//": op
 
 
 def size(value: Any) -> Size:
+    """size"""
     if not isinstance(value, str):
         return integer(value)
     text = value.replace(" ", "")

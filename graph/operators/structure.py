@@ -20,6 +20,7 @@ SIZE = Attribute(at_least(0), 3)  # the most nodes that move into a function
 
 
 def symbol(value: Any) -> str:
+    """name"""
     require(isinstance(value, str) and value, f"a symbol needs a name, not {value!r}")
     return str(value)
 
@@ -29,6 +30,7 @@ MOST_GROUPS = 8
 
 
 def _nesting(value: Any) -> tuple[tuple[int, ...], ...]:
+    """list of [begin, end]"""
     groups = several(several(at_least(0), length=2))(value)
     require(len(groups) <= MOST_GROUPS, f"takes at most {MOST_GROUPS} groups")
     require(all(begin <= end for begin, end in groups), "a group ends before it begins")

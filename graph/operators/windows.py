@@ -9,7 +9,7 @@ import numpy as np
 from ..bounded import Bounded
 from ..errors import require
 from ..tensors import FLOATS, Shape, TensorType
-from .attributes import Attribute, Attributes, at_least, one_of, optional, several
+from .attributes import Attribute, Attributes, at_least, named, one_of, optional, several
 from .entry import Operator
 from .sampling import Proposal, Sampler
 
@@ -53,7 +53,7 @@ def window_attributes(dimensions: int) -> dict[str, Attribute]:
 
     return {
         "strides": Attribute(several(at_least(1), length=dimensions), 1),
-        "padding": Attribute(padding, 0),
+        "padding": Attribute(named("padding", padding), 0),
         "dilation": Attribute(several(at_least(1), length=dimensions), 1),
     }
 

@@ -1,0 +1,89 @@
+"""What the builder makes of a generator's declarations, good and bad."""
+
+import re
+
+import numpy as np
+import pytest
+
+from graphcov.api import Case, Draw, GraphBuilder, InvalidGraphError, read_case, write_case
+
+
+@pytest.mark.parametrize(
+    ("shape", "message"),
+    [
+        *(([size, 3], "symbols=") for size in (-1, None, "batch")),
+        (np.array([-1, 3]), "the shape [-1, 3]"),
+        *(([size], "whole numbers") for size in (-2, 2.5, True, np.nan, np.inf, [2], 1j)),
+        *((shape, "a list of sizes") for shape in (3, None, "23", {2, 3}, np.ones((2, 2), int))),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("method", ["input", "parameter"])
+def test_a_bad_shape_is_refused_at_once(method, shape, message):
+    with pytest.raises(InvalidGraphError, match=re.escape(message)):
+        getattr(GraphBuilder(), method)(shape)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        *(
+            (lambda b, x, dtype=dtype: b.input([2], dtype), "unknown dtype")
+            for dtype in ("float", "complex64", None, 32, np.complex64, np.floating, ["int8"])
+        ),
+        (lambda b, x: b.input([2], draw=(0, 1)), "Draw(low, high)"),
+        (lambda b, x: b.input([2], draw=Draw(1, 0)), "finite range"),
+        (lambda b, x: b.parameter([2], draw=Draw(0, np.inf)), "finite range"),
+        (lambda b, x: b.parameter([2], draw=Draw(0, 1, -1)), "a seed"),
+        *(
+            (lambda b, x, names=names: b.input([2, 3], symbols=names), "for each axis")
+            for names in (["a"], "ab", ["a", 3], ["a", ""], {0: "a"})
+        ),
+        (lambda b, x: b.input([5, 3], symbols=["m", "n"]), "'n' is both 2 and 3"),
+        (lambda b, x: b.constant("a"), "real numbers"),
+        (lambda b, x: b.constant(None, "float32"), "needs values"),
+        (lambda b, x: b.constant([[1], [1, 2]]), "make no tensor"),
+        (lambda b, x: b.constant(-1, "uint8"), "make no uint8"),
+        (lambda b, x: b.constant(1, "float"), "unknown dtype"),
+        (lambda b, x: b.apply("add", x, 1.0), "builder.constant"),
+        (lambda b, x: b.apply_all("concat", [x, x]), "one by one"),
+        (lambda b, x: b.build(["x0"]), "the builder's tensors"),
+    ],
+)
+def test_a_bad_call_is_refused_and_leaves_no_trace(call, message):
+    def graph_after(call):
+        builder = GraphBuilder()
+        x = builder.input([2], symbols=["n"])
+        call(builder, x)
+        builder.apply("abs", builder.input([4], symbols=["m"]))
+        return builder.build()
+
+    def refused(builder, x):
+        with pytest.raises(InvalidGraphError, match=re.escape(message)):
+            call(builder, x)
+
+    assert graph_after(refused) == graph_after(lambda *_: None)
+
+
+def test_numpys_values_do_as_well_as_pythons(tmp_path):
+    builder = GraphBuilder()
+    x = builder.input(np.array([2.0, 3.0]), np.float16, symbols=[np.str_("n"), None])
+    case = Case(builder.build(builder.apply("add", x, builder.constant(1, np.dtype("float16")))))
+    write_case(case, tmp_path / "case.json")
+    assert read_case(tmp_path / "case.json") == case
+    assert (x.shape, x.dtype, case.graph.input_symbols) == ((2, 3), "float16", {"n": 2})
+
+
+def test_a_node_that_relies_on_a_symbols_size_is_named():
+    builder = GraphBuilder()
+    builder.apply("reshape", builder.input([2, 3], symbols=["n", None]), shape=[6])
+    with pytest.raises(InvalidGraphError, match=r"node 0 \(reshape\) fits only some sizes"):
+        builder.build()
+
+
+def test_tvm_gets_a_symbol_in_place_of_the_size(quick_relax_runner):
+    builder = GraphBuilder()
+    builder.apply("nn.softmax", builder.input([7, 3], symbols=["batch", None]))
+    case = Case(builder.build())
+    assert "tensor_type([n0, 3]" in quick_relax_runner.script(case)
+    assert quick_relax_runner.run(case).verdict == "ok"
