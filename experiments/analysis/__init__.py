@@ -1,5 +1,8 @@
 """Loads runs into pandas frames and compares them. It imports neither a compiler nor TensorFlow."""
 
+from .bug_exhibits import plot_bug_times, plot_bugs
+from .bug_statistics import bug_significance, bug_summary, bugs_found, time_to_bugs
+from .bugs import find_bugs
 from .comparison import (
     at_equal_cpu,
     components,
@@ -27,17 +30,23 @@ from .tables import save_table, to_csv, to_latex
 __all__ = [
     "Results",
     "at_equal_cpu",
+    "bug_significance",
+    "bug_summary",
+    "bugs_found",
     "compiler_summary",
     "component_shares",
     "components",
     "covered_units",
     "diversity",
     "final_coverage",
+    "find_bugs",
     "intersections",
     "load",
     "load_by_compiler",
     "median_curves",
     "pass_shares",
+    "plot_bug_times",
+    "plot_bugs",
     "plot_compilers",
     "plot_components",
     "plot_coverage",
@@ -51,6 +60,7 @@ __all__ = [
     "save_table",
     "significance",
     "summary",
+    "time_to_bugs",
     "time_to_reach",
     "to_csv",
     "to_latex",

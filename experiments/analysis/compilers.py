@@ -49,7 +49,7 @@ def plot_compilers(compilers: Mapping[str, Results], *, columns: int = 2) -> Fig
     styles = line_styles(*measured.values())
     for place, (name, results) in enumerate(measured.items(), start=1):
         axes = figure.add_subplot(down, across, place)
-        lines |= draw_medians(axes, results, results.fair_axis, "covered", styles, 4)
+        lines |= draw_medians(axes, results, results.fair_axis, "covered", styles, 5)
         axes.set(title=name, ylabel=f"Covered {results.unit}", ylim=(0, None))
     add_legend(figure, lines)
     return figure

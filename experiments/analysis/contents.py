@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from . import comparison, figures
+from .bug_exhibits import bug_exhibits
 from .compilers import compiler_summary, plot_compilers
 from .exhibit import Exhibit
 from .heat_maps import plot_shares
@@ -26,6 +27,7 @@ def exhibit_across(compilers: Mapping[str, Results]) -> Exhibit:
 
 
 def exhibits_of(results: Results) -> Iterator[Exhibit]:
+    yield from bug_exhibits(results)
     is_by_cpu = results.fair_axis == "cpu_seconds"
     if is_by_cpu:
         yield from _by_cpu_time(results)
@@ -47,19 +49,22 @@ def exhibits_of(results: Results) -> Iterator[Exhibit]:
     yield Exhibit("trials", table=results.trials.loc[:, columns])
 
 
+def _curves(name: str, results: Results, axis: str) -> Exhibit:
+    return Exhibit.drawn(name, partial(figures.plot_coverage, results, axis, bottom=None))
+
+
 def _by_cpu_time(results: Results) -> Iterator[Exhibit]:
     yield Exhibit("equal_cpu", table=comparison.at_equal_cpu(results))
     if results.has_coverage:
-        plot = partial(figures.plot_coverage, results, "cpu_seconds")
-        yield Exhibit.drawn("coverage_by_cpu", plot)
+        yield _curves("coverage_by_cpu", results, "cpu_seconds")
         if len(results.labels) > 1:
             yield Exhibit("significance", table=comparison.significance(results, "cpu_seconds"))
 
 
 def _by_vertices(results: Results) -> Iterator[Exhibit]:
-    yield Exhibit.drawn("coverage", partial(figures.plot_coverage, results))
+    yield _curves("coverage", results, "vertices")
     if results.has_axis("seconds"):
-        yield Exhibit.drawn("coverage_by_time", partial(figures.plot_coverage, results, "seconds"))
+        yield _curves("coverage_by_time", results, "seconds")
     finals = comparison.final_coverage(results)
     yield Exhibit.drawn("final", partial(figures.plot_final, results), finals)
     if len(results.labels) > 1 and results.fair_axis == "vertices":

@@ -41,12 +41,19 @@ AXIS_NAMES = {"vertices": "Vertices", "seconds": "Seconds", "cpu_seconds": "CPU 
 
 @matplotlib.rc_context(STYLE)
 def plot_coverage(
-    results: Results, axis: str = "vertices", *, bottom: float = 0, columns: int = 2
+    results: Results, axis: str = "vertices", *, bottom: float | None = 0, columns: int = 2
 ) -> Figure:
-    """Median coverage with its 95% band, against `vertices`, `seconds` or `cpu_seconds`."""
+    """Median coverage with its 95% band, against `vertices`, `seconds` or `cpu_seconds`.
+
+    With `bottom=None`, the axis leaves out what every curve passes in its first tenth, if much.
+    """
     figure = new_figure(columns, 2.2 if columns == 1 else 2.9)
     axes = figure.subplots()
     lines = draw_medians(axes, results, axis, "covered", line_styles(results), 4 * columns)
+    if bottom is None:
+        curves = [line.get_ydata() for line in lines.values()]
+        early = 0.9 * min((curve[len(curve) // 10] for curve in curves), default=0)
+        bottom = early if early > axes.get_ylim()[1] / 3 else 0
     axes.set(ylabel=f"Covered {results.unit}", ylim=(bottom, None))
     add_legend(figure, lines)
     return figure

@@ -16,6 +16,7 @@ __all__ = []  # internal
 
 ROW = 1.2 * LINE
 NARROWEST_CELL = 0.19  # in inches, for three digits
+NARROWEST_MAP = 1.5  # for the title of its scale
 
 
 def plot_components(results: Results, *, most: int = 20, columns: int = 2) -> Figure:
@@ -40,7 +41,8 @@ def plot_shares(table: pd.DataFrame, unit: str, *, most: int = 20, columns: int 
     figure = new_figure(columns, 1)
     totals = [f"{total:,}" for _, total in table.index] if columns == 2 else []
     free = figure.get_figwidth() - 0.15 - (inches_of(totals) + 0.1) * bool(totals)
-    rows = [_shortened(name, max(free - count * NARROWEST_CELL, 1)) for name, _ in table.index]
+    room = max(free - max(count * NARROWEST_CELL, NARROWEST_MAP), 1)
+    rows = [_shortened(name, room) for name, _ in table.index]
     cell = (free - inches_of(rows)) / count
 
     names = shown(table.columns, 26)

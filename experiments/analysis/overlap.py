@@ -43,8 +43,8 @@ def plot_overlap(
     table = intersections(sets)
     if table.empty:
         raise InputError(f"there are no {unit}, so nothing overlaps")
-    names = shown(sets, 16 if columns == 1 else 32)
-    matrix = len(names) * LINE * (max(name.count("\n") for name in names) + 1.25)
+    names = shown(sets, 20 if columns == 1 else 32)
+    matrix = len(names) * LINE * (max(name.count("\n") for name in names) * 1.2 + 1.3)
     figure = new_figure(columns, 1.65 + matrix)
     largest = table.head(most or MOST_BARS[columns])
     bars, dots = figure.subplots(2, sharex=True, height_ratios=[1.4, matrix])

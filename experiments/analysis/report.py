@@ -40,7 +40,7 @@ def write_report(
     if not compilers:
         raise InputError("a report needs the results of at least one compiler")
     parts = [
-        _part(name, each) | {"prefix": prefix}
+        _part(name, prefix, each)
         for (name, each), prefix in zip(compilers.items(), _prefixes(compilers), strict=True)
     ]
     across = [exhibit_across(compilers)] if len(parts) > 1 else []
@@ -80,10 +80,11 @@ def _replace_earlier(folder: Path, stems: Iterable[str]) -> None:
     write_text(folder / MARKER, "".join(f"{stem}\n" for stem in stems))
 
 
-def _part(name: str, results: Results) -> dict[str, Any]:
+def _part(name: str, prefix: str, results: Results) -> dict[str, Any]:
     state = next(iter(results.states.values()), None)
     return {
         "name": name,
+        "prefix": prefix,
         "results": results,
         "state": state,
         "compiler": state and compiler_of(state),

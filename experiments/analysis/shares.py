@@ -35,7 +35,8 @@ def pass_shares(results: Results) -> pd.DataFrame:
     if not frames or any(frame.empty for frame in frames):
         return pd.DataFrame()
     files = pd.concat(frames)
-    files["pass"] = files["file"].map(_pass_names(set(files["file"].dropna())))
+    names = _pass_names(set(files["file"].dropna()))
+    files["pass"] = [names.get(file) for file in files["file"]]
     files = files.dropna(subset="pass")
     return _shares(results, pd.concat([files.assign(**{"pass": ALL_PASSES}), files]), "pass")
 

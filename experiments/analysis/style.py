@@ -89,7 +89,7 @@ def line_styles(*sources: Results | Iterable[str]) -> dict[str, dict[str, Any]]:
             generators |= dict.fromkeys(each)
     families = {label: _family(label, generators[label]) for label in sorted(generators)}
     colours, numbers = colours_of(families.values()), dict[str, int]()
-    for number, generator in enumerate(OWN):  # a generator looks the same in every paper
+    for number, generator in enumerate(OWN):  # its first label looks the same in every figure
         if own := [label for label, family in families.items() if family == generator]:
             numbers[own[0]] = number
     taken = set(numbers.values())

@@ -77,6 +77,14 @@ def test_a_pdf_has_its_printed_width_and_embeds_its_fonts(tmp_path, columns, poi
     assert b"/FontFile2" in content and b"/Type3" not in content
 
 
+@pytest.mark.parametrize(("start", "bottom"), [(900, 810), (100, 0)])
+def test_the_axis_may_leave_out_what_is_covered_at_once(tmp_path, start, bottom):
+    (tmp_path / "data.txt").write_text(f"0 0\n5 {start}\n100 1000\n")
+    results = analysis.load(tmp_path)
+    assert analysis.plot_coverage(results, bottom=None).axes[0].get_ylim()[0] == bottom
+    assert analysis.plot_coverage(results).axes[0].get_ylim()[0] == 0
+
+
 def test_other_widths_are_refused():
     with pytest.raises(InputError, match="1 or 2 columns"):
         analysis.plot_final(analysis.load(SAMPLE), columns=3)
