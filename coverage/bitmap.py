@@ -38,7 +38,8 @@ class BitmapMeter:
         return self.tally.snapshot()
 
     def keep_in(self, run_folder: Path) -> None:
-        """The units are all that these meters know."""
+        if len(self.tally.covered):
+            self.tally.layout.write_to(run_folder)
 
     def finish(self, run_folder: Path) -> None:
         """These meters have no report beyond their snapshots."""

@@ -3,6 +3,7 @@
 The linker lays object files out in order, so a function belongs with the nearest anchor before it:
 one that names its file through `__FILE__`, or has a local symbol. Cold and start-up code lie apart
 from the rest, so its code is a few stretches, each followed by that of the libraries linked in.
+`objects.py` then corrects the edges between its files.
 """
 
 import posixpath
@@ -27,7 +28,13 @@ Anchors = dict[int, str | None]  # function -> path in the tree; None for other 
 
 def attribute_functions(library: Library, tree: SourceTree | None = None) -> dict[int, str]:
     """The source file of each of the compiler's own functions."""
-    tree = tree or implied_tree()
+    return attribute_with_anchors(library, tree or implied_tree())[0]
+
+
+def attribute_with_anchors(
+    library: Library, tree: SourceTree
+) -> tuple[dict[int, str], dict[int, str]]:
+    """Also the files of the anchors alone."""
     references = library.source_references()
     root = _find_root(library, {path for _, path in references}, tree)
     folders = tuple(root + folder for folder in tree.roots)
@@ -55,7 +62,7 @@ def attribute_functions(library: Library, tree: SourceTree | None = None) -> dic
     files = _fill_stretches(anchors, signs)
     for function in _named_like(tree.foreign_symbols, named):  # inline functions of their headers
         files.pop(function, None)
-    return files
+    return files, {function: path for function, path in anchors.items() if path}
 
 
 def _named_like(pattern: str | None, named: list[tuple[int, Symbol]]) -> set[int]:

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +11,11 @@ from iced_x86 import Decoder, FlowControl, Instruction
 from ...compatibility.defaults import implied_tree
 from ..cache import cached_entry, describe_file, digest
 from ..source_tree import SourceTree
-from .attribution import attribute_functions
+from .attribution import attribute_with_anchors
 from .library import Library, read_section
+from .objects import settle_files
 
-_FORMAT = 1  # raise it when a change here or in the attribution gives another index
+_FORMAT = 2  # raise it when a change here or in the attribution gives another index
 _INT3 = 0xCC
 
 
@@ -24,6 +25,10 @@ class BlockIndex:
     originals: np.ndarray  # uint8, the first byte of each block
     file_of_block: np.ndarray
     files: np.ndarray
+    # The file by the nearest anchor alone. Filters go by it, as they did in the first release, so
+    # that a filtered run keeps its total and the numbers of its blocks.
+    filtered_as: np.ndarray = field(default_factory=lambda: np.arange(0))
+    is_unsure: np.ndarray = field(default_factory=lambda: np.arange(0))
 
 
 def load_index(
@@ -44,7 +49,7 @@ def load_index(
 
 
 def _build_index(library: Library, tree: SourceTree) -> BlockIndex:
-    attributed = attribute_functions(library, tree)
+    attributed, anchors = attribute_with_anchors(library, tree)
     files, numbers = np.unique(list(attributed.values()), return_inverse=True)
     file_of_function = np.full(len(library.starts) + 1, -1)  # the spare one answers for -1
     file_of_function[list(attributed)] = numbers
@@ -59,8 +64,16 @@ def _build_index(library: Library, tree: SourceTree) -> BlockIndex:
     offsets = offsets[file_of_function[library.functions_at(offsets)] >= 0]
     originals = np.frombuffer(library.text.data, np.uint8)[offsets - library.text.address]
     offsets, originals = offsets[originals != _INT3], originals[originals != _INT3]
-    file_of_block = file_of_function[library.functions_at(offsets)].astype(np.int32)
-    return BlockIndex(offsets.astype(np.uint32), originals, file_of_block, files)
+    functions = library.functions_at(offsets)
+    filtered_as = file_of_function[functions].astype(np.int32)
+
+    settled, unsure = settle_files(library, attributed, anchors)
+    file_of_function[list(settled)] = np.searchsorted(files, list(settled.values()))
+    file_of_block = file_of_function[functions].astype(np.int32)
+    is_unsure = np.isin(functions, list(unsure))
+    return BlockIndex(
+        offsets.astype(np.uint32), originals, file_of_block, files, filtered_as, is_unsure
+    )
 
 
 def _decode_branches(library: Library, functions: Iterable[int]) -> list[np.ndarray]:

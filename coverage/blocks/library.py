@@ -37,12 +37,15 @@ class Symbol:
 
 
 class Library:
-    """Functions are numbered by address; `starts` and `ends` bound them."""
+    """Functions are numbered by address; `starts` and `ends` bound them.
+
+    `unwind_entries` has the address of each one's entry in the unwind table.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.text = self._require(".text")
-        self.starts, self.ends = self._read_function_bounds()
+        self.starts, self.ends, self.unwind_entries = self._read_functions()
 
     def functions_at(self, addresses: np.ndarray) -> np.ndarray:
         """The function that holds each address, or -1."""
@@ -84,7 +87,7 @@ class Library:
             elif info & 0xF == _FUNCTION_SYMBOL and address:
                 yield Symbol(name, address, None if info >> 4 else unit)
 
-    def _read_function_bounds(self) -> tuple[np.ndarray, np.ndarray]:
+    def _read_functions(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """From the unwind table, which stripping leaves in place."""
         header, frames = self._require(".eh_frame_hdr"), self._require(".eh_frame")
         if header.data[:4] != _UNWIND_TABLE_ENCODING:
@@ -95,7 +98,8 @@ class Library:
         ends = starts + frames.words_at(entries + 12)
         usual = frames.words_at(entries + 8) + entries + 8 == starts
         in_text = (starts >= self.text.address) & (ends <= self.text.address + len(self.text.data))
-        return starts[usual & in_text], ends[usual & in_text]
+        kept = usual & in_text
+        return starts[kept], ends[kept], entries[kept]
 
     def _require(self, name: str) -> Section:
         section = read_section(self.path, name)

@@ -111,6 +111,8 @@ class GcovMeter:
     def keep_in(self, run_folder: Path) -> None:
         if self.gcovr:
             self.gcovr.keep_in(run_folder / KEPT_FOLDER)
+        if self.incremental:
+            self.incremental.tally.layout.write_to(run_folder)
 
     def finish(self, run_folder: Path) -> None:
         if self._losses > 1:
