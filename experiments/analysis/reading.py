@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ...findings.finding import SUMMARY
@@ -92,8 +93,10 @@ def read_files(trial: Path) -> pd.DataFrame:
     table = _read_table(path := trial / "files.csv", ("file", "covered", "total"))
     if not path.exists():
         return table
+    if table.isna().to_numpy().any() or not np.isfinite(table[["covered", "total"]]).all(axis=None):
+        raise InputError(f"{path} has a cell with no name or count; restore it from a copy")
     state, total = read_state(trial), table["total"].to_numpy().sum()
-    if state["status"] == "finished" and not total >= state["total"]:
+    if state["status"] == "finished" and total < state["total"]:
         raise InputError(
             f"{path} is cut: it comes to total={total:.0f}, and {STATE} to {state['total']}. "
             "Restore it from a copy, or move it away to do without coverage by pass."

@@ -16,6 +16,7 @@ from ..configuration.composing import overrides_for, recorded_config
 from ..store.run_folder import check_unused, compiler_of
 from .contents import exhibit_across, exhibits_of
 from .exhibit import ONE_COLUMN, Exhibit, embedded, is_plain_file
+from .gaps_report import gaps_section
 from .loading import Location
 from .names import proper_names
 from .results import Results
@@ -89,9 +90,20 @@ def _part(name: str, prefix: str, results: Results) -> dict[str, Any]:
         "state": state,
         "compiler": state and compiler_of(state),
         "exhibits": list(exhibits_of(results)),
+        "gaps": _gaps(results, prefix),
         "findings": _findings(results),
         "commands": _commands(results),
     }
+
+
+def _gaps(results: Results, prefix: str) -> str:
+    """With proper names, and with the anchors and the heading levels of its part."""
+    names = proper_names(results.labels)
+    trials = results.trials.assign(label=[names[label] for label in results.trials["label"]])
+    html = gaps_section(replace(results, trials=trials))
+    # Only markup has a "<" here, since all text is escaped.
+    html = html.replace('<section id="', f'<section id="{prefix}')
+    return re.sub(r"(</?h)(\d)", lambda tag: f"{tag[1]}{int(tag[2]) + bool(prefix)}", html)
 
 
 def _findings(results: Results) -> list[dict[str, Any]]:

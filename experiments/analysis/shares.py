@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 import pandas as pd
 
 from .comparison import ranked_labels
+from .gaps_runs import find_layout, read_covered
 from .reading import read_files
 from .results import Results
 
@@ -25,20 +26,32 @@ def component_shares(results: Results) -> pd.DataFrame:
 def pass_shares(results: Results) -> pd.DataFrame:
     """The same for all passes together, and for each one's source file.
 
-    Empty unless every trial has its files.csv.
+    Empty unless the trials say what they covered of each file.
     """
-    complete = results.trials.loc[results.trials["complete"]]
-    frames = [
-        read_files(path).assign(label=label, trial=trial)
-        for label, trial, path in complete[["label", "trial", "path"]].itertuples(index=False)
-    ]
-    if not frames or any(frame.empty for frame in frames):
-        return pd.DataFrame()
-    files = pd.concat(frames)
-    names = _pass_names(set(files["file"].dropna()))
+    if (files := _files(results)).empty:
+        return files
+    names = _pass_names(set(files["file"]))
     files["pass"] = [names.get(file) for file in files["file"]]
     files = files.dropna(subset="pass")
     return _shares(results, pd.concat([files.assign(**{"pass": ALL_PASSES}), files]), "pass")
+
+
+def _files(results: Results) -> pd.DataFrame:
+    """From each trial's files.csv. An archive has none, but its units may be of a known build."""
+    trials = results.trials.loc[results.trials["complete"], ["label", "trial", "path"]].to_numpy()
+    frames = [read_files(path) for _, _, path in trials]
+    if not frames or any(frame.empty for frame in frames):
+        runs = {path: results.states.get(trial, {}) for _, trial, path in trials}
+        totals = {state.get("total") for state in runs.values()}
+        if len(totals) != 1 or not all(totals) or not (layout := find_layout(runs)):
+            return pd.DataFrame()
+        covered = [read_covered({path: state}, layout) for path, state in runs.items()]
+        if any(each.layout is None for each in covered):
+            return pd.DataFrame()
+        rows = ([(name, x.covered, x.total) for name, x in each.files.items()] for each in covered)
+        frames = [pd.DataFrame(each, columns=["file", "covered", "total"]) for each in rows]
+    pairs = zip(frames, trials, strict=True)
+    return pd.concat(frame.assign(label=label, trial=trial) for frame, (label, trial, _) in pairs)
 
 
 def _pass_names(files: set[str]) -> dict[str, str]:
