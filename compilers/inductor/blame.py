@@ -26,7 +26,7 @@ GRAPH_NOISE = re.compile(
 # The imports, the aliases and the benchmark are the same for every program.
 CODE_NOISE = re.compile(
     r"\A.*?^(?=cpp_\w+ = |cpp_wrapper_src|def call|class Runner)"
-    r"|^(runner = |def get_args|def benchmark_compiled).*|^class Runner:.*?(?=^    def call)"
+    r"|^(runner = |def get_args|def benchmark_compiled).*|(?<=^class Runner:\n).*?(?=^    def call)"
     r"|^(async_compile\.wait|del async_compile| *#(?!pragma))[^\n]*",
     re.MULTILINE | re.DOTALL,
 )

@@ -18,11 +18,15 @@ __all__ = []  # internal
 CHECKS = re.compile(r"Verify\w+|InferType")
 # Without one of these nothing compiles, or it means something else, so removal proves nothing.
 LOWERINGS = re.compile(
-    r"(Lower|Dispatch|Annotate|Attach|Make|Split|Bind|Inject|Verify|BF16|FP8|Qnn)\w+"
-    r"|LegalizeOps|FuseTIR|ApplyDefaultSchedule|ToNonDataflow|RemovePurityChecking|CallTIRRewrite"
-    r"|ComputePrimValue|VMShapeLower|CanonicalizeLoop|ConvertBlocksToOpaque|\w+ThreadBinding"
-    r"|\w*Flatten|FlattenBuffer|ThreadSync|InferFragment|TransformMmaBufferLayout|Filter|ConvertSSA"
-    r"|InferType|SimplifyInference|PlanDevices\w*|LabelOps|RelayToTIRTargetHook|ExtractPrimFuncConstants"
+    r"(Lower|Dispatch|Annotate|Attach|Make|Split|Bind|Inject|Verify|BF16|FP8|Qnn|PlanDevices)\w*"
+    r"|LegalizeOps|FuseTIR|ToNonDataflow|RemovePurityChecking|CallTIRRewrite|ComputePrimValue"
+    r"|VMShapeLower|CanonicalizeLoop|ConvertBlocksToOpaque|\w+ThreadBinding|\w*Flatten(Buffer)?"
+    r"|ThreadSync|InferFragment|TransformMmaBufferLayout|Filter|ConvertSSA|InferType|LabelOps"
+    r"|SimplifyInference|RelayToTIRTargetHook|ExtractPrimFuncConstants"
+)
+# On a GPU, these decide which threads share a buffer.
+GPU_LOWERINGS = re.compile(
+    rf"{LOWERINGS.pattern}|PlanAndUpdateBufferAllocationLocation|CompactBufferAllocation"
 )
 AFTER_COMPILING = ("run", "kernels", "check")
 APPENDIX = """\
@@ -56,6 +60,7 @@ class PassSearch:
     def __init__(self, inquiry: Inquiry, compilation: Compilation) -> None:
         self._inquiry, self._compilation = inquiry, compilation
         self._passes = inquiry.case.passes
+        self._lowerings = GPU_LOWERINGS if compilation.destination.is_gpu else LOWERINGS
         self._changed: list[Entry] = []
 
     def blame(self) -> Blame | None:
@@ -74,7 +79,7 @@ class PassSearch:
             if flawed or not survey.notes["was_sound"]:
                 return None
             return self._shown(running[-1], "The failure arises in this pass.")
-        suspects = [x.name for x in self._changed if not (x.is_step or x.matches(LOWERINGS))]
+        suspects = [x.name for x in self._changed if not (x.is_step or x.matches(self._lowerings))]
         suspects = list(dict.fromkeys(suspects))
         minimal = self._run_skipping(suspects) if suspects else survey
         if minimal.is_alike or minimal.stage in AFTER_COMPILING:
@@ -86,7 +91,7 @@ class PassSearch:
         """The first pass to leave unsound IR, if the failure needs it."""
         if entry.is_step:
             trial = self._run_without([self._position_of(entry)])
-        elif entry.matches(LOWERINGS):
+        elif entry.matches(self._lowerings):
             return None
         else:
             trial = self._run_skipping([entry.name])
@@ -106,7 +111,7 @@ class PassSearch:
         # Of several runs, the first after which it is too late to leave out the rest.
         *earlier, last = (x for x in self._changed if x.name == name and not x.is_step)
         harmful = (x for x in earlier if not self._run(limits={name: x.earlier + 1}).is_cured)
-        evidence = "It is part of TVM's own pipeline. Without it, the failure goes away."
+        evidence = "It is part of TVM's own pipeline. With it turned off, the failure goes away."
         return self._shown(next(harmful, last), evidence)
 
     def _optional_culprit(self) -> Blame | None:

@@ -16,11 +16,11 @@ def note_artifact(artifact: str, monitor: Any) -> None:
 
     class Listener(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            if record.name.endswith(f".__{artifact}"):
-                messages.append(record.getMessage())
-                monitor.note(messages)
+            messages.append(record.getMessage())
+            monitor.note(messages)
 
     torch._logging.set_logs(**{artifact: True})  # pyright: ignore[reportArgumentType]
-    for name in ("torch._dynamo", "torch._functorch", "torch._inductor"):
-        logger = logging.getLogger(name)
-        logger.handlers, logger.propagate = [Listener()], False
+    for name in list(logging.root.manager.loggerDict):
+        if name.endswith(f".__{artifact}"):
+            logger = logging.getLogger(name)
+            logger.handlers, logger.propagate = [Listener()], False

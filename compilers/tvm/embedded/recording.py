@@ -83,14 +83,10 @@ class PassRecord:
     def allows(self, name: str, module: Any) -> bool:
         if name not in self.limits or self.counts[name, False] < self.limits[name]:
             return True
-        # The module is changed in place, as an instrument cannot return another.
-        self.is_muted = True
-        if name == "FuseOps" and not any(map(is_relax, module.functions.values())):
-            # Relay compiles only what this pass has wrapped. At level 0, that is all it does.
-            module.update(vars(tvm)["relay"].transform.FuseOps(0)(module))
-        elif name.endswith(".VectorizeLoop"):  # the loops must still lose their marks
-            module.update(vars(tvm)[name.split(".")[0]].transform.VectorizeLoop(False)(module))
-        self.is_muted = False
+        if plain := plain_version(name, module):
+            self.is_muted = True
+            module.update(plain(module))  # in place, as an instrument cannot return another
+            self.is_muted = False
         return False
 
     def enter(self, name: str, module: Any, is_step: bool) -> None:
@@ -117,6 +113,17 @@ class PassRecord:
         if entry == self.shown:
             self.notes["after"] = text_of(module)
         self.monitor.note(self.notes)
+
+
+def plain_version(name: str, module: Any) -> Any:
+    """Some passes optimise, but also do something without which nothing compiles."""
+    if name == "FuseOps" and not any(map(is_relax, module.functions.values())):
+        return vars(tvm)["relay"].transform.FuseOps(0)  # a function for each operator
+    if name.endswith(".VectorizeLoop"):
+        return vars(tvm)[name.split(".")[0]].transform.VectorizeLoop(False)
+    if name == "ApplyDefaultSchedule":
+        return vars(tvm)["s_tir"].transform.DefaultGPUSchedule()
+    return None
 
 
 def text_of(module: Any) -> str:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import tempfile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,11 +22,12 @@ def note_optimised_models(monitor: Any) -> None:
             monitor.note("")
             own = options.optimized_model_filepath
             with tempfile.TemporaryDirectory() as folder:
-                options.optimized_model_filepath = saved = f"{folder}/optimised.onnx"
+                saved = Path(folder, "optimised.onnx")
+                options.optimized_model_filepath = str(saved)
                 try:
                     open_session(path, options, **keywords)
                 finally:  # it may have saved the model before it failed
-                    if os.path.exists(saved) and os.path.getsize(saved):
+                    if saved.exists() and saved.stat().st_size:
                         monitor.note(graph_text(onnx.load(saved, load_external_data=False).graph))
             options.optimized_model_filepath = own
         return open_session(path, options, **keywords)
