@@ -21,11 +21,15 @@ def is_same_failure(one: Outcome, other: Outcome, errors: ErrorRules) -> bool:
     """Between releases, a check may move to another file or get other words, but rarely both."""
     if not one.failed or (one.verdict, one.stage) != (other.verdict, other.stage):
         return False
+    if one.verdict == "mismatch":
+        # Memory that was never written may hold a NaN in one run, and a number in the next.
+        kinds = {one.difference, other.difference}
+        return len(kinds) == 1 or kinds == {"value", "nan"}
     first, second = signature_of(one, errors), signature_of(other, errors)
     if first.message == second.message:
         return True
     likeness = difflib.SequenceMatcher(None, first.message, second.message).ratio()
-    return one.verdict != "mismatch" and first.location == second.location and likeness >= REWORDED
+    return first.location == second.location and likeness >= REWORDED
 
 
 def shows_fix(failure: Outcome, later: Outcome) -> bool:

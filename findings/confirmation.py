@@ -29,15 +29,16 @@ class Confirmation:
     message: str = ""
     parts: tuple[str, ...] = ()
     is_silent: bool = False  # whether only its parts tell it from other failures
+    place: str = ""  # the line of the old release that raised it
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         """Raises `ValueError`, `LookupError` or `TypeError` if the data are damaged."""
-        texts, parts = [data["later"], data["message"]], data["parts"]
+        texts, parts = [data["later"], data["message"], data["place"]], data["parts"]
         is_text = isinstance(parts, list) and all(isinstance(x, str) for x in (*texts, *parts))
         if data["fate"] not in FATES or not is_text or not isinstance(data["is_silent"], bool):
             raise ValueError("a finding has a field of the wrong kind")
-        fields = {name: data[name] for name in ("fate", "later", "message", "is_silent")}
+        fields = {name: data[name] for name in ("fate", "later", "message", "is_silent", "place")}
         return cls(**fields, parts=tuple(parts))
 
 
@@ -46,11 +47,8 @@ def confirm(case: Case, verdict: str, old: Runner, new: Runner) -> Confirmation:
     case = as_given(case, old)
     before, after = old.run(case), new.run(case)
     fate = _fate(before, after, new) if before.verdict == verdict else "flaky"
-    if fate == FIXED and not all(
-        is_same_failure(before, old.run(case), old.compiler.errors)
-        and new.run(case).verdict == "ok"
-        for _ in range(RUNS - 1)
-    ):
+    repeats = (old.run(case).failed and new.run(case).verdict == "ok" for _ in range(RUNS - 1))
+    if fate == FIXED and not all(repeats):
         fate = "flaky"
     return Confirmation(
         fate=fate,
@@ -58,6 +56,7 @@ def confirm(case: Case, verdict: str, old: Runner, new: Runner) -> Confirmation:
         message=after.headline,
         parts=tuple(sorted({*case.operators, *map(name_of, case.passes)})),
         is_silent=needs_culprit(before) or verdict in ("timeout", "oom"),
+        place=before.location,
     )
 
 

@@ -60,9 +60,11 @@ def plot_bug_times(
 ) -> Figure:
     """The restricted mean time to each of the `most` easiest bugs. A dash is for never."""
     table, end = time_to_bugs(bugs, axis), horizon(bugs, axis)
-    if table.empty:
-        raise InputError(f"{bugs.release} fixes none of the findings")
-    labels, names = list(dict.fromkeys(table["label"])), list(dict.fromkeys(table["bug"]))[:most]
+    found = set().union(*bugs_found(bugs, axis).values())
+    if not found:
+        raise InputError(f"within the horizon, no trial met a bug that {bugs.release} fixes")
+    labels = list(dict.fromkeys(table["label"]))
+    names = [name for name in dict.fromkeys(table["bug"]) if name in found][:most]
     means = table.pivot(index="bug", columns="label", values="restricted_mean")
     times = means.loc[names, labels].to_numpy(float)
     is_missed = np.isclose(times, end)
@@ -106,11 +108,11 @@ def bug_exhibits(results: Results) -> Iterator[Exhibit]:
         + lacking
         * bool(bugs.left_out),
     )
-    if len(times := time_to_bugs(bugs)):
+    if any(found.values()):
         yield Exhibit.drawn(
             "bug_times",
             partial(plot_bug_times, bugs),
-            times,
+            time_to_bugs(bugs),
             title="Time to each bug",
             text="In CPU seconds, the easiest bug first. The figure has the restricted mean, for "
             f"which a miss counts as {at}; a dash means that every trial missed. The table also "

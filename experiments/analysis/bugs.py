@@ -87,26 +87,32 @@ def _read_findings(
 
 
 def _name_bugs(fixed: Sequence[dict[str, Any]]) -> None:
-    """An error has one name in all trials. A silent failure has as many as it has small cases.
+    """A finding counts for the simplest one that is alike and needs only some of its parts."""
+    simplest = sorted(fixed, key=lambda x: (not _is_reduced(x), len(x["parts"]), x["id"]))
+    named: list[dict[str, Any]] = []
+    for row in simplest:
+        if same := next((each for each in named if _is_repeat(row, each)), None):
+            row["bug"] = same["bug"]
+        elif row["is_silent"] and not _is_reduced(row):
+            row["bug"] = UNREDUCED
+            continue
+        else:
+            is_taken = any(each["bug"] == row["title"] for each in named)
+            row["bug"] = f"{row['title']} ({row['id']})" if is_taken else row["title"]
+        named.append(row)
 
-    So it counts for the simplest other one that has only some of its operators and passes.
-    """
-    causes = {
-        frozenset(row["parts"])
-        for row in fixed
-        if row["is_silent"] and row["parts"]
-        if row["is_minimal"] or len(row["parts"]) <= MOST_PARTS
-    }
-    simplest = sorted(causes, key=lambda parts: (len(parts), sorted(parts)))
 
-    def key(row: Mapping[str, Any]) -> str | frozenset[str]:
-        if not (row["is_silent"] and row["parts"]):
-            return row["id"]
-        return next((each for each in simplest if each <= set(row["parts"])), UNREDUCED)
+def _is_reduced(row: Mapping[str, Any]) -> bool:
+    return row["is_minimal"] or len(row["parts"]) <= MOST_PARTS
 
-    names: dict[str | frozenset[str], str] = {UNREDUCED: UNREDUCED}
-    for row in sorted(fixed, key=lambda x: (not x["is_minimal"], len(x["parts"]), x["id"])):
-        if key(row) not in names:
-            is_taken = row["title"] in names.values()
-            names[key(row)] = f"{row['title']} ({row['id']})" if is_taken else row["title"]
-        row["bug"] = names[key(row)]
+
+def _is_repeat(row: Mapping[str, Any], simpler: Mapping[str, Any]) -> bool:
+    if row["is_silent"] != simpler["is_silent"]:
+        return False
+    # A case without operators says nothing about the others.
+    has_parts = set(simpler["parts"]) <= set(row["parts"]) and bool(simpler["parts"])
+    if row["is_silent"]:
+        return has_parts or row["parts"] == simpler["parts"]
+    # One check may fail at several stages, and under several messages.
+    is_one_check = bool(row["place"]) and row["place"] == simpler["place"]
+    return row["id"] == simpler["id"] or (is_one_check and has_parts)

@@ -31,7 +31,7 @@ def write_run(folder, label, seed, findings, cases=10):
         (run / "findings" / name).mkdir(parents=True)
         summary = facts | {"indices": [index], "minimal": len(parts) < 4}
         (run / "findings" / name / "finding.json").write_text(json.dumps(summary))
-        confirmed[name] = {"fate": fate, "later": "ok", "message": "", "case": ""}
+        confirmed[name] = {"fate": fate, "later": "ok", "message": "", "case": "", "place": ""}
         confirmed[name] |= {"parts": list(parts), "is_silent": bool(parts)}
     (run / "confirmed.json").write_text(json.dumps({"release": "2.0.0", "findings": confirmed}))
     return run
@@ -54,6 +54,16 @@ def test_a_bug_counts_once_and_only_within_the_horizon(runs):
     table = bug_summary(bugs).set_index("label")[["cpu_seconds", "bugs", "together", "alone"]]
     assert table.to_numpy().tolist() == [[100, 2, 2, 2], [100, 0, 1, 1]]
     assert fates(bugs)[["fixed", "open", "flaky"]].to_numpy().tolist() == [[5, 1, 0], [3, 0, 1]]
+
+
+def test_errors_are_one_bug_if_they_share_a_check_and_operators(tmp_path):
+    errors = {"A": ("x.cc:1", "a"), "B": ("x.cc:1", "ab"), "C": ("x.cc:1", "c"), "D": ("", "a")}
+    path = write_run(tmp_path, "one", 1, [(x, 0, "fixed", "") for x in errors]) / "confirmed.json"
+    data = json.loads(path.read_text())
+    for name, (place, parts) in errors.items():
+        data["findings"][name] |= {"place": place, "parts": list(parts)}
+    path.write_text(json.dumps(data))
+    assert list(find_bugs(load(tmp_path)).findings["bug"]) == ["A", "A", "C", "D"]
 
 
 def test_a_trial_that_misses_a_bug_is_censored_at_its_end(runs):
