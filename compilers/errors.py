@@ -31,6 +31,8 @@ class ErrorRules:
 
     # The lines of a dying process that say why.
     last_words = (r"what\(\):.*", r".*Assertion.*")
+    # Passes with a rule for each operator, so that to blame one does not yet name a bug.
+    broad_passes: Sequence[str] = ()
 
     def read_error(self, error: Raised) -> Diagnosis:
         return Diagnosis(message=error.message, is_refusal="NotImplementedError" in error.types)

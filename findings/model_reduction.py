@@ -35,21 +35,27 @@ class ModelReducer(Search):
         self._case, self._tensors = case, dict[str, Value]()
 
     def _identify(self) -> Signature:
+        culprit = ""
         if self._is_enabled and self.outcome.verdict != "timeout":
             self.culprit_pass = find_culprit_pass(self._runner, self.case, self._pipeline)
-        if self.culprit_pass:
-            # The operators that one optimiser rewrites wrongly can be written in many ways.
-            return replace(symptom_of(self.outcome), compiler_pass=self.culprit_pass)
-        if not self._needs_culprit:
-            return symptom_of(self.outcome)
-        self.target_group(may_reduce=False)  # reduction is quicker without an emulator
-        is_complete = self._shrink(shrinking.STRUCTURE)
-        if is_complete and self.runs:  # it may have had two faults
-            self.culprit_pass = find_culprit_pass(self._runner, self.case, self._pipeline)
-        if self.culprit_pass:
-            return replace(symptom_of(self.outcome), compiler_pass=self.culprit_pass)
-        culprit = culprit_of(self.case) if is_complete else f"{UNREDUCED}{self._last()}"
-        return replace(symptom_of(self.outcome), culprit=culprit)
+        if self._needs_operators:
+            self.target_group(may_reduce=False)  # reduction is quicker without an emulator
+            is_complete = self._shrink(shrinking.STRUCTURE)
+            if is_complete and self.runs:  # it may have had two faults
+                self.culprit_pass = find_culprit_pass(self._runner, self.case, self._pipeline)
+            culprit = culprit_of(self.case) if is_complete else f"{UNREDUCED}{self._last()}"
+        symptom = symptom_of(self.outcome)
+        return replace(
+            symptom,
+            compiler_pass=self.culprit_pass or symptom.compiler_pass,
+            culprit=culprit if self._needs_operators else "",
+        )
+
+    @property
+    def _needs_operators(self) -> bool:
+        """Those that one optimiser rewrites wrongly can be written in many ways."""
+        is_broad = self.culprit_pass in ("", *self._runner.compiler.errors.broad_passes)
+        return self._needs_culprit and is_broad
 
     def minimise(self) -> None:
         has_finished = self._shrink(shrinking.STRUCTURE + shrinking.DETAILS)

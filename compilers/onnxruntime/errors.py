@@ -31,6 +31,8 @@ MADE_UP_NAMES = [
 
 
 class RuntimeErrorRules(ErrorRules):
+    broad_passes = ("QDQSelectorActionTransformer", "TransposeOptimizer", "ConstantFolding")
+
     def read_error(self, error: Raised) -> Diagnosis:
         text, location = BANNER.sub("", error.message).strip(), ""
         while place := PLACE.search(text):

@@ -41,8 +41,9 @@ FLOAT_DIVISION = re.compile(r"fb->value != 0.*Divide by zero")
 COORDINATES = "/topi/image/"
 # The pass should have left such an operator alone, whichever it is.
 LACKS_SHAPE = re.compile(r"emit_te now only supports")
-# This checks what any ONNX converter returns. A converter has a method for each opset.
-CONVERTING_LOOP, OPSET = "_convert_operator", re.compile(r"\._impl_v\d+$")
+# These check what any ONNX converter returns. A converter has a method for each opset.
+CONVERTING_LOOP = ("_convert_operator", "_construct_nodes")
+OPSET = re.compile(r"\._impl_v\d+$")
 # These run after every pass, or inside any, so the one on record is chance.
 PASSLESS = re.compile(r"codegen_\w+\.cc|sort\.cc|vm\.cc")
 CHECK = re.compile(r"Check failed: (.*?)(?: is false:| \(\S+ vs\. \S+\) :)[\s:]*(.*)")
@@ -57,7 +58,12 @@ NAMES = [
     ),
     (re.compile(r"In relax\.\w+(?=, the first input shape)"), "In an operator"),
     (re.compile(r"'\w+'(?= object)|(?<=, not )'\w+'|(?<=of type )'\w+'"), "TYPE"),
-    (re.compile(r"\b(Variable:?|[Vv]ar|Buffer|PrimFunc|ffi::Function) (?!is\b)\S+"), r"\1 NAME"),
+    (re.compile(r"(?<=Cannot treat type )`.*?`"), "TYPE"),
+    (re.compile(r"(?<=ErrorContext)\((match_cast)?.*"), r" \1"),
+    (
+        re.compile(r"\b(Variable|variable:|[Vv]ar|Buffer|PrimFunc|ffi::Function) (?!is\b)\S+"),
+        r"\1 NAME",
+    ),
     (re.compile(r"\b(The (input )?buffer|the block|of variable) \S+"), r"\1 NAME"),
     (re.compile(r"(?<= is )'\w+'|\b\w+_fused\w*"), "NAME"),
     (re.compile(r"(?<=variables )\(.*?\)|(?<=Inconsistent buffers ).*|(?<=source layout).*"), ""),
@@ -87,9 +93,9 @@ def name_fault(failure: Failure, mask: Callable[[str], str]) -> Fault:
         site = "" if site.startswith("tvm::ffi") else site
         return replace(fault, place=site, is_vague=not (site or fault.compiler_pass))
     is_handed_on = ".py" in site and bool(frames and PLUMBING.search(frames[-1].path))
-    site = "" if is_handed_on and not is_parsing else site
+    site = (site.partition(":")[0] if is_parsing else "") if is_handed_on else site
     origin = caller.place if caller and not LACKS_SHAPE.search(headline) else ""
-    if origin.endswith(CONVERTING_LOOP):
+    if origin != site and origin.endswith(CONVERTING_LOOP):
         converter = re.search(r"^Error converting operator (\w+)", failure.log, re.MULTILINE)
         # Within a subgraph it does not say which.
         origin = f"onnx_frontend.py:{converter[1]}" if converter else ""
