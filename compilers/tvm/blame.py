@@ -74,7 +74,8 @@ class PassSearch:
         )
         if flawed and (found := self._spoiler(flawed[0])):
             return found
-        if survey.stage == "compile" and running and not running[-1].matches(CHECKS):
+        running = [each for each in running if not each.matches(CHECKS)]
+        if survey.stage == "compile" and running:
             # On IR that is unsound already, a pass may fail.
             if flawed or not survey.notes["was_sound"]:
                 return None
@@ -141,7 +142,8 @@ class PassSearch:
         return Blame(entry.name, *texts, "text" if is_relay else "python", evidence)
 
     def _position_of(self, step: Entry) -> int:
-        return [at for at, x in enumerate(self._passes) if name_of(x) == step.name][step.earlier]
+        positions = [at for at, each in enumerate(self._passes) if name_of(each) == step.name]
+        return positions[step.earlier % len(positions)]  # each pipeline takes them anew
 
     def _is_own(self, text: str) -> bool:
         """Or else it is an importer's option."""

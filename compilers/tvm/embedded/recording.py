@@ -78,7 +78,10 @@ class PassRecord:
         return follower()
 
     def follows(self, info: Any) -> bool:
-        return not self.is_muted and info.name not in ("sequential", "_pipeline")
+        # The parts of these make no sense alone.
+        wholes = {"FuseTIR", "tir.StorageFlatten"} - {str(info.name)}
+        is_part = any(entry[0] in wholes for entry in self.notes["running"])
+        return not (self.is_muted or is_part or info.name in ("sequential", "_pipeline"))
 
     def allows(self, name: str, module: Any) -> bool:
         if name not in self.limits or self.counts[name, False] < self.limits[name]:
@@ -95,7 +98,7 @@ class PassRecord:
         self.notes["running"].append(entry)
         state = None
         if self.is_survey:
-            state = digest_of(module), not flaw_of(module, None), result_type(module)
+            state = fingerprint_of(module), not flaw_of(module, None), result_type(module)
             self.notes.setdefault("was_sound", state[1])
         self.states.append(state)
         if entry == self.shown:
@@ -106,7 +109,7 @@ class PassRecord:
         entry, state = self.notes["running"].pop(), self.states.pop()
         while entry[0] != name:  # one within this one has raised, and was caught
             entry, state = self.notes["running"].pop(), self.states.pop()
-        if state and digest_of(module) != state[0]:
+        if state and fingerprint_of(module) != state[0]:
             self.notes["changed"].append(entry)
             if state[1] and flaw_of(module, None if name == "Gradient" else state[2]):
                 self.notes["flawed"].append(entry)
@@ -122,8 +125,29 @@ def plain_version(name: str, module: Any) -> Any:
     if name.endswith(".VectorizeLoop"):
         return vars(tvm)[name.split(".")[0]].transform.VectorizeLoop(False)
     if name == "ApplyDefaultSchedule":
-        return vars(tvm)["s_tir"].transform.DefaultGPUSchedule()
+        return on_single_threads
     return None
+
+
+def on_single_threads(module: Any) -> Any:
+    """Each block becomes a kernel of one thread. `DefaultGPUSchedule` has bugs of its own."""
+    module = module.clone()
+    for variable, kernel in module.functions_items():
+        if is_relax(kernel) or kernel.attrs.get("tirx.is_scheduled", False):
+            continue
+        schedule = vars(tvm)["s_tir"].Schedule(tvm.IRModule({"main": kernel}))
+        for block in schedule.get_child_blocks(schedule.get_sblock("root")):
+            outermost = [*schedule.get_loops(block), block][0]
+            schedule.bind(schedule.add_unit_loop(outermost), "threadIdx.x")
+        module[variable] = schedule.mod["main"].with_attr("tirx.is_scheduled", True)
+    return module
+
+
+def fingerprint_of(module: Any) -> Any:
+    try:
+        return digest_of(module)
+    except TypeError:  # Relay cannot hash what it notes while it lowers
+        return text_of(module)
 
 
 def text_of(module: Any) -> str:
