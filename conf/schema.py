@@ -129,6 +129,13 @@ class Config:
 KEYS = KeyTable(Config)
 
 
+def _by_class(target: str | None, values: Any) -> Any:
+    """A preset's value for the class that `target` names."""
+    if (name := str(target).rpartition(".")[2]) not in values:
+        raise ValueError(f"the preset has no value for {name}; give one")
+    return values[name]
+
+
 def register() -> None:
     store = ConfigStore.instance()
     store.store(name="schema", node=Config)
@@ -137,6 +144,4 @@ def register() -> None:
     OmegaConf.register_new_resolver(
         "either", lambda one, other: str(Path(one or other).expanduser()), replace=True
     )
-    OmegaConf.register_new_resolver(
-        "by_class", lambda target, values: values.get(str(target).split(".")[-1]), replace=True
-    )
+    OmegaConf.register_new_resolver("by_class", _by_class, replace=True)
