@@ -129,7 +129,7 @@ def test_a_heat_map_shows_the_share_of_the_whole_folder(tmp_path):
 
 
 def test_coverage_by_pass_counts_the_files_in_folders_of_passes(tmp_path):
-    run = copy_run(tmp_path / "run", generator="gencog", model="directed")
+    run = copy_run(tmp_path / "run", generator="gencog", model="directed", build="unknown")
     rows = [f"{name},{covered},{total}\n" for name, (covered, total) in FILES.items()]
     (run / "files.csv").write_text("".join(["file,covered,total\n", *rows]))
     table = analysis.pass_shares(results := analysis.load(run))
@@ -144,9 +144,18 @@ def test_coverage_by_pass_counts_the_files_in_folders_of_passes(tmp_path):
     (run / "files.csv").write_text("".join(["file,covered,total\n", *rows[:-1]]))
     with pytest.raises(InputError, match=r"files\.csv is cut"):
         analysis.pass_shares(results)
+    (run / "files.csv").write_text("".join(["file,covered,total\n", *rows, "a.cc,,5\n"]))
+    with pytest.raises(InputError, match="no name or count"):
+        analysis.pass_shares(results)
     (run / "files.csv").unlink()
     with pytest.raises(InputError, match=r"needs each trial's files\.csv"):
         analysis.plot_passes(results)
+
+
+def test_a_published_trial_has_coverage_by_pass_without_its_files():
+    archive = Path(__file__).parents[2] / "experiments/results/bugs.zip"
+    shares = analysis.pass_shares(analysis.load(archive))["guided"].droplevel("total")
+    assert shares["relax/fuse_ops"] > shares["All passes"] > shares.min() == 0
 
 
 @pytest.fixture
