@@ -119,8 +119,8 @@ class ServerPool:
             return outcome
         started = time.monotonic()
         trace = self._meter.read(folder)
-        seconds = {**outcome.seconds, "coverage": time.monotonic() - started}
-        return replace(outcome, trace=trace, seconds=seconds)
+        times = {**outcome.seconds, "coverage": time.monotonic() - started}
+        return replace(outcome, trace=trace, seconds=times)
 
     def run_script(
         self, script: Script, *, check_leaks: bool = True, seconds: float = math.inf

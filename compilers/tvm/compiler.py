@@ -23,6 +23,7 @@ from ..choices import ChoiceRecording
 from ..protocol import Build, Compiler, frontend_title
 from .blame import PassSearch
 from .errors import TvmErrorRules
+from .importers import IMPORTERS, is_slow
 from .installation import FIXES, LEVELS, Installation
 from .interpreter import TvmInterpreter, is_source_tree
 from .kernel_diff.comparison import compare_choices, recording_appendix
@@ -31,12 +32,11 @@ from .passes import needs_of
 from .probe import check_disabled_passes, pass_names, probe
 from .releases import RELEASES
 from .screening import part_and_needs
-from .script import IMPORTERS, Compilation, script_and_needs, standalone
+from .script import Compilation, script_and_needs, standalone
 from .short_form import TvmShortForm
 from .sources import SOURCES
 from .targets import GPU_KINDS, MIXED, destination_of, for_relax, lacking_dtypes
 from .tools import OCLGRIND_FIX, Tools
-from .torch_script import PREPARATION as TORCH_PREPARATION
 from .torch_script import torch_script
 
 if TYPE_CHECKING:
@@ -128,7 +128,8 @@ class Tvm(Compiler):
         self._check_sanitizer()
         used = [compilation, *(self.along(route).compilation for route in self.routes())]
         frontends = dict.fromkeys(each.frontend for each in used)
-        importers = {"onnx": tvm.onnx_version, "torch": tvm.torch_version}
+        importers = [IMPORTERS[name] for name in frontends if name in IMPORTERS]
+        versions = {"onnx": tvm.onnx_version, "torch": tvm.torch_version}
         has_tensor_cores = any(each.destination.has_tensor_cores for each in used)
         preparation = standalone("load_gpu_intrinsics()\n") if has_tensor_cores else ""
         return Build(
@@ -137,15 +138,15 @@ class Tvm(Compiler):
             libraries=tvm.libraries,
             tree=SOURCES,
             modules=tuple(dict.fromkeys(name for each in used for name in each.modules)),
-            preparation=preparation + TORCH_PREPARATION * ("torch" in frontends),
-            importers=tuple(path for name in frontends for path in IMPORTERS.get(name, ())),
+            preparation=preparation + "".join(each.preparation for each in importers),
+            importers=tuple(path for each in importers for path in each.sources),
             frontend=ALL if self._mixes_frontends else compilation.frontend,
             target=compilation.target,
             is_gpu=compilation.destination.is_gpu,
             warnings=self._warnings(used),
             backend=f"LLVM {tvm.llvm}",
             runtime=f"Python {tvm.python_version}, NumPy {tvm.numpy_version}",
-            versions=tvm.versions | {f"tvm_{k}": x for k, x in importers.items() if k in frontends},
+            versions=tvm.versions | {f"tvm_{k}": x for k, x in versions.items() if k in frontends},
         )
 
     def _warnings(self, used: Sequence[Compilation]) -> tuple[str, ...]:
@@ -175,7 +176,7 @@ class Tvm(Compiler):
         routes = []
         for frontend in frontends if self._mixes_frontends else [""]:
             # Export is slow, and what the importer then does is the same for every target.
-            own = targets[:1] if frontend == "torch" else targets
+            own = targets[:1] if is_slow(frontend) else targets
             for target in own if self._mixes_targets else [self._own_route.target]:
                 with contextlib.suppress(UnsupportedError):
                     self.along(Route(frontend, target))
@@ -247,8 +248,7 @@ class Tvm(Compiler):
         assert case.model
         name = case.model.frontend
         if name not in self.installation.features or self._frontend not in ("auto", name):
-            kind = "an ONNX model" if name == "onnx" else "a PyTorch program"
-            raise UnsupportedError(f"{kind} needs frontend={name}. {FIXES[name]}")
+            raise UnsupportedError(f"{IMPORTERS[name].takes} needs frontend={name}. {FIXES[name]}")
         self._check_processor(case)
         if name == "torch":
             return torch_script(Program.of_model(case.model), case, self._only(pipeline))
@@ -256,15 +256,15 @@ class Tvm(Compiler):
 
     @property
     def screens(self) -> bool:
-        # Exporting a program takes as long as compiling it.
-        return self.compilation.frontend in ("relax", "onnx")
+        return self.compilation.ir == "relax" and not is_slow(self.compilation.frontend)
 
     def write_part(self, case: Case, pipeline: str | None = None) -> Part:
         pipelines = self.compilation.pipelines
         pipeline = "" if pipeline is None else pipeline or pipelines[case.seed % len(pipelines)]
         self._check_processor(case)
-        if "torch" in (self.compilation.frontend, case.model and case.model.frontend):
-            raise UnsupportedError("a PyTorch program is not screened")
+        frontend = case.model.frontend if case.model else self.compilation.frontend
+        if slow := next(filter(is_slow, [frontend, self.compilation.frontend]), None):
+            raise UnsupportedError(f"{IMPORTERS[slow].takes} is not screened")
         if case.model:
             from .onnx_script import model_part
 

@@ -15,19 +15,12 @@ from ...graph.passes import PASSES, name_of
 from ...graph.values import Evaluated
 from .destinations import EMULATORS, SANITIZED_EMULATORS, Destination
 from .dialects import DIALECTS, RELAX, Dialect
+from .importers import IMPORTERS
 from .passes import Plan, needs_of, plan_passes
 
 __all__ = []  # internal
 
 HELPERS = sorted(Path(__file__).parent.glob("embedded/*.py"))
-# The Python sources of each. Those of PyTorch's folder that read other forms are left out.
-IMPORTERS = {
-    "onnx": ("relax/frontend/onnx/",),
-    "torch": (
-        "relax/frontend/torch/base_fx_graph_translator.py",
-        "relax/frontend/torch/exported_program_translator.py",
-    ),
-}
 STRICT_LAUNCH = """\
 main()
 if NOT_APPLIED:

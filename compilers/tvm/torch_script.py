@@ -63,17 +63,6 @@ DETACHING = (
     "module, weights = relax.frontend.detach_params(module)",
     'WEIGHTS[:] = weights.get("main", [])',
 )
-# The first export of a process takes seconds. Each later one would look all operators up again.
-PREPARATION = """\
-import torch
-from torch._export import utils
-
-torch.hub.tqdm.monitor_interval = 0  # a server that has started threads cannot be forked
-shapes = [{0: torch.export.Dim.AUTO}]
-model, inputs = torch.nn.Linear(2, 2), (torch.ones(3, 2),)
-torch.export.export(model, inputs, dynamic_shapes=shapes).run_decompositions().module()
-utils._materialize_cpp_cia_ops = lambda: None
-"""
 
 
 def torch_script(program: Program, case: Case, compilation: Compilation) -> Script:

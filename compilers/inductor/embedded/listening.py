@@ -19,7 +19,7 @@ def note_artifact(artifact: str, monitor: Any) -> None:
             messages.append(record.getMessage())
             monitor.note(messages)
 
-    torch._logging.set_logs(**{artifact: True})  # pyright: ignore[reportArgumentType]
+    vars(torch)["_logging"].set_logs(**{artifact: True})
     for name in list(logging.root.manager.loggerDict):
         if name.endswith(f".__{artifact}"):
             logger = logging.getLogger(name)

@@ -32,7 +32,7 @@ def note_optimised_models(monitor: Any) -> None:
             options.optimized_model_filepath = own
         return open_session(path, options, **keywords)
 
-    vars(onnxruntime)["InferenceSession"] = open_and_note
+    onnxruntime.InferenceSession = open_and_note
 
 
 def graph_text(graph: Any) -> str:
