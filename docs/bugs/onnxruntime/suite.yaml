@@ -1,24 +1,25 @@
+# Written by `python benchmarks/bug_list.py write`. Do not edit.
 bugs of ONNX Runtime 1.32:
   cases: '*.json'
-  expect: error
+  expect: mismatch
   verdicts:
-    transposed_matrix_times_vector: mismatch
-    skip_norm_ignores_axis: mismatch
-    layer_norm_reversed_subtraction: mismatch
-    rms_norm_dropped_axis: mismatch
-    gelu_constant_adds_axis: mismatch
-    integer_reciprocal_product: mismatch
-    gathered_range_negative: mismatch
-    integer_product_row_scale: mismatch
-    integer_product_scale_adds_axes: mismatch
-    quantised_gemm_bias_scale: mismatch
-    argmax_negative_scale: mismatch
-    relu_quantise_negative_scale: mismatch
-    propagation_without_zero_point: mismatch
-    pool_same_dilated: mismatch
-    resize_scale_keeps_size: mismatch
-    slice_backwards_int_max: mismatch
-    log_softmax_double_nan: mismatch
+    blockwise_weights_outside_branch: error
     einsum_empty_integer_crash: crash
+    fast_gelu_half_read_by_branch: error
+    gemm_transpose_exposed: error
+    idle_casts_read_by_branch: error
+    matmul_batch_norm_exposed: error
+    matmul_batch_norm_mixed_dtypes: error
+    matmul_uint32_empty: error
+    pad_axes_between_transposes: error
+    pad_wrap_empty: error
+    quantised_matmul_row_scales: error
     quantised_where_runtime_zero: crash
+    reciprocal_product_after_idle_node: error
+    relu_clip_integer: error
+    resize_cubic_after_transpose: error
+    rms_norm_scale_first: error
+    signed_propagation_output_dtype: error
+    skip_norm_broadcast_scale: error
+    squeeze_empty_name: error
     transpose_read_by_branch: crash
