@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..configuration.composing import flatten
@@ -40,7 +40,7 @@ class PassGap:
     ran: int | None
     changed: int | None
     gain: int
-    reached_by: list[Advice]
+    overrides: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,12 @@ def find_gaps(runs: Runs, covered: Covered) -> Gaps:
     for file, counts in covered.files.items():
         own = gains.get(file, Counter())
         reached = counts.covered - counts.loaded
-        if not (_is_untouched(counts) or own.total() > reached):
+        reason = _barrier(file, covered, table)
+        if not (reason or _is_untouched(counts) or own.total() > reached):
             continue
-        ways = _advise(own, table)[:WAYS_OF_A_FILE]
-        reason = _obstacle(file, covered, table, targets) if table else ""
+        ways = [] if reason else _advise(own, table)[:WAYS_OF_A_FILE]
+        if not reason and table and _needs_other_target(file, table, targets):
+            reason = "measured runs reached it only on other targets"
         sizes = counts.total - counts.covered, counts.covered, counts.total, own.total()
         (apart if reason else gaps).append(Gap(file, *sizes, ways, counts.is_uncertain, reason))
     gaps, apart = (sorted(x, key=lambda gap: (-gap.missed, gap.file)) for x in (gaps, apart))
@@ -117,22 +119,25 @@ def _target_of(config: Mapping[str, object]) -> str:
     return str(chosen) if len(chosen) > 1 else "".join(map(str, chosen))
 
 
-def _obstacle(file: str, covered: Covered, table: ReachTable, targets: set[str]) -> str:
+def _barrier(file: str, covered: Covered, table: ReachTable | None) -> str:
     """Only with evidence: that nothing has reached a file does not make it unreachable."""
-    is_same_build = table.build == covered.state.get("build")
-    for barrier in table.barriers:
+    is_same_build = table and table.build == covered.state.get("build")
+    for barrier in table.barriers if table else ():
         if re.match(barrier.pattern, file) and (is_same_build or not barrier.is_of_build):
             return barrier.reason
-    needed = table.targets_of_file.get(file)
-    if needed and targets <= {"", *table.targets} and targets.isdisjoint(needed):
-        return "measured runs reached it only on other targets"
     return ""
+
+
+def _needs_other_target(file: str, table: ReachTable, targets: set[str]) -> bool:
+    """Nothing is known of a target that was not measured."""
+    needed = table.targets_of_file.get(file, ())
+    return bool(needed) and targets <= {"", *table.targets} and targets.isdisjoint(needed)
 
 
 def _pass_gaps(runs: Runs, table: ReachTable | None, advice: list[Advice]) -> list[PassGap]:
     """The optional passes that never ran, or never changed the IR and have more to give."""
-    counts, gaps = count_passes(runs), []
-    for name in dict.fromkeys([*(table.passes if table else ()), *(counts or ())]):
+    counts, known, gaps = count_passes(runs), table.passes if table else {}, []
+    for name in dict.fromkeys([*known, *(counts or ())]):
         ways = [each for each in advice if (each.kind, each.name) == ("pass", name)]
         own = None if counts is None else counts.get(name, Counter())
         if own is None:
@@ -141,7 +146,8 @@ def _pass_gaps(runs: Runs, table: ReachTable | None, advice: list[Advice]) -> li
             is_gap = not own["ran"] or (not own["changed"] and (bool(ways) or not table))
         if is_gap:
             ran, changed = (None if own is None else own[key] for key in ("ran", "changed"))
-            gaps.append(PassGap(name, ran, changed, sum(each.gain for each in ways), ways))
+            overrides = ways[0].overrides if ways else known.get(name, ())
+            gaps.append(PassGap(name, ran, changed, sum(each.gain for each in ways), overrides))
     return sorted(gaps, key=lambda gap: (-gap.gain, gap.name))
 
 

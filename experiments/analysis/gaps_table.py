@@ -48,7 +48,7 @@ class ReachTable:
     runs: int
     programs: int
     ways: Sequence[Way]
-    passes: Sequence[str]  # the optional ones that were seen to run
+    passes: Mapping[str, Sequence[str]]  # the optional ones, with overrides that make them run
     targets: Sequence[str]  # those that were measured, the default first
     targets_of_file: Mapping[str, Sequence[str]]  # for files that the default hardly reaches
     barriers: Sequence[Barrier]

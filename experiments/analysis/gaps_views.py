@@ -30,7 +30,7 @@ def views_of_gaps(found: Gaps) -> Iterator[View]:
         "Optional passes that never ran, or changed nothing",
         ("gain", "pass", "ran", "graphcov run"),
         [
-            (x.gain, x.name, "?" if x.ran is None else x.ran, _best(x.reached_by)[1])
+            (x.gain, x.name, "?" if x.ran is None else x.ran, shlex.join(x.overrides))
             for x in found.passes
         ],
     )
@@ -72,4 +72,7 @@ def _name(advice: Advice) -> str:
 
 
 def _best(ways: Sequence[Advice]) -> tuple[str, str]:
-    return (_name(ways[0]), shlex.join(ways[0].overrides)) if ways else ("", "")
+    """A whole generator says little, so a narrower way that gives half as much comes first."""
+    close = [each for each in ways if 2 * each.gain >= ways[0].gain]
+    best = min(close, key=lambda each: each.kind == "generator", default=None)
+    return (_name(best), shlex.join(best.overrides)) if best else ("", "")
