@@ -104,6 +104,7 @@ def test_a_release_replaces_only_the_build_of_a_run(tmp_path):
     assert config_for([tmp_path], ["tvm.python=mine"]).compiler["version"] is None
 
 
+@pytest.mark.slow
 def test_an_environment_is_made_once_and_again_if_damaged(toy):
     release, notes = Version("1.0.0"), []
     with ThreadPoolExecutor(2) as threads:
