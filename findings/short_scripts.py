@@ -1,6 +1,7 @@
 """Tries a compiler's short forms of a case, and keeps one that behaves like the long script."""
 
 import contextlib
+import itertools
 import re
 from collections.abc import Callable, Iterator
 from tokenize import TokenError
@@ -57,11 +58,8 @@ def verified_source(
     if outcome.verdict == "oom" and runner.sandbox.memory_mb < LEAST_MEMORY_MB:
         return None
     form = runner.compiler_for(case).short_form()
-    sources: list[str] = []
-    with contextlib.suppress(*WRITING_ERRORS):  # which leave the drafts so far
-        sources.extend(map(render, _drafts(runner, form, case, outcome, is_thorough)))
-    sources = [each for each in dict.fromkeys(sources) if _is_moderate(each)]
-    for source in sorted(sources, key=lambda x: x.count("\n") > MOST_LINES)[:MOST_TRIALS]:
+    sources = _in_order(map(render, _drafts(runner, form, case, outcome, is_thorough)))
+    for source in itertools.islice(sources, MOST_TRIALS):
         trial = from_file(source, form.preparation, call)
         if _is_alike(runner, form, outcome, runner.pool.run_script(trial, check_leaks=False)):
             return source
@@ -80,6 +78,17 @@ def _drafts(
     limit = MEMORY_LIMIT.format(runner.sandbox.memory_mb) * (outcome.verdict == "oom")
     for draft in form.drafts(Request(case, aim, runner.aside, ask)):
         yield Short([limit, *draft.paragraphs], [*draft.imports, "import resource"])
+
+
+def _in_order(sources: Iterator[str]) -> Iterator[str]:
+    """Those that are short enough first. The next is written only if it is needed."""
+    seen: list[str] = []
+    with contextlib.suppress(*WRITING_ERRORS):
+        for source in (each for each in sources if each not in seen and _is_moderate(each)):
+            seen.append(source)
+            if source.count("\n") <= MOST_LINES:
+                yield source
+    yield from (each for each in seen if each.count("\n") > MOST_LINES)
 
 
 def _is_moderate(source: str) -> bool:

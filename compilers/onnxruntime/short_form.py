@@ -38,7 +38,7 @@ class RuntimeShortForm(ShortForm):
         else:
             arrays = Arrays(evaluated := request.aside.evaluate(case))
             program = self._compiler._program(evaluated)
-        opening = text.model_statements(program, arrays)
+        opening = text.model_statements(program, arrays, aim)
         if aim.runs:
             inputs = text.input_sources(program, arrays, aim)
             opening += f"\ninputs = {literal({name: Code(x) for name, x in inputs.items()})}"

@@ -1,5 +1,6 @@
 """Short scripts for TVM, in the manner of its own tests."""
 
+import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -49,6 +50,9 @@ SOURCE_CHECKS = {
         "    pyopencl.Program(context, kernels.inspect_source()).build()",
     ],
 }
+NEEDS_TARGET = re.compile(r"dlight\.|DispatchSortScan|tune_module|alter_layouts")
+# A BlockBuilder names variables itself, and kernels take their names from those.
+VARIABLE = re.compile(r"(?<![A-Za-z0-9])(lv|gv|v)\d*(?![A-Za-z0-9])")
 OPENCL_ERROR = re.compile(r"(?:^SourceError: OpenCL C|\.cl:\d+:\d+(?: <.*?>)?): (?:error: )?(.*)")
 
 
@@ -84,12 +88,15 @@ class TvmShortForm(ShortForm):
             compilation.destination.is_gpu,
         )
         for source in self._sources(frontend, request):
-            yield self._relax(source, steps, request.aim)
+            with contextlib.suppress(UnsupportedError):
+                yield self._relax(source, steps, request.aim)
 
     def own_words(self, message: str) -> str:
         if found := OPENCL_ERROR.search(message):
             return found[1]
-        return re.sub(r"^\w+: (the IR is ill-formed: )?(\w+Error: )?", "", message)
+        return re.sub(
+            r"^\w+: (the IR is ill-formed: )?(\w+Error: )?", "", VARIABLE.sub("v", message)
+        )
 
     def _sources(self, frontend: str, request: Request) -> Iterator[Source]:
         if frontend == "onnx":
@@ -110,7 +117,9 @@ class TvmShortForm(ShortForm):
         }
         given = ", ".join(f"{key}={value}" for key, value in options.items() if value)
         context = [f"tvm.transform.PassContext({given})"] * bool(given)
-        needs_target = source.is_faithful or steps.is_gpu or "dlight." in "".join(transforming)
+        needs_target = (
+            source.is_faithful or steps.is_gpu or bool(NEEDS_TARGET.search("".join(transforming)))
+        )
         around = context + ["target"] * needs_target
         if transforming and around:
             transforming = [block(f"with {', '.join(around)}", transforming)]

@@ -38,7 +38,7 @@ END = {"step": -1}
 RECORDED = {"for_each_kernel(": "recorded_changes(NOTES, ", "lower(": "recorded_lowering(NOTES, "}
 
 
-@dataclass
+@dataclass(frozen=True)
 class Steps:
     """`passes` are those of the `plan`, and `target` is the statement that binds that name."""
 
@@ -48,7 +48,7 @@ class Steps:
     target: str
     preparation: str
     is_gpu: bool
-    _events: list[Event] = field(default_factory=list, init=False)
+    _events: dict[tuple[str, ...], list[Event]] = field(default_factory=dict, init=False)
 
     def call(self, arguments: str) -> str:
         own = [INTERFACES[name][1] for name in self.plan.names if name in INTERFACES]
@@ -106,9 +106,10 @@ class Steps:
         return lines
 
     def _events_of(self, source: Source, positions: Sequence[int]) -> list[Event]:
-        self._events = self._events or self._record(source)
+        if (key := tuple(source.definition)) not in self._events:
+            self._events[key] = self._record(source)
         found, step = [], -1
-        for event in self._events:
+        for event in self._events[key]:
             step = event.get("step", step)
             found += [event] if step in positions else []
         return found

@@ -19,6 +19,8 @@ DEFAULTS = re.compile(
     r', (func_name="main"|preserve_unit_iters=True|disable_predication=False|index=-1'
     r"|pad_value=None|assume_injective_transform=False)(?=[,)])"
 )
+ASSIGNMENT = re.compile(r"(?:([\w, ]+) = )?(.+)")
+MOST_UNPACKED = 8
 SAMPLE = re.compile(r"(.*?),? = sch\.sample_(perfect_tile|categorical)\((.*)decision=(.*)\)")
 TUNING = (
     "context = meta_schedule.TuneContext(mod[{kernel}], target={target}, rand_state={state}, "
@@ -97,12 +99,15 @@ def _tidied(calls: Sequence[str], is_faithful: bool) -> list[str]:
             lines.append(call if "lambda" in call else named)
     kept, used = [], set[str]()
     for line in reversed(lines):
-        targets, _, call = (
-            line.partition(" = ") if re.match(r"[\w, ]+ = ", line) else ("", "", line)
-        )
-        is_used = not used.isdisjoint(re.findall(r"\w+", targets))
-        if is_used or not call.startswith("sch.get_"):
-            kept.append(line if is_used else call)
+        targets, call = ASSIGNMENT.findall(line)[0]
+        names = re.findall(r"\w+", targets)
+        wanted = [at for at, name in enumerate(names) if name in used]
+        if len(wanted) == 1 < len(names):
+            line = f"{names[wanted[0]]} = {call}[{wanted[0]}]"
+        elif len(names) > MOST_UNPACKED:
+            line = f"({targets}) = {call}"  # so that it can be broken
+        if wanted or not call.startswith("sch.get_"):
+            kept.append(line if wanted else call)
             used.update(re.findall(r"\w+", call))
     if any("sch.tensorize(" in line for line in kept):
         kept.append("from tvm.s_tir.tensor_intrin import cuda, metal  # registers them")

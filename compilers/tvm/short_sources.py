@@ -30,6 +30,8 @@ IMPORTS = (
     *("import tvm", "from tvm import relax", "from tvm import s_tir"),
     *("from tvm.s_tir import dlight", "from tvm.s_tir import meta_schedule"),
     *(f"from tvm.script import {name}" for name in ("ir as I", "relax as R", "tirx as T")),
+    "from tvm.s_tir.schedule.testing import verify_trace_roundtrip",
+    "from typing import TypeVar",
 )
 # TVM 0.25 has the first names.
 TYPES = [
@@ -64,8 +66,8 @@ def graph_source(evaluated: Evaluated, dialect: Dialect, aim: Aim) -> Source:
     if "Gradient" in evaluated.case.passes:
         evaluated, derivatives = differentiated(evaluated)
     graph, arrays = evaluated.case.graph, Arrays(evaluated)
-    values = {name: arrays.input(evaluated.values[name], aim) for name in graph.inputs}
-    values |= {name: arrays.source(evaluated.values[name]) for name in graph.constants}
+    values = {name: arrays.source(evaluated.values[name], aim) for name in graph.inputs}
+    values |= {name: arrays.source(evaluated.values[name], aim) for name in graph.constants}
     leaves = {name: (variable, values[name]) for name, variable in variables_of(graph).items()}
     *lines, last = statements_of(dialect, evaluated.case, leaves, Calls(dialect.prefix))
     text = "\n".join([*lines, f"mod = {last.removeprefix('return ')}"])
@@ -92,12 +94,12 @@ def relax_sources(request: Request) -> Iterator[Source]:
     if "Gradient" in evaluated.case.passes:
         evaluated, has_gradient = differentiated(evaluated)[0], True
     graph, arrays = evaluated.case.graph, Arrays(evaluated)
-    constants = {name: arrays.source(evaluated.values[name]) for name in graph.constants}
+    constants = {x: arrays.source(evaluated.values[x], request.aim) for x in graph.constants}
     try:
         plain, exact = (tvmscript(graph, constants, binds_tuple=x) for x in (False, True))
     except UnsupportedError:
         with suppress(UnsupportedError):
-            yield replace(built, definition=[_printed(request, built), "mod = Module"])
+            yield replace(built, definition=[*_printed(request, built), "mod = Module"])
         yield built
         return
     source = replace(built, definition=[*plain, "mod = Module"], is_faithful=False)
@@ -114,12 +116,14 @@ def relax_sources(request: Request) -> Iterator[Source]:
     yield built
 
 
-def _printed(request: Request, built: Source) -> str:
+def _printed(request: Request, built: Source) -> list[str]:
     """TVM's own TVMScript of the module, without the types that the parser infers again."""
-    asking = Short([*built.definition, "NOTES = mod.script()"], IMPORTS).with_helpers(HELPERS)
-    text = request.ask(from_file(asking.script))[0]
-    if not text or "metadata[" in text:
-        raise UnsupportedError("its TVMScript is not complete")
+    constants = re.findall(r"^((c\d+) = relax\.const.*)", built.definition[0], re.MULTILINE)
+    question = f"NOTES = script_naming(mod, dict({', '.join(f'{x}={x}' for _, x in constants)}))"
+    asking = Short([*built.definition, question], IMPORTS).with_helpers(HELPERS)
+    if not (text := request.ask(from_file(asking.script))[0]):
+        raise UnsupportedError("TVM cannot print it")
+    used = [line for line, name in constants if re.search(rf"\b{name}\b", text)]
     tree = ast.parse(text)
     for node in ast.walk(tree):
         for body in (getattr(node, field, None) for field in ("body", "orelse")):
@@ -133,7 +137,8 @@ def _printed(request: Request, built: Source) -> str:
         is_passed_on = len(re.findall(rf"\b{found[1]}\b", text)) == 2
         return f"{found[3]} = {found[2]}" if is_passed_on else found[0]
 
-    return re.sub(r"\b(\w+) = (.*)\n +(\w+) = \1$", merged, text, flags=re.MULTILINE)
+    merging = re.compile(r"\b(\w+) = (.*)\n +(\w+) = \1$", re.MULTILINE)
+    return ["\n".join(used), merging.sub(merged, text)]
 
 
 def onnx_sources(request: Request, newest_opset: int) -> Iterator[Source]:
@@ -156,7 +161,7 @@ def onnx_sources(request: Request, newest_opset: int) -> Iterator[Source]:
     importing = [f"mod = from_onnx(model{options})", *[DETACHING] * keeps_weights]
     inputs = text.input_sources(program, arrays, aim).values()
     general = Source(
-        definition=[text.model_statements(program, arrays), "\n".join(importing)],
+        definition=[text.model_statements(program, arrays, aim), "\n".join(importing)],
         inputs=f"inputs = [{', '.join(inputs)}]",
         collecting="outputs = arrays_in({})",
         assertions=text.output_assertions(program, aim),

@@ -14,7 +14,7 @@ from .source import Code, UnsupportedError, literal
 
 __all__ = []  # internal
 
-MOST_LISTED = 200
+MOST_LISTED = 600
 MOST_LISTED_DRAW = 8
 MOST_SHOWN = 32  # of an output that is wrong; of more, only a `WINDOW` is checked
 WINDOW = 8
@@ -64,9 +64,6 @@ class Arrays:
 
     evaluated: Evaluated | None = None
 
-    def source(self, values: np.ndarray) -> Code:
-        return self.drawn(values) or listed(values)
-
     def drawn(self, values: np.ndarray) -> Code | None:
         if not self.evaluated or values.size <= MOST_LISTED_DRAW:
             return None
@@ -78,12 +75,17 @@ class Arrays:
                 return _drawing(leaf.draw, values)
         return None
 
-    def input(self, values: Any, aim: Aim) -> Code:
-        """Also of a sequence. Where no value is checked, ones stand for what is long to list."""
+    def source(self, values: Any, aim: Aim) -> Code:
+        """Of an array, a sequence or an absent value."""
         if not isinstance(values, np.ndarray):
-            return literal(values and [self.input(each, aim) for each in values])
-        is_long = values.size > MOST_SHOWN and not self.drawn(values)
-        return self.source(np.ones_like(values) if is_long and not aim.checks else values)
+            return literal(values and [self.source(each, aim) for each in values])
+        stand_in = np.ones_like(values) if is_replaced(values, aim) else values
+        return self.drawn(values) or listed(stand_in)
+
+
+def is_replaced(values: np.ndarray, aim: Aim) -> bool:
+    """Where no value is checked, ones stand for many floats. Integers may be indices."""
+    return not aim.checks and values.size > MOST_SHOWN and "float" in values.dtype.name
 
 
 def _drawing(draw: Draw, values: np.ndarray) -> Code | None:

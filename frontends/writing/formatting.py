@@ -20,7 +20,7 @@ def formatted(source: str) -> str:
             lines[row - 1] = f'{lines[row - 1][:start]}"{text[1:-1]}"{lines[row - 1][end:]}'
         elif token.type == tokenize.OP:
             depth += (text in ("(", "[", "{")) - (text in (")", "]", "}"))
-            if depth and text in (",", "(", "[", "{", "+", "*"):
+            if depth and (text in (",", "(", "[", "{") or lines[row - 1][end:].startswith(" ")):
                 breaks[row - 1][end] = 2 * depth + (text != ",")
     return "".join(f"{x}\n" for row, line in enumerate(lines) for x in _pieces(line, breaks[row]))
 

@@ -1,21 +1,31 @@
-"""Finds out what a case's seeded passes do to its kernels, so that a script can say just that.
-
-Each function adds dictionaries to `events`.
-"""
+"""What the host must learn from TVM before it can write a short script."""
 
 from __future__ import annotations
 
 import contextlib
 import inspect
 import json
+import re
 from typing import Any, Callable
 from unittest import mock
 
+import tvm
 from tvm import relax, s_tir
 
 from .watching import digest_of
 
 __all__ = []  # internal
+
+
+def script_naming(module: Any, constants: dict[str, Any]) -> str:
+    """Its TVMScript, with the names of these constants in place of their metadata."""
+    text, names = module.script(), {digest_of(x): name for name, x in constants.items()}
+    if found := re.search(r'load_json\("""(.*?)"""\)', module.script(show_meta=True), re.DOTALL):
+        metadata: Any = tvm.ir.load_json(found[1])
+        for key, at in re.findall(r'metadata\["(.*?)"\]\[(\d+)\]', text):
+            name = names[digest_of(metadata[key][int(at)])]
+            text = text.replace(f'metadata["{key}"][{at}]', name)
+    return text
 
 
 def recorded_lowering(events: list, module: Any) -> Any:
@@ -59,7 +69,10 @@ def watched_schedules(events: list, kernel: Any) -> Any:
 
     It gives a function for the calls of the last schedule whose module was read.
     """
+    from tvm.s_tir.schedule import testing
+
     kind: Any = s_tir.Schedule
+    verify = testing.verify_trace_roundtrip
     finished, latest, own = [], [], kind.mod.fget
 
     def module_of(schedule: Any) -> Any:
@@ -75,6 +88,11 @@ def watched_schedules(events: list, kernel: Any) -> Any:
 
         return announced
 
+    def verifying(schedule: Any, *values: Any, **keywords: Any) -> Any:
+        call = f"verify_trace_roundtrip(sch, mod[{events[-1]['kernel']!r}], **{keywords!r})"
+        events[-1]["calls"] = [*schedule_calls(schedule, kernel), call]
+        return verify(schedule, *values, **keywords)
+
     def final_calls() -> list[str]:
         try:
             return schedule_calls(finished[-1], kernel) if finished else []
@@ -83,6 +101,7 @@ def watched_schedules(events: list, kernel: Any) -> Any:
 
     with contextlib.ExitStack() as stack:
         stack.enter_context(mock.patch.object(kind, "mod", property(module_of)))
+        stack.enter_context(mock.patch.object(testing, "verify_trace_roundtrip", verifying))
         for name, method in inspect.getmembers(kind, inspect.isfunction):
             if not name.startswith(("_", "get", "copy", "same_as", "work_on")):
                 stack.enter_context(mock.patch.object(kind, name, announcing(name, method)))

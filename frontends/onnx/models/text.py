@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import onnx
 from onnx import numpy_helper
 
-from ...writing.arrays import MOST_LISTED, Arrays, assertions
+from ...writing.arrays import MOST_LISTED, Arrays, assertions, is_replaced
 from ...writing.formatting import WIDTH
 from ...writing.short import Aim
 from ...writing.source import UnsupportedError, literal
@@ -21,8 +21,8 @@ MARGIN = 8  # a test indents the text
 SPACE_IN_STRING = "\0"
 
 
-def model_statements(program: Program, arrays: Arrays) -> str:
-    """They define `model`. Weights from a seed, or of a dtype that NumPy lacks, are added to it."""
+def model_statements(program: Program, arrays: Arrays, aim: Aim) -> str:
+    """They define `model`. Weights that NumPy writes better than the text are added to it."""
     model, added = onnx.ModelProto(), []
     if program.specimen.proto.ByteSize() > 2**24:
         raise UnsupportedError("the model is too large to show")
@@ -31,9 +31,11 @@ def model_statements(program: Program, arrays: Arrays) -> str:
         model.ClearField(name)  # pyright: ignore
     for tensor in list(model.graph.initializer):
         values = numpy_helper.to_array(tensor)
-        if arrays.drawn(values) or values.dtype.type.__module__ != "numpy":
+        is_foreign = values.dtype.type.__module__ != "numpy"
+        if is_foreign or is_replaced(values, aim) or arrays.drawn(values):
             model.graph.initializer.remove(tensor)
-            value = f"onnx.numpy_helper.from_array({arrays.source(values)}, {literal(tensor.name)})"
+            source = arrays.source(values, aim)
+            value = f"onnx.numpy_helper.from_array({source}, {literal(tensor.name)})"
             added.append(f"model.graph.initializer.append({value})")
     return "\n".join([f'model = onnx.parser.parse_model("""\n{_text_of(model)}\n""")', *added])
 
@@ -83,7 +85,7 @@ def input_sources(program: Program, arrays: Arrays, aim: Aim) -> dict[str, str]:
     """Those without a default first, in the model's order."""
     inputs = program.specimen.inputs
     names = [*(each.name for each in program.specimen.needed_inputs), *inputs]
-    return {name: arrays.input(inputs[name], aim) for name in names}
+    return {name: arrays.source(inputs[name], aim) for name in names}
 
 
 def gives_only_tensors(program: Program) -> bool:
