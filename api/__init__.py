@@ -1,7 +1,9 @@
 """The API to write programs against. docs/api.md describes it."""
 
+from ..compilers.blame import Blame
 from ..compilers.errors import Diagnosis, ErrorRules, Raised
 from ..compilers.protocol import Build, Compiler
+from ..compilers.releases import Releases
 from ..compilers.tvm import Tvm
 from ..coverage.source_tree import SourceTree
 from ..experiments import analysis
@@ -24,6 +26,7 @@ from ..runner.fork_server import Sandbox
 from ..runner.outcome import Outcome
 
 __all__ = [
+    "Blame",
     "Build",
     "Case",
     "Compiler",
@@ -44,6 +47,7 @@ __all__ = [
     "OperatorPool",
     "Outcome",
     "Raised",
+    "Releases",
     "Runner",
     "Sandbox",
     "Script",

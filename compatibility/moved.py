@@ -17,6 +17,7 @@ MOVED = {
     "experiments.campaign:Execution": "experiments.campaign.execution:Execution",
     "experiments.campaign:MINIMUM_LOOKAHEAD": "experiments.campaign.loop:MINIMUM_LOOKAHEAD",
     "experiments.cli": "experiments.commands.cli",
+    "experiments.commands.inputs": "experiments.store.inputs",
     "experiments.commands.inputs:config_for": "experiments.configuration.inheriting:config_for",
     "experiments.console": "experiments.campaign.console",
     "experiments.diversity": "experiments.store.diversity",

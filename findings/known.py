@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ..graph.errors import InputError, describe_unknown
+from ..graph.model import Case
 from ..runner.outcome import FAILURES, Outcome
+from .search import fingerprint
 from .signature import Signature, symptom_of
 from .yaml_files import check_entry, read_yaml
 
@@ -29,7 +31,7 @@ class KnownIssue:
     fixed: str = ""  # the compiler's first version that no longer has it
     names: frozenset[str] = frozenset()  # whole signatures, and IDs
     compiler: str = ""
-    case: str = ""  # if given, the digest of the only case that matches
+    case: str = ""  # if given, only the case of this digest matches, whatever its signature
 
     def applies_to(self, version: str, compiler: str = "") -> bool:
         is_own = not (compiler and self.compiler) or compiler.lower() == self.compiler.lower()
@@ -54,6 +56,10 @@ def _numbers(version: str) -> list[int]:
     return [int(part) for part in re.findall(r"\d+", version)]
 
 
+def digest_of(case: Case) -> str:
+    return fingerprint(replace(case, origin="")).hex()
+
+
 def find_known(
     issues: Sequence[KnownIssue],
     signature: Signature,
@@ -68,7 +74,8 @@ def find_known(
     texts = [*map(str, signatures), outcome.message]
     for issue in issues:
         is_found = not names.isdisjoint(issue.names) or any(map(issue.pattern.search, texts))
-        if is_found and issue.verdict in ("", outcome.verdict) and issue.case in ("", case):
+        is_found = issue.case == case if issue.case else is_found
+        if is_found and issue.verdict in ("", outcome.verdict):
             return issue
     return None
 

@@ -101,7 +101,8 @@ class Search(ABC):
     @property
     def _needs_culprit(self) -> bool:
         fault = fault_of(self.outcome, self._runner.compiler.errors)
-        return needs_culprit(self.outcome) or bool(fault and fault.is_vague)
+        is_vague = fault.is_vague if fault else self.outcome.verdict == "oom"
+        return needs_culprit(self.outcome) or is_vague
 
     def recognise(self, known: Iterable[Signature]) -> Signature | None:
         """One of these whose culprit fails alike when all else is cut from the case."""

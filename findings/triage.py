@@ -21,10 +21,10 @@ from ..runner.servers import PoolClosedError
 from ..runner.verdicts import with_gist
 from .blame import blame
 from .finding import SUMMARY, Finding, Insight
-from .known import KnownIssue, find_known, find_listed
+from .known import KnownIssue, digest_of, find_known, find_listed
 from .reduction import reducer_for
 from .reproducer import short_reproducer
-from .search import Search, fingerprint
+from .search import Search
 from .signature import Signature, symptom_of
 
 # A busy machine can cause these, so they count only if they happen again.
@@ -171,7 +171,7 @@ class Triage:
                 again = self._runner.run(case)
                 outcome = again if again.failed or again.verdict == "invalid" else outcome
             seen = [name for each in list(self.findings.values()) for name in each.names]
-            is_repeat = symptom_of(outcome) in [replace(each, target="") for each in seen]
+            is_repeat = symptom_of(outcome) in [replace(x, culprit="", target="") for x in seen]
             reducer = self._confirm(case, outcome, is_repeat=is_repeat)
             repeated = reducer and reducer.recognise(seen)
             signature = repeated or (reducer and reducer.identify())
@@ -244,8 +244,7 @@ class Triage:
         self, case: Case, signature: Signature, former: Signature, outcome: Outcome
     ) -> Finding:
         """A new finding, unless there is one for the listed bug that has this signature too."""
-        digest = fingerprint(case).hex()
-        known = find_known(self._issues, signature, outcome, former=former, case=digest)
+        known = find_known(self._issues, signature, outcome, former=former, case=digest_of(case))
         listed = find_listed(self._listed, signature, outcome)
         for each in self.findings.values() if listed and not self._has_former_names else ():
             is_alike = each.listed == listed and each.signature.verdict == signature.verdict

@@ -8,9 +8,8 @@ import yaml
 
 from ...compilers.errors import ErrorRules
 from ...findings.finding import SUMMARY, Finding
-from ...findings.known import NO_PATTERN, KnownIssue, listed_bugs, read_known_issues
+from ...findings.known import NO_PATTERN, KnownIssue, digest_of, listed_bugs, read_known_issues
 from ...findings.reduction import reducer_for
-from ...findings.search import fingerprint
 from ...findings.signature import Signature, signature_of
 from ...findings.suites import Suite, read_suites
 from ...findings.yaml_files import read_yaml
@@ -19,7 +18,7 @@ from ...graph.model import Case
 from ...graph.text_files import read_text, write_text
 from ...runner.cases import Runner
 from ...runner.outcome import FAILURES, Outcome
-from ..commands.inputs import NamedCase, collect_cases
+from ..store.inputs import NamedCase, collect_cases
 from ..store.run_folder import STATE, read_state
 
 __all__ = []  # internal
@@ -114,9 +113,11 @@ def _is_suite(path: Path) -> bool:
 
 def _issue(name: str, signatures: Sequence[Signature], case: Case, compiler: str) -> KnownIssue:
     # A rough signature would hide any bug that ends in the same operator.
-    only = fingerprint(case).hex() if signatures[0].is_rough else ""
+    only = digest_of(case) if signatures[0].is_rough else ""
     names = frozenset(each.identity for each in signatures)
-    return KnownIssue(NO_PATTERN, name, names=names, compiler=compiler, case=only)
+    return KnownIssue(
+        NO_PATTERN, name, verdict=signatures[0].verdict, names=names, compiler=compiler, case=only
+    )
 
 
 def _of_finding(finding: Finding, compiler: str, errors: ErrorRules) -> KnownIssue:
@@ -147,5 +148,11 @@ def _of_suite(suite: Suite, cases: Sequence[NamedCase], runner: Runner) -> Itera
 def _as_entry(issue: KnownIssue) -> dict[str, object]:
     entry = {"name": issue.name, "link": issue.link, "compiler": issue.compiler, "case": issue.case}
     pattern = "" if issue.pattern is NO_PATTERN else issue.pattern.pattern
-    entry = {**entry, "fixed": issue.fixed, "signatures": sorted(issue.names), "pattern": pattern}
+    entry = {
+        **entry,
+        "verdict": issue.verdict,
+        "fixed": issue.fixed,
+        "signatures": sorted(issue.names),
+        "pattern": pattern,
+    }
     return {key: value for key, value in entry.items() if value}

@@ -10,6 +10,7 @@ from typing import Any
 from tqdm import tqdm
 
 from ...graph.case_file import RUN_CASES
+from ..store.diversity import describe_diversity
 from ..store.journal import Entry
 from ..store.totals import Totals
 
@@ -203,10 +204,7 @@ def _checked(state: Mapping[str, Any]) -> str:
 
 
 def _metrics(state: Mapping[str, Any]) -> str:
-    return (
-        f"validity {state['validity']:.1%}, vertex diversity {state['diversity']['vertex']:.3f}, "
-        f"edge diversity {state['diversity']['edge']:.3f}"
-    )
+    return f"validity {state['validity']:.1%}, {describe_diversity(state)}"
 
 
 def _leak_checks(state: Mapping[str, Any]) -> str:

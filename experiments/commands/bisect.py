@@ -21,8 +21,8 @@ from ..configuration import assembly
 from ..configuration.inheriting import config_for, run_of, with_frontend_of, without_absent_passes
 from ..configuration.overrides import parse_with_overrides
 from ..configuration.versions import VERSION, at_release, check_no_place, release_named, releases_of
+from ..store.inputs import collect_cases
 from ..store.run_folder import read_state
-from .inputs import collect_cases
 
 __all__ = []  # internal
 

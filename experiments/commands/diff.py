@@ -24,7 +24,7 @@ from ..campaign.console import notify
 from ..configuration import assembly
 from ..configuration.inheriting import config_for
 from ..configuration.overrides import as_override, parse_with_overrides
-from .inputs import NamedCase, collect_cases
+from ..store.inputs import NamedCase, collect_cases
 
 CASE_SUFFIXES = (".json", ".jsonl", ".onnx", ".pt2")
 PYTHON, ROOT, BUILD_FOLDER, TARGET = (

@@ -16,8 +16,8 @@ from ..campaign.console import notify
 from ..configuration import assembly
 from ..configuration.inheriting import config_for, with_frontend_of
 from ..configuration.overrides import parse_with_overrides
+from ..store.inputs import NamedCase, collect_cases
 from ..store.run_folder import check_unused
-from .inputs import NamedCase, collect_cases
 
 
 def _unused_path(folder: Path, name: str) -> Path:

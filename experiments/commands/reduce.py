@@ -13,8 +13,8 @@ from ..campaign.console import notify
 from ..configuration import assembly
 from ..configuration.inheriting import config_for, with_frontend_of
 from ..configuration.overrides import parse_with_overrides
+from ..store.inputs import collect_cases
 from ..store.run_folder import check_unused, dated_folder
-from .inputs import collect_cases
 
 
 def main(arguments: list[str]) -> int:

@@ -21,8 +21,8 @@ from ..campaign.console import notify
 from ..configuration import assembly
 from ..configuration.inheriting import config_for, with_frontend_of
 from ..configuration.overrides import parse_with_overrides
+from ..store.inputs import NamedCase, collect_cases
 from ..store.run_folder import dated_folder
-from .inputs import NamedCase, collect_cases
 
 
 def _parser() -> argparse.ArgumentParser:

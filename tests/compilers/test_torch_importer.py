@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from torch_programs import BYTES, LONGS, chain, halved_longs, least_byte, saved, saved_case
 
-from graphcov.experiments.commands.inputs import collect_cases
+from graphcov.experiments.store.inputs import collect_cases
 from graphcov.findings.reduction import reducer_for
 from graphcov.graph.builder import GraphBuilder
 from graphcov.graph.case_file import read_case

@@ -1,12 +1,14 @@
 """A job that fails only on new bugs."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from graphcov.findings.known import find_known, read_known_issues
 from graphcov.findings.signature import UNREDUCED, Signature
+from graphcov.graph.case_file import read_case, write_case
 from graphcov.graph.errors import InputError
 from graphcov.runner.outcome import Outcome
 
@@ -62,17 +64,14 @@ def test_a_list_takes_in_a_released_run_and_the_listed_bugs(graphcov):
 
 
 def test_an_unreduced_wrong_value_hides_no_other(graphcov):
-    night(graphcov, "one", [NAN], status=1, seconds=0)
-    case = (TESTS / f"cases/{NAN}.json").read_text()
-    (graphcov.folder / "other.json").write_text(case.replace("5.0", "6.0").replace("5]", "6]"))
-    assert (graphcov.folder / "other.json").read_text() != case
-    (folder := graphcov.folder / "both").mkdir()
-    shutil.copy(graphcov.folder / "other.json", folder)
+    case = "matmul_of_sum_dtype"
+    (first,) = night(graphcov, "one", [case], status=1, seconds=0)[0]["findings"]
+    other = replace(read_case(TESTS / f"cases/{case}.json"), seed=5)
+    write_case(other, graphcov.folder / "other.json")
     keys = "coverage=none", "findings.reduce_seconds=0", "findings.known=one", "llvm_level=0"
-    graphcov("run", "generator=corpus", "generator.path=both", "out=other", *keys)
-    (finding,) = graphcov.state("other")["findings"]
-    assert "unreduced" in finding["title"]
-    assert night(graphcov, "same", [NAN], known="one", seconds=0)[0]["findings"] == []
+    graphcov("run", "generator=corpus", "generator.path=other.json", "out=other", *keys)
+    assert [each["id"] for each in graphcov.state("other")["findings"]] == [first["id"]]
+    assert night(graphcov, "same", [case], known="one")[0]["findings"] == []
 
 
 def read(tmp_path, text):

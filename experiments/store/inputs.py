@@ -1,4 +1,4 @@
-"""Finds the cases that a command's paths name."""
+"""Finds the cases that a user's paths name."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,6 +8,8 @@ from ...frontends.torch.saved import SUFFIX, read_program
 from ...graph.case_file import RUN_CASES, read_case, read_records
 from ...graph.errors import InputError
 from ...graph.model import Case
+
+__all__ = []  # internal
 
 # Of an axis that a model leaves open. With 1, it would broadcast.
 UNKNOWN_SIZE = 2
