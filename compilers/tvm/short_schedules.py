@@ -52,7 +52,7 @@ def kernel_lines(
 
     for event in events:
         if "step" in event:
-            text = passes[event["step"]]
+            text = passes[int(event["step"])]
             continue
         kernel = literal(event.get("kernel"))
         own = _own_lines(text, kernel, event, is_gpu)
