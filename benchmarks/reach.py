@@ -46,7 +46,8 @@ class Plan:
 PLANS = {
     "tvm-blocks": Plan(
         "tvm",
-        (SWEEP, GUIDED, HUNTS),
+        # In a hunt, a GPU is first to reach the tuner, which would then seem to need one.
+        (SWEEP, GUIDED, HUNTS, "generator=guided focus=MetaSchedule.Tuned"),
         back_ends={
             **{kind: f"src/backend/{kind}/" for kind in ("rocm", "vulkan", "hexagon", "trn")},
             "nvptx": "src/backend/cuda/codegen/llvm/",
@@ -73,7 +74,7 @@ PLANS = {
     ),
     "inductor": Plan(
         "inductor",
-        [f"{GUIDED} compiler=inductor minutes=20"],
+        [f"{each} compiler=inductor minutes=20" for each in (SWEEP, GUIDED)],
         ["compiler=inductor"],
         barriers=[
             Barrier(

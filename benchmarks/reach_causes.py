@@ -147,7 +147,8 @@ class Causes:
         for file, witnesses, size in zip(self.files, self.witnesses, self.sizes, strict=True):
             chances = {}
             for kind in traits[0]:
-                known = [each for at in witnesses if (each := traits[at][kind]) is not None]
+                asked = self._for_passes(witnesses) if kind == "pass" else witnesses
+                known = [each for at in asked if (each := traits[at][kind]) is not None]
                 if kind == "operator" and 2 * len(known) < len(witnesses):
                     continue  # the few that record theirs may owe them to a pass
                 for name in frozenset.intersection(*known) if known else ():
@@ -161,11 +162,14 @@ class Causes:
             fit = [x for x in chances if chances[x] <= CHANCE or held[x] >= PROVED_IN_FILE]
             cause = dict(sorted(fit, key=lambda x: (chances[x] <= CHANCE, held[x], x)))
             if "pass" not in cause:
-                # A GPU's pipeline does by itself what a CPU's needs a pass for.
-                plain = [at for at in witnesses if not traits[at][GPU]] or witnesses
+                plain = self._for_passes(witnesses)
                 cause |= self._one_of([traits[at]["pass"] or () for at in plain], held)
             causes.append(cause)
         return causes
+
+    def _for_passes(self, witnesses: list[int]) -> list[int]:
+        """A GPU's pipeline does by itself what a CPU's needs a pass for."""
+        return [at for at in witnesses if not self.programs[at].is_gpu] or witnesses
 
     def _one_of(self, passes: Sequence[Iterable[str]], held: Counter[Trait]) -> dict[str, str]:
         """For code that several passes of a file share: each witness has one of them."""

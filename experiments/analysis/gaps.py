@@ -1,6 +1,7 @@
 """Ranks what some runs did not reach, and says what would reach it."""
 
 import re
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ __all__ = []  # internal
 
 # Shared inline code and registration give a file that nothing uses up to about this share.
 STRAY_SHARE = 0.05
+LEAST_GAIN = 0.002  # of a file; less is probably such code
 FEWEST_UNITS = 5  # fewer may differ between two runs of one case
 WAYS_OF_A_FILE = 3
 
@@ -66,14 +68,16 @@ def find_gaps(runs: Runs, covered: Covered) -> Gaps:
         reason = _barrier(file, covered, table)
         if not (reason or _is_untouched(counts) or own.total() > reached):
             continue
-        ways = [] if reason else _advise(own, table)[:WAYS_OF_A_FILE]
+        ways = sorted(_advise(own, table), key=_worth)[:WAYS_OF_A_FILE]
+        if reason or own.total() < LEAST_GAIN * counts.total:
+            ways = []
         if not reason and table and _needs_other_target(file, table, targets):
             reason = "measured runs reached it only on other targets"
         sizes = counts.total - counts.covered, counts.covered, counts.total, own.total()
         (apart if reason else gaps).append(Gap(file, *sizes, ways, counts.is_uncertain, reason))
     gaps, apart = (sorted(x, key=lambda gap: (-gap.missed, gap.file)) for x in (gaps, apart))
     advice = _advise(sum(gains.values(), Counter()), table)
-    notes = [_describe(table, covered), *notes_on(covered)]
+    notes = [_describe(table, covered) + _own_build(covered) * bool(advice), *notes_on(covered)]
     return Gaps(advice, gaps, _pass_gaps(runs, table, advice), apart, table, notes)
 
 
@@ -93,7 +97,7 @@ def _gains(covered: Covered, table: ReachTable) -> dict[str, Counter[int]]:
         layout.file_of_unit[wanted].tolist(), table.way_of_unit[wanted].tolist(), strict=True
     )
     for (file, way), count in Counter(pairs).items():
-        gains[layout.files[file]][way - 1] = count
+        gains[layout.files[int(file)]][way - 1] = count
     if is_exact:
         return gains
     # Units do not carry over, so take it that the same share of each file can be reached.
@@ -110,6 +114,11 @@ def _advise(gains: Counter[int], table: ReachTable | None) -> list[Advice]:
     ranked = sorted(gains.items(), key=lambda pair: (-pair[1], pair[0]))
     ways = table.ways if table else ()
     return [Advice(**vars(ways[way]), gain=gain) for way, gain in ranked if gain >= FEWEST_UNITS]
+
+
+def _worth(advice: Advice) -> float:
+    """A whole generator says little, so a narrower way that gains half as much comes first."""
+    return -advice.gain / (2 if advice.kind == "generator" else 1)
 
 
 def _target_of(config: Mapping[str, object]) -> str:
@@ -149,6 +158,15 @@ def _pass_gaps(runs: Runs, table: ReachTable | None, advice: list[Advice]) -> li
             overrides = ways[0].overrides if ways else known.get(name, ())
             gaps.append(PassGap(name, ran, changed, sum(each.gain for each in ways), overrides))
     return sorted(gaps, key=lambda gap: (-gap.gain, gap.name))
+
+
+def _own_build(covered: Covered) -> str:
+    chosen = [
+        f"{key}={value}"
+        for key, value in flatten(covered.state["config"]).items()
+        if value and key.endswith((".python", ".root", ".version")) and "generator" not in key
+    ]
+    return f" Add this run's {shlex.join(chosen)} to each command." * bool(chosen)
 
 
 def _describe(table: ReachTable | None, covered: Covered) -> str:

@@ -49,7 +49,10 @@ def own_coverage(own: Covered, others: Sequence[Covered]) -> OwnCoverage:
     for place in files:
         for name, by_folder in sums.items():
             by_folder[_folder_of(place.path)] += getattr(place, name)
-    folders = [Place(path, *(each[path] for each in sums.values())) for path in sums["total"]]
+    folders = [
+        Place(path, sums["alone"][path], sums["covered"][path], total)
+        for path, total in sums["total"].items()
+    ]
     files = [place for place in files if not place.path.endswith("/")]
     total = sum(counts.values()) if alone is None else int(alone.sum())
     return OwnCoverage(total, is_exact, _ranked(folders), _ranked(files))

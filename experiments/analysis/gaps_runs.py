@@ -159,6 +159,6 @@ def notes_on(covered: Covered, others: Sequence[Covered] = ()) -> list[str]:
             "Blocks are put in files by estimate, and shared inline code counts under the first "
             "file that uses it."
             + f" {unsure:.0%} of them may be another file's; ~ marks files with over a third."
-            * bool(unsure)
+            * (unsure >= 0.005)
         )
     return notes

@@ -72,7 +72,4 @@ def _name(advice: Advice) -> str:
 
 
 def _best(ways: Sequence[Advice]) -> tuple[str, str]:
-    """A whole generator says little, so a narrower way that gives half as much comes first."""
-    close = [each for each in ways if 2 * each.gain >= ways[0].gain]
-    best = min(close, key=lambda each: each.kind == "generator", default=None)
-    return (_name(best), shlex.join(best.overrides)) if best else ("", "")
+    return (_name(ways[0]), shlex.join(ways[0].overrides)) if ways else ("", "")

@@ -61,7 +61,7 @@ def main(arguments: list[str]) -> int:
         return 0
     tables = [_format(view, options.top) for view in views if view.rows]
     notes = found.notes[1:] if rivals else found.notes  # the first is about the advice
-    print("\n\n".join(filter(None, [head, *tables, "\n".join(notes)])))
+    print("\n\n".join(filter(None, [head, *tables, "\n".join(map(_show, notes))])))
     return 0
 
 

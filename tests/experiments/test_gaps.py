@@ -91,6 +91,19 @@ def test_a_filtered_run_of_format_1(graphcov):
         assert [gap["covered"], gap["total"]] == files.loc[gap["file"]].tolist()
 
 
+def test_without_units_only_counts_are_compared(graphcov, tmp_path):
+    """As with the gcovr engine."""
+    for name in ("first", "second"):
+        (edited(MEASURED, tmp_path / name) / "progress.csv").unlink()
+    files = pd.read_csv(MEASURED / "files.csv")
+    best = files["covered"].idxmax()
+    files.loc[best, "covered"] -= 7
+    files.to_csv(tmp_path / "second/files.csv", index=False)
+    own = gaps(graphcov, "first", "--against", "second")["against"]
+    assert not own["exact"]
+    assert [(x["path"], x["alone"]) for x in own["files"]] == [(files.loc[best, "file"], 7)]
+
+
 def test_bad_input_is_refused(graphcov, trials, tmp_path):
     assert "no coverage" in graphcov.refuses("gaps", ROOT / "tests/formats/1/generated")
     assert "meters" in graphcov.refuses("gaps", MEASURED, "--against", trials / "muffin")
