@@ -67,7 +67,7 @@
 - name: relax/split_past_end
   compiler: TVM
   signatures:
-  - oom | run
+  - oom | run | split
 - name: relax/pixel_shuffle
   compiler: TVM
   signatures:
@@ -105,7 +105,7 @@
 - name: relax/reversed_dynamic_slice
   compiler: TVM
   signatures:
-  - error | run | builtin.cc | ErrorContext(match_cast, ty=EXPRESSION
+  - error | run | builtin.cc | ErrorContext match_cast
 - name: relax/mod_bfloat16
   compiler: TVM
   signatures:
@@ -145,7 +145,7 @@
 - name: relax/convert_layout_squeeze
   compiler: TVM
   signatures:
-  - oom | compile
+  - oom | compile | squeeze after ConvertLayout
 - name: relax/convert_layout_stack
   compiler: TVM
   signatures:
@@ -173,7 +173,7 @@
 - name: relax/parallel_matmul_constant
   compiler: TVM
   signatures:
-  - 'error | compile | CombineParallelMatmul | TypeError: Cannot treat type `ir.GenericConst` as type `ir.Var`'
+  - 'error | compile | CombineParallelMatmul | TypeError: Cannot treat type TYPE as type `ir.Var`'
 - name: relax/parallel_matmul_vector
   compiler: TVM
   signatures:
@@ -206,11 +206,11 @@
 - name: relax/inline_closure
   compiler: TVM
   signatures:
-  - 'error | compile | evaluator.py:ExprEvaluator._visit_node from parser.py:visit_ann_assign | DiagnosticError: error: Undefined variable: main_gv3'
+  - 'error | compile | evaluator.py from parser.py:visit_ann_assign | DiagnosticError: error: Undefined variable: NAME'
 - name: relax/print_nan
   compiler: TVM
   signatures:
-  - 'error | compile | expr.py:const from parser.py:visit_ann_assign | DiagnosticError: error: value has to be scalar or Tensor'
+  - 'error | compile | expr.py from parser.py:visit_ann_assign | DiagnosticError: error: value has to be scalar or Tensor'
 - name: relax/cache_index_dtype
   compiler: TVM
   signatures:
@@ -321,7 +321,7 @@
 - name: onnx/unnamed_axes
   compiler: TVM
   signatures:
-  - error | run | builtin.cc | ErrorContext(fn=main, loc=param[N], param=NAME, annotation=EXPRESSION
+  - error | run | builtin.cc | ErrorContext
 - name: onnx/upsample_scales_operand
   compiler: TVM
   signatures:
@@ -638,11 +638,11 @@
 - name: onnxruntime/quantised_gemm_bias_scale
   compiler: ONNX Runtime
   signatures:
-  - mismatch | check | QDQSelectorActionTransformer | wrong value
+  - mismatch | check | QDQSelectorActionTransformer | wrong value | DequantizeLinear + Gemm
 - name: onnxruntime/argmax_negative_scale
   compiler: ONNX Runtime
   signatures:
-  - mismatch | check | QDQSelectorActionTransformer | wrong value
+  - mismatch | check | QDQSelectorActionTransformer | wrong value | ArgMax + DequantizeLinear
 - name: onnxruntime/relu_quantise_negative_scale
   compiler: ONNX Runtime
   signatures:

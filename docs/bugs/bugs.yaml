@@ -24,7 +24,7 @@ reindex_cache_split:
 cache_index_pool:
   fault: '`cache_write` fills a buffer of `cache_index` only after the block that reads it'
 decompose_padding:
-  fault: a convolution is wrong after `reindex_cache_*`, `decompose_reduction` and `decompose_padding`
+  fault: after `reindex_cache_*`, `decompose_reduction` and `decompose_padding`, `StorageRewrite` merges two buffers of a convolution that are both in use
 expand_matmul_dtype:
   fault: '`ExpandMatmulOfSum` drops `out_dtype`'
   link: https://github.com/apache/tvm/issues/20198

@@ -107,7 +107,7 @@ relax/convert_layout_squeeze:
   version: 0.27.0.post1
   verdict: oom
   stage: compile
-  signature: oom | compile
+  signature: oom | compile | squeeze after ConvertLayout
   pipeline: unfused
   passes:
   - ConvertLayout
@@ -272,7 +272,7 @@ relax/inline_closure:
   version: 0.27.0.post1
   verdict: error
   stage: compile
-  signature: 'error | compile | evaluator.py:ExprEvaluator._visit_node from parser.py:visit_ann_assign | DiagnosticError: error: Undefined variable: main_gv3'
+  signature: 'error | compile | evaluator.py from parser.py:visit_ann_assign | DiagnosticError: error: Undefined variable: NAME'
   pipeline: unfused
   passes:
   - InlinePrivateFunctions
@@ -339,7 +339,7 @@ relax/parallel_matmul_constant:
   version: 0.27.0.post1
   verdict: error
   stage: compile
-  signature: 'error | compile | CombineParallelMatmul | TypeError: Cannot treat type `ir.GenericConst` as type `ir.Var`'
+  signature: 'error | compile | CombineParallelMatmul | TypeError: Cannot treat type TYPE as type `ir.Var`'
   pipeline: unfused
   passes:
   - BindParams
@@ -395,7 +395,7 @@ relax/print_nan:
   version: 0.27.0.post1
   verdict: error
   stage: compile
-  signature: 'error | compile | expr.py:const from parser.py:visit_ann_assign | DiagnosticError: error: value has to be scalar or Tensor'
+  signature: 'error | compile | expr.py from parser.py:visit_ann_assign | DiagnosticError: error: value has to be scalar or Tensor'
   pipeline: unfused
   passes:
   - PrintAndParse
@@ -405,7 +405,7 @@ relax/reindex_cache_split:
   verdict: mismatch
   stage: check
   signature: mismatch | check | wrong value | minimum after Schedule.reindex_cache_read, Schedule.split
-  pipeline: unfused
+  pipeline: fused
   difference: value
   passes:
   - Schedule.split
@@ -456,7 +456,7 @@ relax/reversed_dynamic_slice:
   version: 0.27.0.post1
   verdict: error
   stage: run
-  signature: error | run | builtin.cc | ErrorContext(match_cast, ty=EXPRESSION
+  signature: error | run | builtin.cc | ErrorContext match_cast
   pipeline: unfused
 relax/reversed_slice:
   compiler: TVM
@@ -484,7 +484,7 @@ relax/split_past_end:
   version: 0.27.0.post1
   verdict: oom
   stage: run
-  signature: oom | run
+  signature: oom | run | split
   pipeline: unfused
 relax/take_after_matmul_dtype:
   compiler: TVM
@@ -921,7 +921,7 @@ onnx/unnamed_axes:
   version: 0.27.0.post1
   verdict: error
   stage: run
-  signature: error | run | builtin.cc | ErrorContext(fn=main, loc=param[N], param=NAME, annotation=EXPRESSION
+  signature: error | run | builtin.cc | ErrorContext
   pipeline: unfused
 onnx/upsample_nearest:
   compiler: TVM
@@ -1389,7 +1389,7 @@ onnxruntime/argmax_negative_scale:
   version: 1.32.0
   verdict: mismatch
   stage: check
-  signature: mismatch | check | QDQSelectorActionTransformer | wrong value
+  signature: mismatch | check | QDQSelectorActionTransformer | wrong value | ArgMax + DequantizeLinear
   pipeline: extended
   difference: value
 onnxruntime/blockwise_weights_outside_branch:
@@ -1539,7 +1539,7 @@ onnxruntime/quantised_gemm_bias_scale:
   version: 1.32.0
   verdict: mismatch
   stage: check
-  signature: mismatch | check | QDQSelectorActionTransformer | wrong value
+  signature: mismatch | check | QDQSelectorActionTransformer | wrong value | DequantizeLinear + Gemm
   pipeline: extended
   difference: value
 onnxruntime/quantised_matmul_row_scales:

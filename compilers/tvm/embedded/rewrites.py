@@ -22,7 +22,15 @@ def fuse_by_pattern(module: Any, bind_constants: bool) -> Any:
     activation = any_of("nn.relu", "nn.gelu", "nn.silu", "sigmoid", "tanh")
     patterns = [activation(biased), activation(heavy), biased]
     named: list = [(f"pattern{at}", pattern) for at, pattern in enumerate(patterns)]
-    return relax.transform.FuseOpsByPattern(named, bind_constants=bind_constants)(module)
+    module = relax.transform.FuseOpsByPattern(named, bind_constants=bind_constants)(module)
+    for variable, function in module.functions_items():
+        found: list[Any] = []
+        if isinstance(function, relax.Function) and "Composite" in function.attrs:
+            relax.analysis.post_order_visit(function, found.append)
+        # Such a group is for an external library: FuseTIR refuses it, so it stays a function.
+        if any(dpl.is_const().match(each) for each in found):
+            module[variable] = function.without_attr("Primitive").without_attr("Composite")
+    return module
 
 
 def swap_operands(module: Any) -> Any:
@@ -85,6 +93,10 @@ def with_nested_calls(module: Any) -> Any:
             return binding
         if "call" in getattr(call.op, "name", "call"):
             return binding  # kernels and functions want their operands as they are
+        anew = relax.BlockBuilder().normalize(relax.Call(call.op, call.args, call.attrs))
+        types = [getattr(each, "struct_info", None) or each.ty for each in (anew, binding.var)]
+        if types[0] != types[1]:
+            return binding  # an earlier pass knew more of its type than its operator's rule does
         calls[binding.var] = call
         operands = [calls.get(each, each) for each in call.args]
         return relax.VarBinding(binding.var, relax.Call(call.op, operands, call.attrs))
