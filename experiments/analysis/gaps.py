@@ -71,7 +71,7 @@ def find_gaps(runs: Runs, covered: Covered) -> Gaps:
         ways = sorted(_advise(own, table), key=_worth)[:WAYS_OF_A_FILE]
         if reason or own.total() < LEAST_GAIN * counts.total:
             ways = []
-        if not reason and table and _needs_other_target(file, table, targets):
+        if ways and table and _needs_other_target(file, table, targets):
             reason = "measured runs reached it only on other targets"
         sizes = counts.total - counts.covered, counts.covered, counts.total, own.total()
         (apart if reason else gaps).append(Gap(file, *sizes, ways, counts.is_uncertain, reason))
