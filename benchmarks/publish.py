@@ -40,8 +40,9 @@ def publish_run(source: Path, target: Path) -> None:
     (target / STATE).write_text(json.dumps(state) + "\n")
     for name in TABLES:
         shutil.copy(source / name, target)
-    if (source / "files.csv").exists():  # for the coverage by pass
-        shutil.copy(source / "files.csv", target)
+    for name in ("files.csv", "units.json"):  # for the coverage by pass, and the gaps
+        if (source / name).exists():
+            shutil.copy(source / name, target)
     paths = list(source.glob("findings/*/finding.json"))
     if (source / CONFIRMED).exists():
         shutil.copy(source / CONFIRMED, target)

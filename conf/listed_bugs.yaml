@@ -410,64 +410,66 @@
 - name: torch/alpha_ignored
   compiler: TVM
   signatures:
-  - mismatch | check | wrong value | torch.add
+  - mismatch | check | wrong value | torch.add through torch
 - name: torch/selu_scale
   compiler: TVM
   signatures:
-  - mismatch | check | wrong value | nn.selu
+  - mismatch | check | wrong value | nn.selu through torch
 - name: torch/convolution_dtype
   compiler: TVM
   signatures:
-  - mismatch | check | wrong dtype | nn.conv1d
+  - mismatch | check | wrong dtype | nn.conv1d through torch
+  patterns:
+  - \| wrong dtype \| (matmul|nn\.dense|nn\.conv\dd(_transpose)?) through torch$
 - name: torch/grid_sample_layout
   compiler: TVM
   signatures:
-  - mismatch | check | wrong shape | torch.grid_sample
+  - mismatch | check | wrong shape | torch.grid_sample through torch
 - name: torch/max_pool_indices
   compiler: TVM
   signatures:
-  - mismatch | check | wrong dtype | torch.max_pool2d_with_indices
+  - mismatch | check | wrong dtype | torch.max_pool2d_with_indices through torch
 - name: torch/any_dtype
   compiler: TVM
   signatures:
-  - mismatch | check | wrong dtype | torch.any
+  - mismatch | check | wrong dtype | torch.any through torch
 - name: torch/addmm_zero_alpha
   compiler: TVM
   signatures:
-  - mismatch | check | wrong shape | torch.addmm
+  - mismatch | check | wrong shape | torch.addmm through torch
 - name: torch/argsort_bfloat16
   compiler: TVM
   signatures:
-  - mismatch | check | wrong value | argsort
+  - mismatch | check | wrong value | argsort through torch
 - name: torch/std_correction
   compiler: TVM
   signatures:
-  - mismatch | check | wrong value | torch.std after Export.partly_decomposed
+  - mismatch | check | wrong value | torch.std after Export.partly_decomposed through torch
 - name: torch/celu_alpha
   compiler: TVM
   signatures:
-  - mismatch | check | wrong value | torch.celu after Export.partly_decomposed
+  - mismatch | check | wrong value | torch.celu after Export.partly_decomposed through torch
 - name: torch/instance_norm_epsilon
   compiler: TVM
   signatures:
-  - mismatch | check | wrong value | nn.instance_norm after Export.partly_decomposed
+  - mismatch | check | wrong value | nn.instance_norm after Export.partly_decomposed through torch
 - name: torch/cross_entropy_reduction
   compiler: TVM
   signatures:
-  - mismatch | check | wrong shape | torch.cross_entropy after Export.partly_decomposed
+  - mismatch | check | wrong shape | torch.cross_entropy after Export.partly_decomposed through torch
 - name: torch/lstm_states
   compiler: TVM
   signatures:
-  - mismatch | check | wrong shape | torch.lstm after Export.partly_decomposed
+  - mismatch | check | wrong shape | torch.lstm after Export.partly_decomposed through torch
 - name: torch/linspace_dtype
   compiler: TVM
   signatures:
-  - mismatch | check | wrong dtype | torch.linspace after Export.partly_decomposed
+  - mismatch | check | wrong dtype | torch.linspace after Export.partly_decomposed through torch
 - name: torch/new_zeros_dtype
   compiler: TVM
   signatures:
-  - mismatch | check | wrong dtype | zeros_like after Export.partly_decomposed
-  - mismatch | check | wrong dtype | astype after Export.partly_decomposed
+  - mismatch | check | wrong dtype | zeros_like after Export.partly_decomposed through torch
+  - mismatch | check | wrong dtype | astype after Export.partly_decomposed through torch
 - name: torch/number_and_constant
   compiler: TVM
   signatures:

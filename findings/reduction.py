@@ -53,6 +53,14 @@ class Reducer(Search):
     def minimise(self) -> None:
         self.is_minimal = self._shrink(STRUCTURE + DETAILS)
 
+    def _fails_sooner(self) -> bool:
+        graph = self.case.graph
+        if self.outcome.difference not in ("nan", "value") or len(graph.nodes) < 2 or self._is_late:
+            return False
+        graph = surgery.with_nodes(graph, range(len(graph.nodes) - 1), self._current.tensors)
+        shorter = replace(self.case, graph=graph)
+        return _is_well_typed(graph) and self._try(shorter, any_difference=True)
+
     def _is_ordinary(self) -> bool:
         dtypes = {each.dtype for each in self.case.graph.types.values()}
         return dtypes.isdisjoint(OTHER_FLOATS) and is_ordinary(self._current.values.values())

@@ -16,7 +16,15 @@ from ..graph.model import Case
 from ..graph.passes import name_of
 from ..runner.cases import Runner
 from ..runner.outcome import Outcome
-from .signature import Signature, fault_of, needs_culprit, parts_of, signature_of, symptom_of
+from .signature import (
+    THROUGH,
+    Signature,
+    fault_of,
+    needs_culprit,
+    parts_of,
+    signature_of,
+    symptom_of,
+)
 
 __all__ = []  # internal
 
@@ -51,10 +59,22 @@ class Search(ABC):
         """Reduces as far as the signature needs: for a mismatch, to the culprit."""
         found = self._identify()
         self.former = found if needs_culprit(self.outcome) else replace(found, culprit="")
+        while not found.is_rough and self._fails_sooner():
+            found = self._identify()
         lasting = self._signature(self.outcome)
         is_blamed = self.culprit_pass or self.outcome.verdict == "mismatch"
         blamed = found.compiler_pass if is_blamed else lasting.compiler_pass
-        return replace(lasting, compiler_pass=blamed, culprit=found.culprit)
+        culprit = found.culprit and found.culprit + self._through
+        return replace(lasting, compiler_pass=blamed, culprit=culprit)
+
+    @property
+    def _through(self) -> str:
+        """An operator that an importer gets wrong may also be wrong without it, for another reason.
+
+        The operators of a model have names of their own.
+        """
+        build = self._runner.compiler_for(self.case).build
+        return f"{THROUGH}{build.frontend}" if build.importers and not self.case.model else ""
 
     @abstractmethod
     def _identify(self) -> Signature:
@@ -65,6 +85,10 @@ class Search(ABC):
 
     @abstractmethod
     def _accept(self, case: Case) -> None: ...
+
+    def _fails_sooner(self) -> bool:
+        """Cuts the case if it is wrong before its last operator, though in another way."""
+        return False
 
     def _is_sound(self, candidate: Case) -> bool:
         """A last check of a candidate that failed alike."""
@@ -88,12 +112,13 @@ class Search(ABC):
         verdicts = set()
         for variant in itertools.islice(self._ordinary_variants(), MOST_VARIANTS):
             outcome = self._runner.run(variant, pipeline=self._pipeline)
-            if self._signature(outcome) == self._signature(self.outcome) and self._is_sound(
-                variant
-            ):
+            if self._is_same_bug(outcome) and self._is_sound(variant):
                 return variant
             verdicts.add(outcome.verdict)
         return False if "ok" in verdicts else None
+
+    def _is_same_bug(self, outcome: Outcome) -> bool:
+        return self._signature(outcome) == self._signature(self.outcome)
 
     def _signature(self, outcome: Outcome) -> Signature:
         return signature_of(outcome, self._runner.compiler.errors)
@@ -116,6 +141,7 @@ class Search(ABC):
             (each, parts)
             for each in known
             if replace(each, culprit="", target="") == symptom
+            and (THROUGH in each.culprit) == bool(self._through)
             and (parts := parts_of(each.culprit)) <= own
         ]
         # One operator may be wrong on the CPU, and for another reason on a GPU.
@@ -228,9 +254,7 @@ class Search(ABC):
         self.runs += 1
         outcome = self._run_if_promising(candidate)
         # Two converters can fail in one line, and reduction must not slip from one to the other.
-        is_same = self._is_alike(outcome) and self._signature(outcome) == self._signature(
-            self.outcome
-        )
+        is_same = self._is_alike(outcome) and self._is_same_bug(outcome)
         if not (is_same or (any_difference and outcome.verdict == "mismatch")):
             return False
         if not self._is_sound(candidate):

@@ -11,7 +11,7 @@ from ..graph.passes import name_of
 from ..runner.outcome import Outcome
 from ..runner.verdicts import LONGEST_GIST
 
-UNREDUCED = "unreduced, ends in "
+UNREDUCED, THROUGH = "unreduced, ends in ", " through "
 
 # In order: the parts of a message that change with the graph rather than with the bug.
 VARYING = [
@@ -117,4 +117,4 @@ def culprit_of(case: Case) -> str:
 
 def parts_of(culprit: str) -> set[str]:
     """The names of its operators and passes."""
-    return set(re.split(r" \+ | after |, ", culprit))
+    return set(re.split(r" \+ | after |, ", culprit.partition(THROUGH)[0]))

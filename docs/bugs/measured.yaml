@@ -943,7 +943,7 @@ torch/addmm_zero_alpha:
   version: 0.27.0.post1
   verdict: mismatch
   stage: check
-  signature: mismatch | check | wrong shape | torch.addmm
+  signature: mismatch | check | wrong shape | torch.addmm through torch
   pipeline: unfused
   difference: shape
 torch/alpha_ignored:
@@ -951,7 +951,7 @@ torch/alpha_ignored:
   version: 0.27.0.post1
   verdict: mismatch
   stage: check
-  signature: mismatch | check | wrong value | torch.add
+  signature: mismatch | check | wrong value | torch.add through torch
   pipeline: unfused
   difference: value
 torch/any_dtype:
@@ -959,7 +959,7 @@ torch/any_dtype:
   version: 0.27.0.post1
   verdict: mismatch
   stage: check
-  signature: mismatch | check | wrong dtype | torch.any
+  signature: mismatch | check | wrong dtype | torch.any through torch
   pipeline: unfused
   difference: dtype
 torch/arange_backwards:
@@ -974,7 +974,7 @@ torch/argsort_bfloat16:
   version: 0.27.0.post1
   verdict: mismatch
   stage: check
-  signature: mismatch | check | wrong value | argsort
+  signature: mismatch | check | wrong value | argsort through torch
   pipeline: unfused
   difference: value
 torch/celu_alpha:
@@ -982,7 +982,7 @@ torch/celu_alpha:
   version: 0.27.0.post1
   verdict: mismatch
   stage: check
-  signature: mismatch | check | wrong value | torch.celu after Export.partly_decomposed
+  signature: mismatch | check | wrong value | torch.celu after Export.partly_decomposed through torch
   pipeline: unfused
   difference: value
   passes:
@@ -1006,7 +1006,7 @@ torch/convolution_dtype:
   version: 0.27.0.post1
   verdict: mismatch
   stage: check
-  signature: mismatch | check | wrong dtype | nn.conv1d
+  signature: mismatch | check | wrong dtype | nn.conv1d through torch
   pipeline: unfused
   difference: dtype
 torch/cross_entropy_reduction:
@@ -1014,7 +1014,7 @@ torch/cross_entropy_reduction:
   version: 0.27.0.post1
   verdict: mismatch
   stage: check
-  signature: mismatch | check | wrong shape | torch.cross_entropy after Export.partly_decomposed
+  signature: mismatch | check | wrong shape | torch.cross_entropy after Export.partly_decomposed through torch
   pipeline: unfused
   difference: shape
   passes:
@@ -1033,7 +1033,7 @@ torch/empty_like_dtype:
   version: 0.27.0.post1
   verdict: mismatch
   stage: check
-  signature: mismatch | check | wrong dtype | astype after Export.partly_decomposed
+  signature: mismatch | check | wrong dtype | astype after Export.partly_decomposed through torch
   pipeline: unfused
   difference: dtype
   passes:
@@ -1043,7 +1043,7 @@ torch/grid_sample_layout:
   version: 0.27.0.post1
   verdict: mismatch
   stage: check
-  signature: mismatch | check | wrong shape | torch.grid_sample
+  signature: mismatch | check | wrong shape | torch.grid_sample through torch
   pipeline: unfused
   difference: shape
 torch/instance_norm_epsilon:
@@ -1051,7 +1051,7 @@ torch/instance_norm_epsilon:
   version: 0.27.0.post1
   verdict: mismatch
   stage: check
-  signature: mismatch | check | wrong value | nn.instance_norm after Export.partly_decomposed
+  signature: mismatch | check | wrong value | nn.instance_norm after Export.partly_decomposed through torch
   pipeline: unfused
   difference: value
   passes:
@@ -1070,7 +1070,7 @@ torch/linspace_dtype:
   version: 0.27.0.post1
   verdict: mismatch
   stage: check
-  signature: mismatch | check | wrong dtype | torch.linspace after Export.partly_decomposed
+  signature: mismatch | check | wrong dtype | torch.linspace after Export.partly_decomposed through torch
   pipeline: unfused
   difference: dtype
   passes:
@@ -1080,7 +1080,7 @@ torch/lstm_states:
   version: 0.27.0.post1
   verdict: mismatch
   stage: check
-  signature: mismatch | check | wrong shape | torch.lstm after Export.partly_decomposed
+  signature: mismatch | check | wrong shape | torch.lstm after Export.partly_decomposed through torch
   pipeline: unfused
   difference: shape
   passes:
@@ -1090,7 +1090,7 @@ torch/max_pool_indices:
   version: 0.27.0.post1
   verdict: mismatch
   stage: check
-  signature: mismatch | check | wrong dtype | torch.max_pool2d_with_indices
+  signature: mismatch | check | wrong dtype | torch.max_pool2d_with_indices through torch
   pipeline: unfused
   difference: dtype
 torch/new_zeros_dtype:
@@ -1098,7 +1098,7 @@ torch/new_zeros_dtype:
   version: 0.27.0.post1
   verdict: mismatch
   stage: check
-  signature: mismatch | check | wrong dtype | zeros_like after Export.partly_decomposed
+  signature: mismatch | check | wrong dtype | zeros_like after Export.partly_decomposed through torch
   pipeline: unfused
   difference: dtype
   passes:
@@ -1124,7 +1124,7 @@ torch/selu_scale:
   version: 0.27.0.post1
   verdict: mismatch
   stage: check
-  signature: mismatch | check | wrong value | nn.selu
+  signature: mismatch | check | wrong value | nn.selu through torch
   pipeline: unfused
   difference: value
 torch/std_correction:
@@ -1132,7 +1132,7 @@ torch/std_correction:
   version: 0.27.0.post1
   verdict: mismatch
   stage: check
-  signature: mismatch | check | wrong value | torch.std after Export.partly_decomposed
+  signature: mismatch | check | wrong value | torch.std after Export.partly_decomposed through torch
   pipeline: unfused
   difference: value
   passes:

@@ -128,7 +128,7 @@ def test_a_graph_is_reduced_to_its_culprit(torch_runner):
     )
     case = Case(builder.build([builder.apply("flip", half, axis=0)]))
     signature = reducer_for(torch_runner, case, torch_runner.run(case), 200).identify()
-    assert signature.culprit == "astype + divide"
+    assert signature.culprit == "astype + divide through torch"
 
 
 def test_a_saved_program_is_reduced_and_its_reproducer_fails_alone(graphcov, torch_runner):

@@ -4,6 +4,7 @@ selu_scale:
   fault: '`selu` is decomposed to an `elu` with a scale, which the converter ignores'
 convolution_dtype:
   fault: convolutions and matrix products return float32, whatever their operands are
+  also: ['\| wrong dtype \| (matmul|nn\.dense|nn\.conv\dd(_transpose)?) through torch$']
 grid_sample_layout:
   fault: '`grid_sample` reads its grid in another layout, and so returns the wrong shape'
 max_pool_indices:
