@@ -70,9 +70,13 @@ class Failure:
 
 @dataclass(frozen=True, kw_only=True)
 class Fault:
-    """One that `is_vague` has many causes, so only the operators that it needs tell them apart."""
+    """One that `is_vague` has many causes, so only the operators that it needs tell them apart.
+
+    One that `may_follow` is what an earlier operator's result of the wrong type would lead to.
+    """
 
     compiler_pass: str = ""
     place: str = ""
     message: str
     is_vague: bool = False
+    may_follow: bool = False

@@ -17,9 +17,10 @@ from .candidates import DETAILS, STRUCTURE, Step, fewer_passes
 from .ordinary import OTHER_FLOATS, is_ordinary, ordinary_graphs
 from .program_reduction import ProgramReducer
 from .search import Search
-from .signature import UNREDUCED, Signature, culprit_of, symptom_of
+from .signature import UNREDUCED, Signature, culprit_of, fault_of, symptom_of
 
-DISAGREEING_DTYPES = re.compile(r"dtype|data ?type|mismatched types|type changed", re.IGNORECASE)
+DISAGREEING_DTYPES = re.compile(r"dtype|data ?type|mismatched types", re.IGNORECASE)
+CHANGED_TYPE = re.compile(r"type changed|ill-formed")
 
 
 class Reducer(Search):
@@ -33,7 +34,11 @@ class Reducer(Search):
         self._current = evaluate_case(case)
 
     def _identify(self) -> Signature:
-        if self.outcome.verdict == "error" and DISAGREEING_DTYPES.search(self.outcome.headline):
+        fault = fault_of(self.outcome, self._runner.compiler.errors)
+        is_mistyped = fault and (
+            fault.may_follow or DISAGREEING_DTYPES.search(self.outcome.headline)
+        )
+        if self.outcome.verdict == "error" and is_mistyped and not self._is_late:
             self._find_mistyped_operand()
         if not self._needs_culprit:
             return symptom_of(self.outcome)
@@ -86,29 +91,34 @@ class Reducer(Search):
         return next((node.op for node in graph.nodes if output in node.outputs), "an input")
 
     def _find_mistyped_operand(self) -> None:
-        """A result of the wrong dtype makes whatever uses it fail, each in its own way."""
-        graph, is_result = self.case.graph, "type changed" in self.outcome.headline
+        """A result of the wrong type makes whatever uses it fail, each in its own way."""
+        graph = self.case.graph
         kinds = {
-            (node.op, graph.types[node.inputs[0]].dtype): position
-            for position, node in enumerate(graph.nodes if is_result else graph.nodes[:-1])
-            if node.inputs
+            (node.op, graph.types[node.inputs[0]].dtype, str(node.attrs)): position
+            for position, node in enumerate(graph.nodes)
+            if node.inputs and len(graph.nodes) > 1
         }
-        for position in kinds.values():
-            if self._is_late:
-                return
-            single = surgery.with_nodes(graph, {position}, self._current.tensors)
-            alone = Case(single, self.case.seed, route=self.case.route)
-            if self._may_be_mistyped(alone) and (outcome := self._run(alone)).difference == "dtype":
-                self._current, self.outcome, self._ordinary = evaluate_case(alone), outcome, None
-                self._pipeline = outcome.pipeline
-                return
-
-    def _may_be_mistyped(self, alone: Case) -> bool:
-        """Legalisation would change its type, which screening shows much sooner than a run."""
-        if self.outcome.stage == "build":  # its type rule may be at fault
-            return True
-        (outcome,) = self._runner.screen([replace(alone, passes=("LegalizeOps",))])
-        return outcome.verdict != "ok"
+        singles = (surgery.with_nodes(graph, {at}, self._current.tensors) for at in kinds.values())
+        cases = [
+            Case(x, self.case.seed, route=self.case.route) for x in singles if _is_well_typed(x)
+        ]
+        # Legalisation would change its type, which screening shows much sooner than a run.
+        legalised = [replace(each, passes=("LegalizeOps",)) for each in cases]
+        screened = self._runner.screen(legalised)
+        is_dtype = DISAGREEING_DTYPES.search(self.outcome.headline)
+        for alone, watched, seen in zip(cases, legalised, screened, strict=True):
+            is_changed = seen.failed and CHANGED_TYPE.search(seen.headline)
+            # Screening cannot tell if it fails otherwise, or if the type rule itself is at fault.
+            is_untold = is_dtype and (self.outcome.stage == "build" or seen.verdict != "ok")
+            # With right values, only the watch around a pass sees the wrong type.
+            for case in [alone, watched] if is_changed else [alone] if is_untold else []:
+                if self._is_late:
+                    return
+                outcome = self._run(case)
+                if outcome.difference in ("dtype", "shape") or (case is watched and outcome.failed):
+                    self._current, self.outcome = evaluate_case(case), outcome
+                    self._pipeline, self._ordinary = outcome.pipeline, None
+                    return
 
     def _find_first_wrong_node(self) -> None:
         """Most mismatches start in one node. Two runs find it, whatever the graph's size."""

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence, ValuesView
 from numbers import Real
 from typing import Any
 
@@ -23,6 +23,8 @@ def drawn_leaf(shape: Any, dtype: Any, draw: Any, symbols: Any = ()) -> Leaf:
 
 
 def given_leaf(values: Any, dtype: Any) -> Leaf:
+    with contextlib.suppress(TypeError):  # any of NumPy's spellings, such as "f4"
+        dtype = dtype if dtype is None else np.dtype(dtype)
     name = None if dtype is None else _dtype(dtype)
     require(values is not None, "a constant needs values; for seeded ones, use parameter")
     try:
@@ -39,6 +41,8 @@ def _is_sequence(value: Any) -> bool:
 
 
 def _shape(shape: Any) -> Shape:
+    if isinstance(shape, Iterator | range | ValuesView):
+        shape = list(shape)
     if not _is_sequence(shape):
         raise InvalidGraphError(f"a shape is a list of sizes, such as [2, 3] or [], not {shape!r}")
     for size in shape:

@@ -24,13 +24,13 @@ ONE_FAULT = [
     for pattern, name in (
         (r"Cannot decide (max|min)_value", "a dtype has no largest or smallest value"),
         (r"Expected (boolean|integer) argument", "a logical operator refuses its dtype"),
-        (r"not supported for (isnan op|finiteness ops)", "a test for NaN or infinity refuses it"),
+        (r"bfloat16 not supported for (isnan|finite)", "a test for NaN refuses a brain float"),
         (r"cannot emit .* R\.(cum|sort|argsort|topk)", "a sort or a scan is not dispatched"),
         (r"cannot make uint from negative", "a negative constant is made unsigned"),
         (r"Invalid DLTensor file format", "a stored tensor cannot be loaded"),
         (r"unknown intrinsic", "LLVM gets an unknown intrinsic"),
         (r"no definition of \S*\"?shape_func", "shape_func is called but not defined"),
-        (r"\(FValidate\) for relax\.call_tir\b", "call_tir disagrees with its kernel's type"),
+        (r"\(FValidate\) for relax\.call_tir", "call_tir disagrees with its kernel's type"),
         (r"PrimExpr .* has not been computed|slot->value_computed", "a size is never computed"),
         (r"Mismatched \S+\.device_type", "an argument is on the wrong device"),
         (r"Unsupported argument type", "MetaSchedule refuses a kernel's argument"),
@@ -39,8 +39,14 @@ ONE_FAULT = [
 # A float divided by zero has a value, so the fault is the constant folder's. A coordinate has none.
 FLOAT_DIVISION = re.compile(r"fb->value != 0.*Divide by zero")
 COORDINATES = "/topi/image/"
-# The pass should have left such an operator alone, whichever it is.
-LACKS_SHAPE = re.compile(r"emit_te now only supports")
+# The bug is where the shape was lost, not in the operator that then needs it.
+LACKS_SHAPE = re.compile(r"emit_te now only supports|to have known shape")
+# The checks that an operand of the wrong type trips.
+TYPE_CHECKS = re.compile(r"src/relax/(op/|analysis/(type|struct_info)_analysis|ir/block_builder)")
+# These say nothing without the statement that raised them.
+SLIPS = ("AttributeError", "TypeError")
+# Schedules and operators have files of one name for several kinds of target.
+VARIANTS = re.compile(r"/(gpu/|adreno/|cpu/)(?=\w+\.py$)")
 # These check what any ONNX converter returns. A converter has a method for each opset.
 CONVERTING_LOOP = ("_convert_operator", "_construct_nodes")
 OPSET = re.compile(r"\._impl_v\d+$")
@@ -68,7 +74,9 @@ NAMES = [
     (re.compile(r"(?<= is )'\w+'|\b\w+_fused\w*"), "NAME"),
     (re.compile(r"(?<=variables )\(.*?\)|(?<=Inconsistent buffers ).*|(?<=source layout).*"), ""),
     (re.compile(r"I\.GlobalVar\(.*?\)|\b(block|thread)Idx_[xyz]"), "NAME"),
-    (re.compile(r"\bT\.(?=(b?float|u?int|bool)\w*\b(?!\())|(?<=bool)x\d+|(?<=float8)_\w+"), ""),
+    (re.compile(r"\bT\.(?=(b?float|u?int|bool)\w*\b(?!\())|(?<=float8)_\w+"), ""),
+    (re.compile(r"boolx\d+"), "vector of booleans"),
+    (re.compile(r"(?<=CodeGenVM)TIR"), ""),
 ]
 
 
@@ -81,25 +89,31 @@ def name_fault(failure: Failure, mask: Callable[[str], str]) -> Fault:
     for pattern, name in ONE_FAULT:
         if pattern.search(headline):
             return Fault(message=name)
-    site, caller = failure.site, _caller(frames)
+    site, caller = failure.site.replace("codegen_vm_tir", "codegen_vm"), _caller(frames)
     is_parsing = headline.startswith("DiagnosticError")
     is_passless = is_parsing or PASSLESS.match(site) or failure.compiler_pass.startswith("_")
     fault = Fault(
         compiler_pass="" if is_passless else failure.compiler_pass,
         message=_template(_words(failure, frames), mask),
+        is_vague=bool(LACKS_SHAPE.search(headline)) or "type changed" in headline,
+        may_follow=bool(TYPE_CHECKS.match(failure.location)) or "type changed" in headline,
     )
+    if caller and caller.place == site and headline.startswith(SLIPS):
+        fault = replace(fault, message=f"{headline.partition(':')[0]} in {caller.code}")
     if headline.startswith("killed by"):
         # The stack names only exported functions, or a type in the signature of one.
         site = "" if site.startswith("tvm::ffi") else site
         return replace(fault, place=site, is_vague=not (site or fault.compiler_pass))
     is_handed_on = ".py" in site and bool(frames and PLUMBING.search(frames[-1].path))
     site = (site.partition(":")[0] if is_parsing else "") if is_handed_on else site
-    origin = caller.place if caller and not LACKS_SHAPE.search(headline) else ""
+    origin = caller.place if caller and not fault.is_vague else ""
     if origin != site and origin.endswith(CONVERTING_LOOP):
         converter = re.search(r"^Error converting operator (\w+)", failure.log, re.MULTILINE)
         # Within a subgraph it does not say which.
         origin = f"onnx_frontend.py:{converter[1]}" if converter else ""
         fault = replace(fault, is_vague=not converter)
+    if caller and origin and (variant := VARIANTS.search(caller.path)):
+        origin, site = variant[1] + origin, "" if site == origin else site
     places = (OPSET.sub("", each) for each in (site, origin) if each)
     return replace(fault, place=" from ".join(dict.fromkeys(places)))
 

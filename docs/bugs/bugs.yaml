@@ -42,6 +42,7 @@ pixel_shuffle:
 rms_norm_all_axes:
   fault: '`nn.rms_norm` over all axes indexes a tensor with the wrong rank'
 meshgrid_xy:
+  also: ['type changed \| meshgrid after LegalizeOps$']
   fault: '`meshgrid` with `xy` indexing has the type of `ij`'
 float16_intrinsic:
   fault: '`acos`, `asin`, `atan2` and others on float16 reach LLVM as unknown intrinsics'
@@ -121,7 +122,7 @@ lost_nan:
   status: disputed
   reason: NumPy keeps the NaN, but TVM does not promise to
   link: https://github.com/apache/tvm/issues/19579
-  also: ['\| wrong nan \| (nn\.relu6?|maximum|minimum|clip|max|min|nn\.(global_)?max_pool\dd|Relu|Clip|Max|Min|MaxPool)$']
+  also: ['\| wrong nan \| (nn\.relu6?|maximum|minimum|clip|max|min|nn\.(global_)?max_pool\dd|Relu|Max|Min|MaxPool)$']
 empty_variance:
   fault: '`variance` and `mean` of an empty axis divide by a constant zero at compile time'
   status: disputed

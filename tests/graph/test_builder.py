@@ -87,3 +87,9 @@ def test_tvm_gets_a_symbol_in_place_of_the_size(quick_relax_runner):
     case = Case(builder.build())
     assert "tensor_type([n0, 3]" in quick_relax_runner.script(case)
     assert quick_relax_runner.run(case).verdict == "ok"
+
+
+def test_it_takes_the_spellings_that_the_first_release_took():
+    builder = GraphBuilder()
+    assert builder.constant(2, "f4").dtype == "float32"
+    assert builder.input(size + 1 for size in range(2)).shape == builder.input(range(1, 3)).shape
