@@ -1,5 +1,6 @@
 """The runner of the first release, which knew only TVM."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -34,8 +35,8 @@ class Pool(ServerPool):
     ) -> None:
         super().__init__(interpreter, modules, sandbox, Tvm.errors, workers=workers, meter=meter)
 
-    def run(self, source: str, *, check_leaks: bool = True) -> Outcome:
-        return super().run(with_released_globals(source), check_leaks=check_leaks)
+    def run(self, source: str, *, check_leaks: bool = True, seconds: float = math.inf) -> Outcome:
+        return super().run(with_released_globals(source), check_leaks=check_leaks, seconds=seconds)
 
 
 class Runner(cases.Runner):

@@ -12,6 +12,7 @@ __all__ = []  # internal
 SILENT, UNSAFE = ("silent wrong result", 0), ("unsafe memory access", 1)
 KINDS = {"mismatch": SILENT, "crash": ("crash", 2), "error": ("error", 4)}
 LEAST_HARM = 6
+LEGALISATION = "LegalizeOps"  # a case may name it, but every pipeline has it
 PIPELINES = {True: ("in a default pipeline", 0), None: ("", 2), False: ("in an optional pass", 3)}
 DATA = {True: ("on ordinary data", 0), None: ("", 1), False: ("only on unusual data", 2)}
 
@@ -33,7 +34,7 @@ class Harm:
         kind = cls.of_verdict(outcome.verdict).kind
         if (outcome.verdict, outcome.stage) == ("error", "kernels"):  # a sanitizer saw it
             kind = UNSAFE
-        passes = set(map(name_of, case.passes))
+        passes = set(map(name_of, case.passes)) - {LEGALISATION}
         is_known = is_reduced or not passes
         return cls(kind, not passes if is_known else None, is_ordinary)
 

@@ -11,7 +11,7 @@ from ..graph.errors import InputError, describe_unknown
 from ..graph.model import Case
 from ..runner.outcome import FAILURES, Outcome
 from .search import fingerprint
-from .signature import Signature, symptom_of
+from .signature import UNREDUCED, Signature, symptom_of
 from .yaml_files import check_entry, read_yaml
 
 LISTED_BUGS = Path(__file__).parents[1] / "conf" / "listed_bugs.yaml"
@@ -19,7 +19,11 @@ NO_PATTERN = re.compile("(?!)")
 # Each says what matches. Its plural takes a list.
 SELECTORS = ("pattern", "signature", "id")
 TEXTS = ("name", "link", "verdict", "fixed", "compiler", "case")
-VERDICT = "|".join(FAILURES)
+VERDICT, STAGE = "|".join(FAILURES), "load|build|compile|source|run|kernels|check|leaks"
+WRONG_RESULT = re.compile(
+    r"mismatch \| (?P<stage>\w+) \| (?P<message>wrong \w+) \| (?P<culprit>[^|]+)"
+    r"( \| (?P<target>.+))?"
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class KnownIssue:
     fixed: str = ""  # the compiler's first version that no longer has it
     names: frozenset[str] = frozenset()  # whole signatures, and IDs
     compiler: str = ""
-    case: str = ""  # if given, only the case of this digest matches, whatever its signature
+    case: str = ""  # the digest of a case that has it, for when a signature says too little
 
     def applies_to(self, version: str, compiler: str = "") -> bool:
         is_own = not (compiler and self.compiler) or compiler.lower() == self.compiler.lower()
@@ -42,9 +46,19 @@ class KnownIssue:
         return f"{self.name} ({self.link})" if self.link else self.name
 
     @property
+    def is_rough(self) -> bool:
+        return any(UNREDUCED in name for name in self.names)
+
+    @property
+    def wrong_results(self) -> list[Signature]:
+        """Those of its signatures that are a mismatch's, and have no pass."""
+        found = map(WRONG_RESULT.fullmatch, () if self.is_rough else sorted(self.names))
+        return [Signature("mismatch", **each.groupdict("")) for each in found if each]
+
+    @property
     def warning(self) -> str:
         """About a pattern that seems to be part of a signature."""
-        if " | " not in self.pattern.pattern:
+        if not re.search(rf" \| |(^|\|)({STAGE})\||\|({STAGE})$", self.pattern.pattern):
             return ""
         return (
             f"in the pattern {self.pattern.pattern!r}, | means `or`, so either side alone "
@@ -74,7 +88,9 @@ def find_known(
     texts = [*map(str, signatures), outcome.message]
     for issue in issues:
         is_found = not names.isdisjoint(issue.names) or any(map(issue.pattern.search, texts))
-        is_found = issue.case == case if issue.case else is_found
+        # A rough signature would hide any bug that ends in the same operator.
+        if issue.case and (signature.is_rough or issue.is_rough):
+            is_found = issue.case == case
         if is_found and issue.verdict in ("", outcome.verdict):
             return issue
     return None
@@ -146,7 +162,7 @@ def _texts(entry: dict[str, Any], key: str, place: str) -> list[str]:
 
 
 def _compile(patterns: Sequence[str], place: str) -> re.Pattern[str]:
-    if any(re.match(rf"\^?({VERDICT}) \| ", each) for each in patterns):
+    if any(re.match(rf"\^?({VERDICT})( \| | *\| *({STAGE}) *\|)", each) for each in patterns):
         raise InputError(
             f"{place}: this pattern is a signature, and since | means `or`, it would hide other "
             "failures. Write `signature:` in place of `pattern:`"

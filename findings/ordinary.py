@@ -30,7 +30,7 @@ def is_ordinary(arrays: Collection[np.ndarray]) -> bool:
 def data_names(arrays: Mapping[str, np.ndarray]) -> Iterator[set[str]]:
     """Guesses at which of them are data, and not indices, sizes or masks."""
     floats = {name for name, each in arrays.items() if "float" in each.dtype.name}
-    dtypes = dict.fromkeys(each.dtype for name, each in arrays.items() if name not in floats)
+    dtypes = dict.fromkeys(each.dtype for each in arrays.values() if each.dtype.kind in "biu")
     yield from [floats] if floats else []
     for dtype in dtypes:
         yield floats | {name for name, each in arrays.items() if each.dtype == dtype}

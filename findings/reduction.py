@@ -14,6 +14,7 @@ from ..graph.values import evaluate_case
 from ..runner.cases import Runner
 from ..runner.outcome import Outcome
 from .candidates import DETAILS, STRUCTURE, Step, fewer_passes
+from .harm import LEGALISATION
 from .ordinary import OTHER_FLOATS, is_ordinary, ordinary_graphs
 from .program_reduction import ProgramReducer
 from .search import Search
@@ -103,7 +104,7 @@ class Reducer(Search):
             Case(x, self.case.seed, route=self.case.route) for x in singles if _is_well_typed(x)
         ]
         # Legalisation would change its type, which screening shows much sooner than a run.
-        legalised = [replace(each, passes=("LegalizeOps",)) for each in cases]
+        legalised = [replace(each, passes=(LEGALISATION,)) for each in cases]
         screened = self._runner.screen(legalised)
         is_dtype = DISAGREEING_DTYPES.search(self.outcome.headline)
         for alone, watched, seen in zip(cases, legalised, screened, strict=True):
@@ -118,6 +119,7 @@ class Reducer(Search):
                 if outcome.difference in ("dtype", "shape") or (case is watched and outcome.failed):
                     self._current, self.outcome = evaluate_case(case), outcome
                     self._pipeline, self._ordinary = outcome.pipeline, None
+                    self._keeps_former = not (is_dtype and outcome.difference == "dtype")
                     return
 
     def _find_first_wrong_node(self) -> None:

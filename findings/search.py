@@ -49,6 +49,7 @@ class Search(ABC):
         self.culprit_pass = ""
         # The signature by the rules of the first release, which go down to the line.
         self.former = symptom_of(outcome)
+        self._keeps_former = False  # that release would not have traced the failure back
         self._ordinary: Case | None = None  # the last that had ordinary data, before `case`
 
     @property
@@ -58,7 +59,9 @@ class Search(ABC):
     def identify(self) -> Signature:
         """Reduces as far as the signature needs: for a mismatch, to the culprit."""
         found = self._identify()
-        self.former = found if needs_culprit(self.outcome) else replace(found, culprit="")
+        if not self._keeps_former:
+            culprit = found.culprit and found.culprit + self._through
+            self.former = replace(found, culprit=culprit if needs_culprit(self.outcome) else "")
         while not found.is_rough and self._fails_sooner():
             found = self._identify()
         lasting = self._signature(self.outcome)
@@ -139,7 +142,7 @@ class Search(ABC):
         )
         suspects = [
             (each, parts)
-            for each in known
+            for each in dict.fromkeys(known)
             if replace(each, culprit="", target="") == symptom
             and (THROUGH in each.culprit) == bool(self._through)
             and (parts := parts_of(each.culprit)) <= own

@@ -56,6 +56,8 @@ class Triage:
         former_names: bool = False,
     ) -> None:
         self._listed, self._has_former_names = listed, former_names
+        # To try these first takes one run each, where reduction may run out of time.
+        self._foreseen = [x for each in [*issues, *listed] for x in each.wrong_results]
         self._runner, self._run_folder = runner, run_folder
         self._issues, self._reduce_seconds = issues, reduce_seconds
         self._threads, self._backlog = ThreadPoolExecutor(workers), backlog * workers
@@ -173,7 +175,7 @@ class Triage:
             seen = [name for each in list(self.findings.values()) for name in each.names]
             is_repeat = symptom_of(outcome) in [replace(x, culprit="", target="") for x in seen]
             reducer = self._confirm(case, outcome, is_repeat=is_repeat)
-            repeated = reducer and reducer.recognise(seen)
+            repeated = reducer and reducer.recognise([*seen, *self._foreseen])
             signature = repeated or (reducer and reducer.identify())
             with reducer.paused() if reducer else contextlib.nullcontext():
                 previous.wait()

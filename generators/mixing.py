@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..graph.case_json import case_to_json
 from ..graph.errors import InvalidGraphError
 from ..graph.model import Case, Route
 from ..graph.passes import name_of, sample_passes
@@ -155,7 +156,9 @@ class Mixed(Generator):
         kept = (
             (each, lane) for lane in self._lanes.values() for each in lane.hooks.cases_to_keep()
         )
-        return [replace(case, route=lane.first) for case, lane in kept]
+        # Every lane starts with the same seeds.
+        unique = {repr(case_to_json(case)): (case, lane) for case, lane in kept}
+        return [replace(case, route=lane.first) for case, lane in unique.values()]
 
     def notes(self) -> dict[str, Any]:
         own = (

@@ -25,6 +25,7 @@ __all__ = []  # internal
 
 LISTED = "listed"
 INHERITED = "baseline.yaml"  # in a run folder, so that the next run knows what this one knew
+YAML = (".yaml", ".yml")
 IDENTIFYING_SECONDS = 600
 
 
@@ -51,7 +52,7 @@ class Baseline:
         path = folder / Path(source).expanduser()
         if source == LISTED and not path.is_file():
             self.inherited += listed_bugs()
-        elif path.is_dir() or (is_kept and not path.exists() and not path.suffix):
+        elif path.is_dir() or (is_kept and not path.exists() and path.suffix.lower() not in YAML):
             if not is_kept:
                 self._add_folder(path)
         elif path.resolve() in within:
@@ -112,11 +113,10 @@ def _is_suite(path: Path) -> bool:
 
 
 def _issue(name: str, signatures: Sequence[Signature], case: Case, compiler: str) -> KnownIssue:
-    # A rough signature would hide any bug that ends in the same operator.
-    only = digest_of(case) if signatures[0].is_rough else ""
+    digest = digest_of(case) if signatures[0].culprit else ""
     names = frozenset(each.identity for each in signatures)
     return KnownIssue(
-        NO_PATTERN, name, verdict=signatures[0].verdict, names=names, compiler=compiler, case=only
+        NO_PATTERN, name, verdict=signatures[0].verdict, names=names, compiler=compiler, case=digest
     )
 
 

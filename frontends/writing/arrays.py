@@ -109,14 +109,15 @@ def tolerances_for(expected: np.ndarray, tolerance: np.ndarray) -> tuple[float, 
     # Long scripts round their bounds up by as much.
     bounds = bounds * 2**0.25
     shares = bounds[sizes > bounds] / sizes[sizes > bounds]
-    relative = _rounded_up(2 * np.median(shares)) if shares.size else 0.0
+    relative = _rounded_up(np.median(shares)) if shares.size else 0.0
     return relative, _rounded_up(np.max(bounds - relative * sizes, initial=0.0))
 
 
 def _rounded_up(value: float) -> float:
     if value <= 0:
         return 0.0
-    power = max(math.floor(math.log10(value)), -300)
+    # One digit reads better, but would hide a gross error in half precision.
+    power = max(math.floor(math.log10(value)) - (value > 0.01), -300)
     return float(f"{math.ceil(value / 10.0**power)}e{power}")
 
 

@@ -138,7 +138,7 @@ class Composer:
         if names:
             with contextlib.suppress(InvalidGraphError):
                 self._add_motif({name: motifs[name] for name in names})
-            self._grow(sampler.choice([0, 0, 1, 2]))
+            self._grow(max(sampler.choice([0, 0, 1, 2]), not self._draft.nodes))
         graph = self._graph()
         passes = self._passes.aimed_at(aim)
         return self._case(graph, self._completed(passes) if self._is_gpu else passes)

@@ -235,12 +235,16 @@ class GuidedGenerator(Generator):
         return bool(self._funnel.running.suspects)
 
     def cases_to_keep(self) -> list[Case]:
+        """A short run must not lose the seeds that it had no time for."""
+        return [*self._parents(), *self._seeds.to_screen, *self._seeds.to_run]
+
+    def _parents(self) -> list[Case]:
         graphs = [each.case for each in self._graphs.corpus.parents.values()]
         return [*graphs, *(self._models.parents if self._models else ())]
 
     def notes(self) -> dict[str, Any]:
         skipped = {"skipped_seeds": self._seeds.skipped} if self._seeds.skipped else {}
-        return {"corpus": len(self.cases_to_keep()), **skipped}
+        return {"corpus": len(self._parents()), **skipped}
 
     def save_state(self) -> dict[str, Any]:
         return {

@@ -138,8 +138,10 @@ def test_a_saved_program_is_reduced_and_its_reproducer_fails_alone(graphcov, tor
     folder = graphcov.folder / "bug"
     assert read_case(folder / "case.json").operators == ("div.Tensor",)
     assert (folder / "graph.png").exists() and zipfile.is_zipfile(folder / "program.pt2")
-    result = subprocess.run([sys.executable, folder / "repro.py"], capture_output=True, text=True)
-    assert result.returncode == 1 and "dtype is int64, expected float32" in result.stderr
+    for name, words in (("repro_full", "dtype is int64, expected float32"), ("repro", "int64")):
+        command = [sys.executable, folder / f"{name}.py"]
+        result = subprocess.run(command, capture_output=True, text=True)
+        assert result.returncode == 1 and words in result.stderr
 
 
 def test_a_run_counts_the_importers_lines_and_the_host_loads_no_torch(graphcov, torch_runner):

@@ -74,6 +74,13 @@ def test_an_unreduced_wrong_value_hides_no_other(graphcov):
     assert night(graphcov, "same", [case], known="one")[0]["findings"] == []
 
 
+def test_a_known_wrong_value_is_known_without_time_to_reduce_it(graphcov):
+    night(graphcov, "v0.27", ["matmul_of_sum_dtype"], status=1)
+    assert night(graphcov, "two", ["matmul_of_sum_dtype"], "v0.27", seconds=0)[0]["known"]
+    shutil.rmtree(graphcov.folder / "v0.27")
+    graphcov("resume", "two", "limit=9999")
+
+
 def read(tmp_path, text):
     (tmp_path / "known.yaml").write_text(text)
     return read_known_issues(tmp_path / "known.yaml")
@@ -96,6 +103,7 @@ def test_an_exact_entry_matches_nothing_else(tmp_path, entry):
     [
         (f"pattern: '{SIGNATURE}'", "Write `signature:`"),
         (f"pattern: '^{SIGNATURE}$'", "Write `signature:`"),
+        ("pattern: mismatch|check|wrong nan|maximum", "Write `signature:`"),
         ("signature: wrong nan", "is no signature"),
         ("id: 8912f4da", "is no finding's ID"),
         ("pattern: [abc]", "put it in single quotes"),

@@ -4,9 +4,10 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from graphcov.findings.ordinary import is_ordinary
+from graphcov.findings.ordinary import data_names, is_ordinary
 from graphcov.findings.reduction import reducer_for
 from graphcov.findings.triage import Triage
 from graphcov.graph.builder import GraphBuilder
@@ -72,3 +73,8 @@ def test_an_unreduced_title_names_what_is_known(quick_relax_runner, tmp_path):
     assert mismatch == f"{wrong.operators[0]}: wrong value (unreduced, 1 operator)"
     assert error.startswith("LegalizeOps, nn.py:_nn_pixel_shuffle: AttributeError")
     assert error.endswith("(unreduced, 6 operators)")
+
+
+def test_text_is_not_taken_for_data():
+    arrays = {"text": np.array(["cat"], object), "count": np.array([1])}
+    assert list(data_names(arrays)) == [{"count"}]

@@ -7,6 +7,7 @@ import pytest
 from onnx import parser
 
 from graphcov.findings.known import read_known_issues
+from graphcov.findings.reduction import reducer_for
 from graphcov.findings.signature import signature_of, symptom_of
 from graphcov.findings.triage import Triage
 from graphcov.frontends.onnx.models.layout import Specimen, as_model
@@ -87,3 +88,27 @@ def test_what_the_first_release_called_it_is_recognised(relax_runner, tmp_path, 
     (summary,) = tmp_path.glob("known/*/finding.json")
     assert [each["id"] for each in json.loads(summary.read_text())["former"]] == ["error-e160d31c"]
     assert summary.parent.name != "error-e160d31c"
+
+
+def test_a_wrong_shape_is_one_bug_whatever_it_trips(quick_relax_runner):
+    def named(operator):
+        builder = GraphBuilder()
+        grids = builder.apply_all("meshgrid", builder.input([2]), builder.input([3]), indexing="xy")
+        builder.apply(operator, grids[0], builder.input([2, 2] if operator == "matmul" else [3, 2]))
+        case = Case(builder.build())
+        outcome = quick_relax_runner.run(case)
+        reducer = reducer_for(quick_relax_runner, case, outcome, 600)
+        signature = reducer.identify()
+        assert reducer.former == symptom_of(outcome)
+        return signature
+
+    assert named("add") == named("matmul")
+    assert named("add").culprit == "meshgrid after LegalizeOps"
+
+
+def test_a_fault_in_a_pass_that_only_prepares_is_no_finding(quick_relax_runner):
+    """FuseTIR refuses a group that holds a constant, which is meant for a library."""
+    builder = GraphBuilder()
+    builder.apply("tanh", builder.apply("add", builder.input([4]), builder.parameter([4])))
+    case = Case(builder.build(), passes=("FuseOpsByPattern bind_constants=True",))
+    assert quick_relax_runner.run(case).verdict == "ok"

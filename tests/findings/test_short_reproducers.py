@@ -40,6 +40,11 @@ def reproducer(runner, case):
     return source
 
 
+def test_a_gross_error_in_half_precision_is_not_rounded_away(relax_runner):
+    case = read_case(CASES.parent / "findings/blamed/mixed_precision_drops_mask.json")
+    assert "ToMixedPrecision" in reproducer(relax_runner, case)
+
+
 def passing(runner, case):
     outcome = runner.run(case)
     assert outcome.verdict == "ok", outcome.message

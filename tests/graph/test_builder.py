@@ -44,7 +44,7 @@ def test_a_bad_shape_is_refused_at_once(method, shape, message):
         (lambda b, x: b.constant(None, "float32"), "needs values"),
         (lambda b, x: b.constant([[1], [1, 2]]), "make no tensor"),
         (lambda b, x: b.constant(-1, "uint8"), "make no uint8"),
-        (lambda b, x: b.constant(1, "float"), "unknown dtype"),
+        (lambda b, x: b.constant(1, "real"), "unknown dtype"),
         (lambda b, x: b.apply("add", x, 1.0), "builder.constant"),
         (lambda b, x: b.apply_all("concat", [x, x]), "one by one"),
         (lambda b, x: b.build(["x0"]), "the builder's tensors"),
