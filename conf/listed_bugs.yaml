@@ -71,7 +71,7 @@
 - name: relax/pixel_shuffle
   compiler: TVM
   signatures:
-  - 'error | compile | LegalizeOps | nn.py:_nn_pixel_shuffle | AttributeError: module ''tvm.topi.nn'' has no attribute ''pixel_shuffle'''
+  - error | compile | LegalizeOps | nn.py:_nn_pixel_shuffle | AttributeError in return bb.call_te(topi.nn.pixel_shuffle, call.args[N], upscale_factor=upscale_factor)
 - name: relax/rms_norm_all_axes
   compiler: TVM
   signatures:
@@ -79,7 +79,9 @@
 - name: relax/meshgrid_xy
   compiler: TVM
   signatures:
-  - error | build | linear_algebra.cc | Matmul requires the reduction length of the operands to be equal
+  - error | compile | LegalizeOps | the result's type changed | meshgrid after LegalizeOps
+  patterns:
+  - type changed \| meshgrid after LegalizeOps$
 - name: relax/float16_intrinsic
   compiler: TVM
   signatures:
@@ -88,7 +90,7 @@
 - name: relax/resize_symbolic
   compiler: TVM
   signatures:
-  - 'error | compile | LegalizeOps | resize.py:can_convert_multiply_to_intdiv | AttributeError: TYPE object has no attribute ''value'''
+  - 'error | compile | LegalizeOps | resize.py:can_convert_multiply_to_intdiv | AttributeError in if div.value % N != N:'
 - name: relax/resize_align_corners
   compiler: TVM
   signatures:
@@ -190,7 +192,7 @@
 - name: relax/transpose_matmul_output
   compiler: TVM
   signatures:
-  - 'error | compile | FuseTransposeMatmul | fuse_transpose_matmul.py:_TransposeMatmulFuser.visit_call_ | AttributeError: TYPE object has no attribute ''dtype'''
+  - error | compile | FuseTransposeMatmul | fuse_transpose_matmul.py:_TransposeMatmulFuser.visit_call_ | AttributeError in out_dtype = function.ret_ty.dtype
 - name: relax/mixed_precision_outer
   compiler: TVM
   signatures:
@@ -325,7 +327,7 @@
 - name: onnx/upsample_scales_operand
   compiler: TVM
   signatures:
-  - 'error | build | onnx_frontend.py:Upsample | TypeError: object of type TYPE has no len[N]'
+  - error | build | onnx_frontend.py:Upsample | TypeError in assert len(scales) == N
   link: https://github.com/apache/tvm/pull/20415
 - name: onnx/resize_axes
   compiler: TVM
@@ -358,7 +360,7 @@
 - name: onnx/expand_empty
   compiler: TVM
   signatures:
-  - 'error | build | onnx_frontend.py:Expand | AttributeError: TYPE object has no attribute ''value'''
+  - error | build | onnx_frontend.py:Expand | AttributeError in data_shape = [dim.value for dim in data.ty.shape]
 - name: onnx/split_empty
   compiler: TVM
   signatures:
@@ -378,11 +380,11 @@
 - name: onnx/erase_from_split
   compiler: TVM
   signatures:
-  - 'error | build | onnx_frontend.py:SequenceErase | TypeError: object of type TYPE has no len[N]'
+  - error | build | onnx_frontend.py:SequenceErase | TypeError in seq_len = len(input_sequence)
 - name: onnx/pool_after_runtime_slice
   compiler: TVM
   signatures:
-  - 'error | build | onnx_frontend.py:Pool | TypeError: object of type TYPE has no len[N]'
+  - error | build | onnx_frontend.py:Pool | TypeError in ndim = len(input_shape)
 - name: onnx/divide_by_float_zero
   compiler: TVM
   signatures:
@@ -542,12 +544,12 @@
 - name: gpu/mean_of_vector
   compiler: TVM
   signatures:
-  - error | compile | ApplyDefaultSchedule | reduction.cc from reduction.py:Reduction._sch_inner_reduction | block_realize == old_block_realize_.get[N]
+  - error | compile | ApplyDefaultSchedule | reduction.cc from gpu/reduction.py:Reduction._sch_inner_reduction | block_realize == old_block_realize_.get[N]
   link: https://github.com/apache/tvm/issues/20061
 - name: gpu/conv_row_kernel
   compiler: TVM
   signatures:
-  - 'error | compile | ApplyDefaultSchedule | gemv.py:GEMV.sch_inner_reduction | AttributeError: TYPE object has no attribute ''value'''
+  - error | compile | ApplyDefaultSchedule | gpu/gemv.py:GEMV.sch_inner_reduction | AttributeError in assert sch.get(ts_o).extent.value == N
   link: https://github.com/apache/tvm/issues/20047
 - name: gpu/median_packed_call
   compiler: TVM
@@ -568,7 +570,7 @@
 - name: gpu/empty_elementwise
   compiler: TVM
   signatures:
-  - error | compile | ApplyDefaultSchedule | const_fold.h from fallback.py:Fallback.apply | Divide by zero
+  - error | compile | ApplyDefaultSchedule | const_fold.h from gpu/fallback.py:Fallback.apply | Divide by zero
   link: https://github.com/apache/tvm/issues/20279
 - name: gpu/default_schedule_softmax
   compiler: TVM
@@ -581,7 +583,7 @@
 - name: gpu/inplace_scalar
   compiler: TVM
   signatures:
-  - error | compile | ApplyDefaultSchedule | concrete_schedule.cc from fallback.py:Fallback.apply | The queried subtree root tirx.For#N in SRef tree does not have compact dataflow, because its child
+  - error | compile | ApplyDefaultSchedule | concrete_schedule.cc from gpu/fallback.py:Fallback.apply | The queried subtree root tirx.For#N in SRef tree does not have compact dataflow, because its child
 - name: gpu/transpose_symbolic
   compiler: TVM
   signatures:
@@ -589,7 +591,7 @@
 - name: gpu/transpose_rule_median
   compiler: TVM
   signatures:
-  - 'error | compile | ApplyDefaultSchedule | transpose.py:Transpose.is_transpose | ValueError: Cannot use and / or / not operator to Expr, hint: use tvm.tirx.all / tvm.tirx.any'
+  - 'error | compile | ApplyDefaultSchedule | gpu/transpose.py:Transpose.is_transpose | ValueError: Cannot use and / or / not operator to Expr, hint: use tvm.tirx.all / tvm.tirx.any'
 - name: gpu/adreno_fold_constant
   compiler: TVM
   signatures:
@@ -787,7 +789,7 @@
   signatures:
   - mismatch | check | wrong nan | nn.relu
   patterns:
-  - \| wrong nan \| (nn\.relu6?|maximum|minimum|clip|max|min|nn\.(global_)?max_pool\dd|Relu|Clip|Max|Min|MaxPool)$
+  - \| wrong nan \| (nn\.relu6?|maximum|minimum|clip|max|min|nn\.(global_)?max_pool\dd|Relu|Max|Min|MaxPool)$
   link: https://github.com/apache/tvm/issues/19579
 - name: relax/empty_variance (disputed)
   compiler: TVM
@@ -825,7 +827,7 @@
 - name: onnx/pool_same_dynamic (disputed)
   compiler: TVM
   signatures:
-  - 'error | build | onnx_frontend.py:Pool._get_input_spatial_shape | TypeError: int[N] argument must be a string, a bytes-like object or a real number, not TYPE'
+  - error | build | onnx_frontend.py:Pool._get_input_spatial_shape | TypeError in return _np.array([int(d) for d in tensor.ty.shape], dtype="DTYPE")[N:]
 - name: onnx/int4_initializer (disputed)
   compiler: TVM
   signatures:

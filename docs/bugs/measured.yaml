@@ -308,7 +308,7 @@ relax/meshgrid_xy:
   version: 0.27.0.post1
   verdict: error
   stage: build
-  signature: error | build | linear_algebra.cc | Matmul requires the reduction length of the operands to be equal
+  signature: error | compile | LegalizeOps | the result's type changed | meshgrid after LegalizeOps
   pipeline: unfused
 relax/mixed_precision_outer:
   compiler: TVM
@@ -381,7 +381,7 @@ relax/pixel_shuffle:
   version: 0.27.0.post1
   verdict: error
   stage: compile
-  signature: 'error | compile | LegalizeOps | nn.py:_nn_pixel_shuffle | AttributeError: module ''tvm.topi.nn'' has no attribute ''pixel_shuffle'''
+  signature: error | compile | LegalizeOps | nn.py:_nn_pixel_shuffle | AttributeError in return bb.call_te(topi.nn.pixel_shuffle, call.args[N], upscale_factor=upscale_factor)
   pipeline: unfused
 relax/pixel_shuffle_symbolic:
   compiler: TVM
@@ -405,7 +405,7 @@ relax/reindex_cache_split:
   verdict: mismatch
   stage: check
   signature: mismatch | check | wrong value | minimum after Schedule.reindex_cache_read, Schedule.split
-  pipeline: fused
+  pipeline: unfused
   difference: value
   passes:
   - Schedule.split
@@ -439,7 +439,7 @@ relax/resize_symbolic:
   version: 0.27.0.post1
   verdict: error
   stage: compile
-  signature: 'error | compile | LegalizeOps | resize.py:can_convert_multiply_to_intdiv | AttributeError: TYPE object has no attribute ''value'''
+  signature: 'error | compile | LegalizeOps | resize.py:can_convert_multiply_to_intdiv | AttributeError in if div.value % N != N:'
   pipeline: unfused
 relax/reverse_compute_at_pool:
   compiler: TVM
@@ -501,7 +501,7 @@ relax/transpose_matmul_output:
   version: 0.27.0.post1
   verdict: error
   stage: compile
-  signature: 'error | compile | FuseTransposeMatmul | fuse_transpose_matmul.py:_TransposeMatmulFuser.visit_call_ | AttributeError: TYPE object has no attribute ''dtype'''
+  signature: error | compile | FuseTransposeMatmul | fuse_transpose_matmul.py:_TransposeMatmulFuser.visit_call_ | AttributeError in out_dtype = function.ret_ty.dtype
   pipeline: unfused
   passes:
   - FuseTransposeMatmul
@@ -588,14 +588,14 @@ onnx/erase_from_split:
   version: 0.27.0.post1
   verdict: error
   stage: build
-  signature: 'error | build | onnx_frontend.py:SequenceErase | TypeError: object of type TYPE has no len[N]'
+  signature: error | build | onnx_frontend.py:SequenceErase | TypeError in seq_len = len(input_sequence)
   pipeline: unfused
 onnx/expand_empty:
   compiler: TVM
   version: 0.27.0.post1
   verdict: error
   stage: build
-  signature: 'error | build | onnx_frontend.py:Expand | AttributeError: TYPE object has no attribute ''value'''
+  signature: error | build | onnx_frontend.py:Expand | AttributeError in data_shape = [dim.value for dim in data.ty.shape]
   pipeline: unfused
 onnx/expand_parameter_shape:
   compiler: TVM
@@ -764,14 +764,14 @@ onnx/pool_after_runtime_slice:
   version: 0.27.0.post1
   verdict: error
   stage: build
-  signature: 'error | build | onnx_frontend.py:Pool | TypeError: object of type TYPE has no len[N]'
+  signature: error | build | onnx_frontend.py:Pool | TypeError in ndim = len(input_shape)
   pipeline: unfused
 onnx/pool_same_dynamic:
   compiler: TVM
   version: 0.27.0.post1
   verdict: error
   stage: build
-  signature: 'error | build | onnx_frontend.py:Pool._get_input_spatial_shape | TypeError: int[N] argument must be a string, a bytes-like object or a real number, not TYPE'
+  signature: error | build | onnx_frontend.py:Pool._get_input_spatial_shape | TypeError in return _np.array([int(d) for d in tensor.ty.shape], dtype="DTYPE")[N:]
   pipeline: unfused
 onnx/prelu_scalar:
   compiler: TVM
@@ -936,7 +936,7 @@ onnx/upsample_scales_operand:
   version: 0.27.0.post1
   verdict: error
   stage: build
-  signature: 'error | build | onnx_frontend.py:Upsample | TypeError: object of type TYPE has no len[N]'
+  signature: error | build | onnx_frontend.py:Upsample | TypeError in assert len(scales) == N
   pipeline: unfused
 torch/addmm_zero_alpha:
   compiler: TVM
@@ -1190,7 +1190,7 @@ gpu/conv_row_kernel:
   version: 0.27.0.post1
   verdict: error
   stage: compile
-  signature: 'error | compile | ApplyDefaultSchedule | gemv.py:GEMV.sch_inner_reduction | AttributeError: TYPE object has no attribute ''value'''
+  signature: error | compile | ApplyDefaultSchedule | gpu/gemv.py:GEMV.sch_inner_reduction | AttributeError in assert sch.get(ts_o).extent.value == N
   pipeline: fused
   target: cuda
 gpu/default_schedule_softmax:
@@ -1208,7 +1208,7 @@ gpu/empty_elementwise:
   version: 0.27.0.post1
   verdict: error
   stage: compile
-  signature: error | compile | ApplyDefaultSchedule | const_fold.h from fallback.py:Fallback.apply | Divide by zero
+  signature: error | compile | ApplyDefaultSchedule | const_fold.h from gpu/fallback.py:Fallback.apply | Divide by zero
   pipeline: fused
   target: cuda
 gpu/epilogue_in_reduction:
@@ -1234,7 +1234,7 @@ gpu/inplace_scalar:
   version: 0.27.0.post1
   verdict: error
   stage: compile
-  signature: error | compile | ApplyDefaultSchedule | concrete_schedule.cc from fallback.py:Fallback.apply | The queried subtree root tirx.For#N in SRef tree does not have compact dataflow, because its child
+  signature: error | compile | ApplyDefaultSchedule | concrete_schedule.cc from gpu/fallback.py:Fallback.apply | The queried subtree root tirx.For#N in SRef tree does not have compact dataflow, because its child
   pipeline: fused
   target: cuda
   passes:
@@ -1266,7 +1266,7 @@ gpu/mean_of_vector:
   version: 0.27.0.post1
   verdict: error
   stage: compile
-  signature: error | compile | ApplyDefaultSchedule | reduction.cc from reduction.py:Reduction._sch_inner_reduction | block_realize == old_block_realize_.get[N]
+  signature: error | compile | ApplyDefaultSchedule | reduction.cc from gpu/reduction.py:Reduction._sch_inner_reduction | block_realize == old_block_realize_.get[N]
   pipeline: fused
   target: opencl
 gpu/median_packed_call:
@@ -1353,7 +1353,7 @@ gpu/transpose_rule_median:
   version: 0.27.0.post1
   verdict: error
   stage: compile
-  signature: 'error | compile | ApplyDefaultSchedule | transpose.py:Transpose.is_transpose | ValueError: Cannot use and / or / not operator to Expr, hint: use tvm.tirx.all / tvm.tirx.any'
+  signature: 'error | compile | ApplyDefaultSchedule | gpu/transpose.py:Transpose.is_transpose | ValueError: Cannot use and / or / not operator to Expr, hint: use tvm.tirx.all / tvm.tirx.any'
   pipeline: fused
   target: cuda
   passes:
