@@ -99,10 +99,9 @@ class Reducer(Search):
             for position, node in enumerate(graph.nodes)
             if node.inputs and len(graph.nodes) > 1
         }
+        route = replace(self.case.route, target="")  # on a target that does not run, all is right
         singles = (surgery.with_nodes(graph, {at}, self._current.tensors) for at in kinds.values())
-        cases = [
-            Case(x, self.case.seed, route=self.case.route) for x in singles if _is_well_typed(x)
-        ]
+        cases = [Case(x, self.case.seed, route=route) for x in singles if _is_well_typed(x)]
         # Legalisation would change its type, which screening shows much sooner than a run.
         legalised = [replace(each, passes=(LEGALISATION,)) for each in cases]
         screened = self._runner.screen(legalised)

@@ -180,11 +180,17 @@ def _run(
         report.update(notes=namespace["NOTES"])
 
 
+def _shortened(message: str) -> str:
+    """Some compilers put the cause before a long listing, and some after it."""
+    half = TEXT_LIMIT // 2
+    return message if len(message) <= TEXT_LIMIT else f"{message[:half]}\n...\n{message[-half:]}"
+
+
 def _describe(error: BaseException) -> ExceptionRecord:
     frames = traceback.extract_tb(error.__traceback__)[1:]
     return {
         "types": [kind.__name__ for kind in type(error).__mro__],
-        "message": str(error)[-TEXT_LIMIT:],
+        "message": _shortened(str(error)),
         "details": list(error.args[1:]) if type(error).__name__ == "Mismatch" else [],
         "frames": [(frame.filename, frame.lineno or 0) for frame in frames[-100:]],
         "traceback": "".join(traceback.format_list(frames))[-TEXT_LIMIT:],

@@ -88,6 +88,11 @@ def test_pytorch_is_kept_out_of_a_server_without_upsetting_scipy():
         assert pool.run(script("assert 'torch' not in sys.modules")).verdict == "ok"
 
 
+def test_a_long_message_keeps_both_of_its_ends(pool):
+    outcome = pool.run(script("raise ValueError('the cause' + '\\nIR' * 20_000 + ' the reason')"))
+    assert outcome.headline == "ValueError: the cause" and outcome.message.endswith("the reason")
+
+
 def test_each_case_is_a_fresh_child_with_its_own_group(pool):
     body = "assert os.getpgrp() == os.getpid() and not hasattr(sys, 'mark'); sys.mark = 1"
     assert [pool.run(script(body)).verdict for _ in range(2)] == ["ok", "ok"]
