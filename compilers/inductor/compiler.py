@@ -88,10 +88,13 @@ class Inductor(Compiler):
         assert case.model
         return self._script(Program.of_model(case.model), case, pipeline)
 
-    def _script(self, program: Program, case: Case, pipeline: str) -> Script:
+    def pipelines_of(self, case: Case) -> Sequence[str]:
         only = [x["pipeline"] for name, x in map(parse_pass, case.passes) if name == "Compile.only"]
         # A case must not overrule the pipelines that the user has chosen.
-        own = only[:1] if only and self._is_free else self._pipelines
+        return only[:1] if only and self._is_free else self._pipelines
+
+    def _script(self, program: Program, case: Case, pipeline: str) -> Script:
+        own = self.pipelines_of(case)
         # Or reduction would drop the option without which a reproducer runs no such pipeline.
         if pipeline and pipeline not in (*own, *self._pipelines, "static"):
             raise UnsupportedError(f"the case does not run the pipeline {pipeline}")

@@ -10,7 +10,7 @@ from ...frontends.torch.writer.module import Module
 from ...frontends.writing.short import Aim, Short, block, repeated
 from ...frontends.writing.source import literal
 from ...graph.model import Case
-from ...graph.passes import name_of, parse_pass
+from ...graph.passes import name_of
 from ...graph.values import Evaluated
 from ..short_form import Request, ShortForm
 from .script import OTHER_SETTINGS, SETTINGS
@@ -41,7 +41,10 @@ class InductorShortForm(ShortForm):
         else:
             evaluated = request.aside.evaluate(case)
             module = short.module_of_graph(evaluated, breaks="Compile.graph_breaks" in case.passes)
-        paragraphs, pipelines = [_definition(module)], aim.pipelines(self._pipelines_of(case))
+        paragraphs, pipelines = (
+            [_definition(module)],
+            aim.pipelines(self._compiler.pipelines_of(case)),
+        )
         for backward in (False, True):
             own = [name for name in pipelines if ("backward" in name) == backward]
             bounds = _bounds(request, module, evaluated, backward) if own else {}
@@ -50,10 +53,6 @@ class InductorShortForm(ShortForm):
                 paragraphs += _comparison(module, _wanted(bounds, aim), own, request)
         imports = (*IMPORTS, *["import torch._inductor.config"] * bool(_settings(case)))
         yield Short(paragraphs, imports).with_helpers(HELPERS)
-
-    def _pipelines_of(self, case: Case) -> Sequence[str]:
-        only = [x["pipeline"] for name, x in map(parse_pass, case.passes) if name == "Compile.only"]
-        return only[:1] if only and self._compiler._is_free else self._compiler._pipelines
 
     def own_words(self, message: str) -> str:
         if "CppCompileError" not in message[:100]:

@@ -62,7 +62,7 @@ class OnnxRuntime(Compiler):
         super().__init__(python=python)
         if frontend not in ("auto", FRONTEND):
             raise InputError(f"ONNX Runtime takes only frontend=onnx; omit frontend={frontend}")
-        self._levels, self._disabled = levels, tuple(disabled_passes)
+        self._levels, self.disabled = levels, tuple(disabled_passes)
 
     @cached_property
     def _facts(self) -> dict[str, Any]:
@@ -76,7 +76,7 @@ class OnnxRuntime(Compiler):
         return outcome.notes
 
     @cached_property
-    def _pipelines(self) -> list[str]:
+    def pipelines(self) -> list[str]:
         # Older releases have no level for layouts alone.
         return [name for at, name in enumerate(LEVELS) if at in self._levels and self._has(name)]
 
@@ -85,7 +85,7 @@ class OnnxRuntime(Compiler):
 
     def probe(self) -> Build:
         facts = self._facts
-        for name in self._disabled:
+        for name in self.disabled:
             if not self.can_disable(name):
                 problem = describe_unknown("optimiser", name, self.removable_passes())
                 raise InputError(f"disabled_passes, for ONNX Runtime: {problem}")
@@ -102,7 +102,7 @@ class OnnxRuntime(Compiler):
         )
 
     def write_script(self, evaluated: Evaluated, pipeline: str = "") -> Script:
-        return self._script(self._program(evaluated), evaluated.case, pipeline)
+        return self._script(self.program_of(evaluated), evaluated.case, pipeline)
 
     def write_model_script(self, case: Case, aside: Aside, pipeline: str = "") -> Script:
         assert case.model
@@ -112,15 +112,15 @@ class OnnxRuntime(Compiler):
         return self._script(program, case, pipeline)
 
     def model_of(self, evaluated: Evaluated) -> Model:
-        return as_model(self._program(evaluated).specimen)
+        return as_model(self.program_of(evaluated).specimen)
 
-    def _program(self, evaluated: Evaluated) -> Program:
+    def program_of(self, evaluated: Evaluated) -> Program:
         return program_of_graph(evaluated, self._facts["newest_opset"])
 
     def _script(self, program: Program, case: Case, pipeline: str) -> Script:
         # Only beside the first can a refusal be told from an optimiser's fault.
-        pipelines = [*dict.fromkeys(["off", *([pipeline] if pipeline else self._pipelines)])]
-        return runtime_script(program, case.passes, pipelines, self._disabled)
+        pipelines = [*dict.fromkeys(["off", *([pipeline] if pipeline else self.pipelines)])]
+        return runtime_script(program, case.passes, pipelines, self.disabled)
 
     def short_form(self) -> RuntimeShortForm:
         return RuntimeShortForm(self)
@@ -138,7 +138,7 @@ class OnnxRuntime(Compiler):
 
     def without_passes(self, names: Sequence[str]) -> Self:
         twin = copy.copy(self)
-        twin._disabled = (*self._disabled, *names)
+        twin.disabled = (*self.disabled, *names)
         return twin
 
     def blame(self, inquiry: Inquiry) -> Blame | None:
@@ -152,5 +152,5 @@ class OnnxRuntime(Compiler):
                 "Compiler",
                 f"{self.title} in {facts['package']}, with {self.build.runtime}",
             ),
-            ("ONNX", f"opsets to {facts['newest_opset']}, pipelines: {', '.join(self._pipelines)}"),
+            ("ONNX", f"opsets to {facts['newest_opset']}, pipelines: {', '.join(self.pipelines)}"),
         ]

@@ -37,7 +37,7 @@ class RuntimeShortForm(ShortForm):
             program = program_of_model(case.model, case.seed, request.aside, self._compiler.name)
         else:
             arrays = Arrays(evaluated := request.aside.evaluate(case))
-            program = self._compiler._program(evaluated)
+            program = self._compiler.program_of(evaluated)
         opening = text.model_statements(program, arrays, aim)
         if aim.runs:
             inputs = text.input_sources(program, arrays, aim)
@@ -46,7 +46,7 @@ class RuntimeShortForm(ShortForm):
         lines = [*self._session(chosen), *_running(program, "Session.RunTwice" in chosen, aim)]
         levels = [
             f"onnxruntime.GraphOptimizationLevel.{LEVELS[name]}"
-            for name in aim.pipelines([*dict.fromkeys(["off", *self._compiler._pipelines])])
+            for name in aim.pipelines([*dict.fromkeys(["off", *self._compiler.pipelines])])
         ]
         loop = repeated("level", levels, lines)
         if re.search(r"\bpath\b", loop):
@@ -65,7 +65,7 @@ class RuntimeShortForm(ShortForm):
             if name in SETTINGS
         ]
         opening = "session = onnxruntime.InferenceSession({}, options{})"
-        names = self._compiler._disabled
+        names = self._compiler.disabled
         disabled = f", disabled_optimizers={literal(names)}" if names else ""
         lines.append(opening.format("model.SerializeToString()", disabled))
         if "Session.SaveAndLoad" in chosen:
