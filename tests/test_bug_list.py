@@ -122,7 +122,7 @@ def test_a_dispute_takes_a_bug_out_of_the_counts(checkout):
         ("meshgrid_xy:", "gone: {fault: x}\nmeshgrid_xy:", "no gone.json"),
         ("meshgrid_xy:", "meshgrid_xy:\n  status: disputed", "has a `reason`"),
         ("meshgrid_xy:", "meshgrid_xy:\n  status: fake", "status"),
-        ("meshgrid_xy:", "meshgrid_xy:\n  also: ['(']", "no regular expression"),
+        ("gradient_triu:", "gradient_triu:\n  also: ['(']", "no regular expression"),
         ("repeats: float16_intrinsic", "repeats: take_after_matmul_dtype", "no repeat itself"),
     ],
 )
