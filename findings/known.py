@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -102,24 +102,25 @@ def find_listed(bugs: Sequence[KnownIssue], signature: Signature, outcome: Outco
     return found.name if found else ""
 
 
-@functools.cache
 def listed_bugs(compiler: str = "", version: str = "0") -> Sequence[KnownIssue]:
-    bugs = read_known_issues(LISTED_BUGS) if LISTED_BUGS.exists() else []
-    return [each for each in bugs if each.applies_to(version, compiler)]
+    return [each for each in _read_listed() if each.applies_to(version, compiler)]
 
 
-def read_known_issues(
-    path: Path, include: Callable[[str], Iterable[KnownIssue]] | None = None
-) -> list[KnownIssue]:
-    """`include` gives the issues that an entry with `from` stands for."""
+@functools.cache
+def _read_listed() -> Sequence[KnownIssue]:
+    return read_known_issues(LISTED_BUGS)
+
+
+def read_known_issues(path: Path, include: Callable[[str], None] | None = None) -> list[KnownIssue]:
+    """`include` is called with what each entry with `from` names."""
     entries, issues = read_yaml(path.expanduser()) or [], []
     if not isinstance(entries, list):
         raise InputError(f"{path} must be a list; start each known issue with `- pattern: …`")
     for number, entry in enumerate(entries, start=1):
         place = f"{path}, entry {number}"
         if include and isinstance(entry, dict) and "from" in entry:
-            sources = _texts(check_entry(entry, place, "from", ()), "from", place)
-            issues += [issue for source in sources for issue in include(source)]
+            for source in _texts(check_entry(entry, place, "from", ()), "from", place):
+                include(source)
         else:
             issues.append(_parse(entry, place))
     return issues

@@ -204,7 +204,7 @@ class Triage:
         with self._choosing:
             if not self._put_off:
                 return
-            finding = min(list(self._put_off), key=lambda each: (bool(each.listed), each.rank))
+            finding = min(self._put_off, key=lambda each: (bool(each.listed), each.rank))
             self._put_off[:] = [each for each in self._put_off if each is not finding]
         self._reduce_further(finding)
 

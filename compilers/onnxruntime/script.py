@@ -1,6 +1,6 @@
 """The script that runs one model with ONNX Runtime."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from string import Template
 
@@ -72,17 +72,22 @@ SETTINGS = {
 RELOAD = "session = onnxruntime.InferenceSession(saved, session_options('ORT_DISABLE_ALL'))"
 
 
+def setting_lines(chosen: Mapping[str, Mapping[str, object]]) -> list[str]:
+    """`chosen` has the options of each pass."""
+    return [
+        SETTINGS[name].format(**{key: literal(value) for key, value in options.items()})
+        for name, options in chosen.items()
+        if name in SETTINGS
+    ]
+
+
 def runtime_script(
     program: Program, passes: Sequence[str], pipelines: Sequence[str], disabled: Sequence[str]
 ) -> Script:
     chosen = dict(map(parse_pass, passes))
     if foreign := [name for name in chosen if PASSES[name].frontends != SESSION]:
         raise UnsupportedError(f"ONNX Runtime has no pass {foreign[0]}")
-    opening = [
-        SETTINGS[name].format(**{key: literal(value) for key, value in options.items()})
-        for name, options in chosen.items()
-        if name in SETTINGS
-    ]
+    opening = setting_lines(chosen)
     opening += [OPEN, RELOAD] if "Session.SaveAndLoad" in chosen else [OPEN]
     # From its second run on, a session plans its memory by what the first one took.
     running = ["run_session(session, INPUTS)"] * ("Session.RunTwice" in chosen)

@@ -14,7 +14,7 @@ from ...frontends.writing.short import Aim, Short, block, repeated
 from ...frontends.writing.source import Code, literal
 from ...graph.passes import parse_pass
 from ..short_form import Request, ShortForm
-from .script import LEVELS, SETTINGS
+from .script import LEVELS, setting_lines
 
 if TYPE_CHECKING:
     from .compiler import OnnxRuntime
@@ -59,11 +59,7 @@ class RuntimeShortForm(ShortForm):
             "options = onnxruntime.SessionOptions()",
             "options.graph_optimization_level = $level",
         ]
-        lines += [
-            SETTINGS[name].format(**{key: literal(value) for key, value in options.items()})
-            for name, options in chosen.items()
-            if name in SETTINGS
-        ]
+        lines += setting_lines(chosen)
         opening = "session = onnxruntime.InferenceSession({}, options{})"
         names = self._compiler.disabled
         disabled = f", disabled_optimizers={literal(names)}" if names else ""

@@ -62,9 +62,8 @@ class Baseline:
             self.suites += [(suite, collect_cases(suite.paths)) for suite in suites]
         else:
 
-            def include(other: str) -> list[KnownIssue]:
+            def include(other: str) -> None:
                 self._add(other, path.parent, [*within, path.resolve()], is_kept)
-                return []
 
             self.issues[:0] = read_known_issues(path, include)
 
@@ -122,13 +121,14 @@ def _issue(name: str, signatures: Sequence[Signature], case: Case, compiler: str
 
 def _of_finding(finding: Finding, compiler: str, errors: ErrorRules) -> KnownIssue:
     signatures, parts = finding.names, finding.signature
-    if not (finding.aliases or finding.former):
+    error = finding.folder / "error.txt"
+    is_loud = parts.verdict in ("error", "crash")
+    if is_loud and not (finding.aliases or finding.former) and error.is_file():
         # If the first release named it, its traceback gives the signature that it has today.
-        error = finding.folder / "error.txt"
-        text = read_text(error) if error.is_file() else ""
+        text = read_text(error)
         names = {key: vars(parts)[key] for key in ("verdict", "stage", "compiler_pass", "location")}
         today = signature_of(Outcome(**names, message=text, log=text), errors)
-        if text and parts.verdict in ("error", "crash"):
+        if text:
             signatures.append(replace(today, culprit=parts.culprit, target=parts.target))
     name = finding.known.name if finding.known else finding.signature.identifier
     issue = _issue(name, signatures, finding.original, compiler)
@@ -146,13 +146,14 @@ def _of_suite(suite: Suite, cases: Sequence[NamedCase], runner: Runner) -> Itera
 
 
 def _as_entry(issue: KnownIssue) -> dict[str, object]:
-    entry = {"name": issue.name, "link": issue.link, "compiler": issue.compiler, "case": issue.case}
-    pattern = "" if issue.pattern is NO_PATTERN else issue.pattern.pattern
     entry = {
-        **entry,
+        "name": issue.name,
+        "link": issue.link,
+        "compiler": issue.compiler,
+        "case": issue.case,
         "verdict": issue.verdict,
         "fixed": issue.fixed,
         "signatures": sorted(issue.names),
-        "pattern": pattern,
+        "pattern": "" if issue.pattern is NO_PATTERN else issue.pattern.pattern,
     }
     return {key: value for key, value in entry.items() if value}

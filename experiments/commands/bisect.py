@@ -12,16 +12,20 @@ from packaging.version import InvalidVersion, Version
 from ...compilers.environments import published
 from ...compilers.protocol import Compiler, version_key
 from ...compilers.releases import is_named, parse_version
-from ...conf.schema import Config
 from ...findings.bisection import Bisection
 from ...graph.errors import InputError
 from ...runner.cases import Runner
 from ..campaign.console import notify
 from ..configuration import assembly
-from ..configuration.inheriting import config_for, run_of, with_frontend_of, without_absent_passes
+from ..configuration.inheriting import (
+    config_for,
+    create_adapted_runner,
+    run_of,
+    with_frontend_of,
+)
 from ..configuration.overrides import parse_with_overrides
 from ..configuration.versions import VERSION, at_release, check_no_place, release_named, releases_of
-from ..store.inputs import collect_cases
+from ..store.inputs import single_case
 from ..store.run_folder import read_state
 
 __all__ = []  # internal
@@ -48,12 +52,10 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(arguments: list[str]) -> int:
     options, overrides = parse_with_overrides(_parser(), arguments, "compiler=NAME")
-    cases = collect_cases([options.path], [] if options.index is None else [options.index])
-    if len(cases) > 1:
-        raise InputError(f"{options.path} holds {len(cases)} cases; name one, or pick with --index")
+    chosen = single_case(options.path, options.index)
     # Neither the run's own build nor its release is needed, so neither is trusted or installed.
     config = config_for([options.path], [f"{VERSION}=null", *overrides], adapt_passes=False)
-    config = with_frontend_of([cases[0].case], config)
+    config = with_frontend_of([chosen.case], config)
     check_no_place(config, COMMAND)
     compiler = assembly.outline_compiler(config)
     releases = _choose_releases(options, compiler)
@@ -64,22 +66,17 @@ def main(arguments: list[str]) -> int:
     @contextlib.contextmanager
     def open_release(release: Version) -> Iterator[Runner]:
         notify(f"Trying {compiler.name} {release}")
-        with _create_runner(at_release(config, release)) as runner:
+        with create_adapted_runner(at_release(config, release), workers=1) as runner:
             yield runner
 
-    bisection = Bisection(cases[0].case, releases, open_release, compiler.errors, start)
+    bisection = Bisection(chosen.case, releases, open_release, compiler.errors, start)
     bisection.run(tries_all=options.all or bool(options.only))
     if not bisection.attempts:
         release, reason = max(bisection.unavailable.items())
         raise InputError(f"no release of {compiler.name} could be tried. For {release}: {reason}")
-    record = {"case": cases[0].name, "compiler": compiler.name, **_record(bisection)}
+    record = {"case": chosen.name, "compiler": compiler.name, **_record(bisection)}
     print(json.dumps(record) if options.json else "\n".join(_lines(record)))
     return 0
-
-
-def _create_runner(config: Config) -> Runner:
-    config = without_absent_passes(config)
-    return assembly.create_runner(config, assembly.find_compiler(config), workers=1)
 
 
 def _choose_releases(options: argparse.Namespace, compiler: Compiler) -> list[Version]:

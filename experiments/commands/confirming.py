@@ -16,10 +16,9 @@ from ...findings.finding import Finding
 from ...findings.search import fingerprint
 from ...graph.case_file import read_case
 from ...graph.errors import InputError
-from ...runner.cases import Runner
 from ..campaign.trial import run_trial
 from ..configuration import assembly
-from ..configuration.inheriting import without_absent_passes
+from ..configuration.inheriting import create_adapted_runner, without_absent_passes
 from ..configuration.versions import VERSION, at_release, check_no_place, release_named
 from ..store.confirmed import Confirmed, finding_folders, read_confirmed, write_confirmed
 from ..store.run_folder import check_unused, claimed, dated_folder, read_state
@@ -101,7 +100,10 @@ def _confirm_run(path: Path, config: Config, later: Version) -> Confirmed:
     if waiting := [name for name in folders if name not in done]:
         verdicts = {name: Finding.read(folders[name]).signature.verdict for name in waiting}
         threads = ThreadPoolExecutor(assembly.count_workers(config))
-        with _create_runner(config) as old, _create_runner(at_release(config, later)) as new:
+        with (
+            create_adapted_runner(config) as old,
+            create_adapted_runner(at_release(config, later)) as new,
+        ):
             try:
                 results = threads.map(lambda x: confirm(cases[x], verdicts[x], old, new), waiting)
                 shown = tqdm(results, total=len(waiting), unit="finding", disable=None, leave=False)
@@ -112,8 +114,3 @@ def _confirm_run(path: Path, config: Config, later: Version) -> Confirmed:
                 threads.shutdown(wait=False, cancel_futures=True)
     write_confirmed(path, confirmed)
     return confirmed
-
-
-def _create_runner(config: Config) -> Runner:
-    config = without_absent_passes(config)
-    return assembly.create_runner(config, assembly.find_compiler(config))

@@ -13,7 +13,7 @@ from ..campaign.console import notify
 from ..configuration import assembly
 from ..configuration.inheriting import config_for, with_frontend_of
 from ..configuration.overrides import parse_with_overrides
-from ..store.inputs import collect_cases
+from ..store.inputs import single_case
 from ..store.run_folder import check_unused, dated_folder
 
 
@@ -32,17 +32,15 @@ def main(arguments: list[str]) -> int:
         raise InputError(f"--seconds {options.seconds:g} leaves no time; give a number above 0")
     folder = options.to or dated_folder("reduced")
     check_unused(folder, "--to ")
-    cases = collect_cases([options.path], [] if options.index is None else [options.index])
-    if len(cases) > 1:
-        raise InputError(f"{options.path} holds {len(cases)} cases; name one, or pick with --index")
-    case = cases[0].case
+    chosen = single_case(options.path, options.index)
+    case = chosen.case
     config = with_frontend_of([case], config_for([options.path], overrides))
     with assembly.create_runner(config, assembly.find_compiler(config), workers=1) as runner:
         assembly.start_runner(runner, notify)
         outcome = runner.run(case)
         if not outcome.failed:
             raise InputError(
-                f"{cases[0].name} is {outcome.verdict} on {runner.compiler.title}, so there is "
+                f"{chosen.name} is {outcome.verdict} on {runner.compiler.title}, so there is "
                 f"no failure to reduce. {outcome.headline}".rstrip()
             )
         reducer = reducer_for(runner, case, outcome, options.seconds)

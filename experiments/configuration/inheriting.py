@@ -11,8 +11,9 @@ from ...conf.schema import KEYS, Config
 from ...graph.case_file import RUN_CASES
 from ...graph.errors import InputError
 from ...graph.model import Case
+from ...runner.cases import Runner
 from ..store.run_folder import STATE, read_state
-from .assembly import create_compiler, outline_compiler
+from .assembly import create_compiler, create_runner, find_compiler, outline_compiler
 from .composing import choosing, compose_config, flatten
 from .overrides import as_override
 from .trust import check_recorded
@@ -68,6 +69,12 @@ def without_absent_passes(config: Config) -> Config:
             kept = filter(create_compiler(config).can_disable, names)
             return replace(config, disabled_passes=list(kept))
     return config
+
+
+def create_adapted_runner(config: Config, *, workers: int | None = None) -> Runner:
+    """For a config that was written for another build of the compiler."""
+    config = without_absent_passes(config)
+    return create_runner(config, find_compiler(config), workers=workers)
 
 
 def _inherited(recorded: Mapping[str, Any], given: Mapping[str, str]) -> dict[str, Any]:

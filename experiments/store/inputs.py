@@ -34,6 +34,13 @@ def collect_cases(paths: Sequence[Path], indices: Sequence[int] = ()) -> list[Na
     return cases
 
 
+def single_case(path: Path, index: int | None) -> NamedCase:
+    cases = collect_cases([path], [] if index is None else [index])
+    if len(cases) > 1:
+        raise InputError(f"{path} holds {len(cases)} cases; name one, or pick with --index")
+    return cases[0]
+
+
 def _holds_records(path: Path) -> bool:
     return (path / RUN_CASES).is_file() or path.suffix.lower() == ".jsonl"
 
