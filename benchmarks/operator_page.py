@@ -61,14 +61,16 @@ order and meaning are those of `relax.op` in TVM 0.27, with [some exceptions](fo
 operator table.
 
 - **Operator** lists its operands, which are tensors; `*name` is any number of them. Operators that
-  differ only in what they compute share a row.
+  differ only in what they compute share a row. A recurrent layer's `*weights` are its initial
+  states, and for each direction the weights of the input and of the state, then their biases.
 - **First operand** gives its dtypes, and its ranks unless 0 to {rank} all do. `floats` are
   {floats}; `numbers` adds the integers, and `all` also bool. `static` means
   that no operand may have [symbols](builder.md#symbols).
 - **Attributes** come with their defaults; one in bold is required. Several numbers are a list, for
   which one number may stand. A `size` is an integer or
   [an expression](formats.md#sizes-from-shapes). A `padding` is one amount, one for each spatial
-  axis, or all those before and then all those after.
+  axis, or all those before and then all those after. `pad_width` is flat: before and after for
+  the first axis, then for the next.
 - **Example** shows one valid node: the types of its operands, its attributes, and the types of its
   results. Use `apply_all` if there are several.
 - **Frontends** are those that can write it; some refuse certain dtypes or attributes. ONNX Runtime

@@ -38,6 +38,7 @@ class GraphBuilder:
         self._inputs: dict[str, Leaf] = {}
         self._constants: dict[str, Leaf] = {}
         self._results = 0
+        self._declared: dict[str, TensorType] = {}
         self._symbol_sizes: dict[str, int] = {}
 
     def input(
@@ -69,24 +70,30 @@ class GraphBuilder:
     def leaf(self, leaf: Leaf, *, constant: bool) -> Value:
         leaves, prefix = (self._constants, "c") if constant else (self._inputs, "x")
         name = f"{prefix}{len(leaves)}"
-        leaves[name] = leaf
+        leaves[name], self._declared[name] = leaf, leaf.type
         return Value(name, leaf.type)
 
     def apply(self, op: str, /, *operands: Value, **attrs: Any) -> Value:
         """Adds a node and returns its first result."""
-        return self._add(op, _tensors(operands, op), attrs, count=1)[0]
+        return self._add(op, self._own(operands, op), attrs, count=1)[0]
 
     def apply_all(self, op: str, /, *operands: Value, **attrs: Any) -> tuple[Value, ...]:
-        return self._add(op, _tensors(operands, op), attrs, count=None)
+        return self._add(op, self._own(operands, op), attrs, count=None)
 
     def _add(
         self, op: str, operands: Sequence[Value], attrs: dict[str, Any], count: int | None
     ) -> tuple[Value, ...]:
         operator = find_operator(op)
-        complete = operator.complete(attrs)
-        types = operator.result_types([operand.type for operand in operands], complete)[:count]
+        try:
+            complete = operator.complete(attrs)
+            types = operator.result_types([operand.type for operand in operands], complete)[:count]
+        except InvalidGraphError as error:
+            # Where these were drawn at random, the traceback's line does not show them.
+            error.add_note(f"in {op}({', '.join(str(operand.type) for operand in operands)})")
+            raise
         results = tuple(Value(f"v{self._results + at}", type_) for at, type_ in enumerate(types))
         self._results += len(results)
+        self._declared.update({result.name: result.type for result in results})
         inputs = tuple(operand.name for operand in operands)
         outputs = tuple(result.name for result in results)
         self.nodes.append(Node(op, inputs, outputs, {name: complete[name] for name in attrs}))
@@ -99,7 +106,7 @@ class GraphBuilder:
             names = [name for node in self.nodes for name in node.outputs if name not in used]
         else:
             listed = [outputs] if isinstance(outputs, Value) else list(outputs)
-            names = [output.name for output in _tensors(listed, "build")]
+            names = [output.name for output in self._own(listed, "build")]
         used.update(names)
         constants = {name: leaf for name, leaf in self._constants.items() if name in used}
         graph = Graph(dict(self._inputs), tuple(self.nodes), tuple(names), constants)
@@ -107,12 +114,17 @@ class GraphBuilder:
             Stretching.of(graph)  # refuses a node that fits only the size at hand
         return graph
 
-
-def _tensors(given: Sequence[Value], taker: str) -> Sequence[Value]:
-    for each in given:
-        if not isinstance(each, Value):
-            raise InvalidGraphError(
-                f"{taker} takes the builder's tensors, not {each!r:.60}; pass several one by one, "
-                "numbers through builder.constant, and attributes by name"
-            )
-    return given
+    def _own(self, given: Sequence[Value], taker: str) -> Sequence[Value]:
+        if not isinstance(taker, str):
+            raise InvalidGraphError('the operator\'s name comes first, as in apply("tanh", x)')
+        for each in given:
+            if not isinstance(each, Value):
+                raise InvalidGraphError(
+                    f"{taker} takes the builder's tensors, not {each!r:.60}; pass several one by "
+                    "one, numbers through builder.constant, and attributes by name"
+                )
+            if self._declared.get(each.name) != each.type:
+                raise InvalidGraphError(
+                    f"{taker} got a {each.type} from another builder; make it anew in this one"
+                )
+        return given

@@ -26,7 +26,8 @@ class Record:
     has_paid: bool = True  # false if a run says that it failed or reached no new code
 
 
-def read_case(path: Path) -> Case:
+def read_case(path: Path | str) -> Case:
+    path = Path(path)
     if path.is_file() and path.stat().st_size > MAXIMUM_FILE_BYTES:
         raise InputError(f"{path} is over the limit of {MAXIMUM_FILE_BYTES:,} bytes for a case")
     data = _parse_json(read_text(path), path, 1)
@@ -34,7 +35,7 @@ def read_case(path: Path) -> Case:
     return _parse_case(data, str(path), path.parent, recorded=is_finding)
 
 
-def write_case(case: Case, path: Path, *, durable: bool = False) -> None:
+def write_case(case: Case, path: Path | str, *, durable: bool = False) -> None:
     """Writes a line for each tensor and node, for people to read and edit."""
 
     def block(value: Any) -> str:
@@ -45,6 +46,7 @@ def write_case(case: Case, path: Path, *, durable: bool = False) -> None:
             return "[\n    " + ",\n    ".join(map(json.dumps, value)) + "\n  ]"
         return json.dumps(value)
 
+    path = Path(path)
     store(case.contents, path.parent)
     fields = [f'  "{key}": {block(value)}' for key, value in case_to_json(case).items()]
     write_text(path, "{\n" + ",\n".join(fields) + "\n}\n", durable=durable)
@@ -56,12 +58,12 @@ def write_cases(cases: Sequence[Case], path: Path) -> None:
     write_text(path, "".join(f"{json.dumps(case_to_json(case))}\n" for case in cases))
 
 
-def read_records(path: Path, *, indices: Collection[int] | None = None) -> Iterator[Record]:
+def read_records(path: Path | str, *, indices: Collection[int] | None = None) -> Iterator[Record]:
     """Reads a run folder, or JSON Lines in which each line is a case or a run's record of one.
 
     With `indices`, the other records come without their cases, which saves checking them.
     """
-    path = path / RUN_CASES if path.is_dir() else path
+    path = Path(path, RUN_CASES) if Path(path).is_dir() else Path(path)
     is_run = path.with_name("progress.csv").exists() and path.name == RUN_CASES
     with open_text(path) as file:
         try:

@@ -34,7 +34,7 @@ def case_to_json(case: Case) -> dict[str, Any]:
         "constants": {name: _leaf_to_json(leaf) for name, leaf in graph.constants.items()},
         "passes": list(case.passes),
         "seed": case.seed,
-        "origin": case.origin,
+        "origin": str(case.origin or ""),
         "frontend": case.route.frontend,
         "target": target_from_text(case.route.target),
     }

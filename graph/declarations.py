@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from .errors import InvalidGraphError, describe_unknown, require
-from .operators.attributes import is_list
+from .operators.attributes import dtype_name, is_list
 from .tensors import ALL_DTYPES, Draw, Leaf, Shape, TensorType
 
 __all__ = []  # internal
 
-OPEN_SIZE = '; for an open size, give the one to run at, and name it: symbols=["batch", None]'
+OPEN_SIZE = (
+    '; for an open size, give an input the one to run at, and name it: symbols=["batch", None]'
+)
 
 
 def drawn_leaf(shape: Any, dtype: Any, draw: Any, symbols: Any = ()) -> Leaf:
@@ -57,10 +59,7 @@ def _shape(shape: Any) -> Shape:
 
 
 def _dtype(dtype: Any) -> str:
-    name = dtype
-    if isinstance(dtype, type | np.dtype):
-        with contextlib.suppress(TypeError):  # an abstract one, such as np.floating
-            name = np.dtype(dtype).name
+    name = dtype_name(dtype)
     if not (isinstance(name, str) and name in ALL_DTYPES):
         raise InvalidGraphError(describe_unknown("dtype", dtype, ALL_DTYPES))
     return str(name)
@@ -85,7 +84,9 @@ def _symbols(symbols: Sequence[Any] | None, tensor: TensorType) -> tuple[str | N
         return ()
     fits = _is_sequence(symbols) and len(symbols) in (0, tensor.rank)
     if not (fits and all(each is None or (isinstance(each, str) and each) for each in symbols)):
+        example = ["batch", *[None] * tensor.rank][: tensor.rank]
         raise InvalidGraphError(
-            f"symbols needs a name or None for each axis of {tensor}, not {symbols!r}"
+            f"symbols needs a name or None for each axis of {tensor}, as in {example}, "
+            f"not {symbols!r}"
         )
     return tuple(each and str(each) for each in symbols) if any(symbols) else ()

@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any, Self
 
+import numpy as np
+
 from .contents import Content
 from .errors import InvalidGraphError
 from .operators import find_operator
@@ -130,6 +132,13 @@ class Case:
     origin: str = ""
     model: Model | None = None
     route: Route = Route()
+
+    def __post_init__(self) -> None:
+        # Generators draw these with NumPy, whose integers and arrays JSON cannot hold.
+        if isinstance(self.seed, np.integer):
+            object.__setattr__(self, "seed", int(self.seed))
+        if isinstance(self.passes, list | np.ndarray):
+            object.__setattr__(self, "passes", tuple(map(str, self.passes)))
 
     @classmethod
     def of_model(

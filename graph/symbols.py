@@ -56,7 +56,8 @@ class Stretching:
             except InvalidGraphError as error:
                 raise InvalidGraphError(
                     f"node {position} ({node.op}) fits only some sizes of a symbol "
-                    f"(at others, {error}); put a match_cast before it"
+                    f"(at others, {error}); put a match_cast before it, "
+                    "or give one symbol to axes that must be equal"
                 ) from None
         return stretching
 

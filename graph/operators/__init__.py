@@ -61,6 +61,20 @@ OPERATORS: dict[str, Operator] = {
 
 TORCH_ONLY = frozenset(operator.name for operator in pytorch.OPERATORS)
 
+# Names from NumPy, PyTorch and ONNX for which the nearest spelling is the wrong advice.
+KNOWN_ELSEWHERE = {
+    "cast": "astype",
+    "div": "divide",
+    "gather": "take or gather_elements",
+    "linear": "nn.dense",
+    "mul": "multiply",
+    "slice": "strided_slice",
+    "sub": "subtract",
+    "transpose": "permute_dims",
+    "unsqueeze": "expand_dims",
+    "view": "reshape",
+}
+
 
 def operators_for(frontend: str = "") -> list[str]:
     """The names of those that a generator should draw from, unless it is told otherwise."""
@@ -69,5 +83,7 @@ def operators_for(frontend: str = "") -> list[str]:
 
 def find_operator(name: str) -> Operator:
     if name not in OPERATORS:
+        if meant := KNOWN_ELSEWHERE.get(str(name).lower()):
+            raise InvalidGraphError(f"unknown operator {name!r}; did you mean {meant}?")
         raise InvalidGraphError(describe_unknown("operator", name, OPERATORS))
     return OPERATORS[name]

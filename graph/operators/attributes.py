@@ -3,6 +3,7 @@
 A kind's docstring is its name in docs/operators.md.
 """
 
+import contextlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -61,11 +62,20 @@ def flag(value: Any) -> bool:
     return bool(value)
 
 
+def dtype_name(value: Any) -> Any:
+    """The name of one of NumPy's dtypes. Anything else stays as it is."""
+    if isinstance(value, type | np.dtype):
+        with contextlib.suppress(TypeError):  # an abstract one, such as np.floating
+            return np.dtype(value).name
+    return value
+
+
 def one_of(*choices: str) -> Kind:
     def check(value: Any) -> str:
-        if not isinstance(value, str) or value not in choices:
+        name = dtype_name(value)
+        if not isinstance(name, str) or name not in choices:
             raise InvalidGraphError(describe_unknown("value", value, choices))
-        return str(value)
+        return str(name)
 
     return named("one of " + " ".join(each or "''" for each in choices), check)
 

@@ -5,7 +5,7 @@ import pytest
 PLUGINS = """
 from pathlib import Path
 
-from graphcov.api import Build, Case, Compiler, GraphBuilder, InvalidGraphError
+from graphcov.api import Build, Case, Compiler, Graph, InvalidGraphError
 from mine import Chains
 
 
@@ -19,9 +19,9 @@ class DiscardsFirst:
         return {}["weights"]
 
 
-class ForgetsToBuild:
+class NamesForNodes:
     def next_case(self, random):
-        return Case(GraphBuilder())
+        return Case(Graph({}, ("tanh",), ("y",)))
 
 
 class InConstructor(Chains):
@@ -72,7 +72,7 @@ def test_only_the_first_is_shown_and_a_discard_does_not_hide_it(graphcov, run):
 
 
 def test_a_case_that_breaks_later_is_explained(run):
-    assert "AttributeError: 'GraphBuilder'" in run("plugins.ForgetsToBuild")
+    assert "AttributeError: 'str'" in run("plugins.NamesForNodes")
 
 
 @pytest.mark.parametrize(

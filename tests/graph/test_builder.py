@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from graphcov.api import Case, Draw, GraphBuilder, InvalidGraphError, read_case, write_case
+from graphcov.graph.limits import check_case
 
 
 @pytest.mark.parametrize(
@@ -48,6 +49,12 @@ def test_a_bad_shape_is_refused_at_once(method, shape, message):
         (lambda b, x: b.apply("add", x, 1.0), "builder.constant"),
         (lambda b, x: b.apply_all("concat", [x, x]), "one by one"),
         (lambda b, x: b.build(["x0"]), "the builder's tensors"),
+        (lambda b, x: b.apply(x, "tanh"), "name comes first"),
+        (lambda b, x: b.apply("Transpose", x), "did you mean permute_dims?"),
+        (lambda b, x: b.apply("astype", x, dtype=np.complex64), "unknown value"),
+        (lambda b, x: b.apply("nn.softmax", x, axis=3), "in nn.softmax(float32[2])"),
+        (lambda b, x: b.apply("tanh", GraphBuilder().input([7])), "from another builder"),
+        (lambda b, x: b.build([GraphBuilder().parameter([2])]), "from another builder"),
     ],
 )
 def test_a_bad_call_is_refused_and_leaves_no_trace(call, message):
@@ -72,6 +79,37 @@ def test_numpys_values_do_as_well_as_pythons(tmp_path):
     write_case(case, tmp_path / "case.json")
     assert read_case(tmp_path / "case.json") == case
     assert (x.shape, x.dtype, case.graph.input_symbols) == ((2, 3), "float16", {"n": 2})
+
+
+def test_a_case_that_numpy_drew_can_be_written_and_read(tmp_path):
+    builder, random = GraphBuilder(), np.random.default_rng(0)
+    assert builder.apply("astype", builder.input([2]), dtype=np.float16).dtype == "float16"
+    case = Case(builder.build(), random.integers(2**31), random.choice(["FuseOps"], size=1))
+    check_case(case)
+    write_case(case, str(tmp_path / "case.json"))
+    assert read_case(str(tmp_path / "case.json")) == case
+
+
+def test_any_origin_is_written_as_text(tmp_path):
+    builder = GraphBuilder()
+    builder.apply("abs", builder.input([2]))
+    write_case(Case(builder.build(), origin={"depth": 2}), tmp_path / "case.json")
+    assert read_case(tmp_path / "case.json").origin == "{'depth': 2}"
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        *(({"seed": seed}, "seed is an integer") for seed in (-1, 0.5, None, True, 2**63)),
+        ({"passes": "FuseOps"}, "such as ['FuseOps']"),
+        ({"graph": GraphBuilder()}, "builder.build()"),
+    ],
+)
+def test_a_case_that_no_file_could_hold_is_refused(fields, message):
+    builder = GraphBuilder()
+    builder.apply("abs", builder.input([2]))
+    with pytest.raises(InvalidGraphError, match=re.escape(message)):
+        check_case(Case(**{"graph": builder.build(), **fields}))
 
 
 def test_a_node_that_relies_on_a_symbols_size_is_named():
