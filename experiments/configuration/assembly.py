@@ -20,7 +20,7 @@ from ...graph.errors import InputError
 from ...runner.cases import Runner
 from ...runner.fork_server import Sandbox
 from ...runner.leaks import LeakCheck
-from .composing import changed_keys
+from .composing import changed_keys, preset_behind
 from .focus import passes_in_focus
 from .plugins import describe_import_failure
 from .processors import count_processors
@@ -95,13 +95,8 @@ def _load(kind: str, target: str) -> Any:
     try:
         return hydra.utils.get_object(target)
     except (ImportError, ValueError) as error:
-        cause = error.__cause__ or error
-        if not isinstance(cause, ModuleNotFoundError) and (trace := describe_import_failure(cause)):
-            raise InputError(f"cannot load {kind}._target_={target}:\n{trace}") from None
-        raise InputError(
-            f"cannot load {kind}._target_={target} ({cause}). "
-            "Install its package, or add its folder to PYTHONPATH."
-        ) from None
+        failure = describe_import_failure(error.__cause__ or error)
+        raise InputError(f"cannot load {kind}._target_={target}{failure}") from None
 
 
 def _create(
@@ -123,13 +118,27 @@ def _create(
         try:
             signature.bind_partial(**{name: None})
         except TypeError:
-            raise InputError(f"the {kind} {target} does not take {keys[name]}; omit it") from None
+            advice = _advise(kind, target, keys[name], keys, signature)
+            raise InputError(f"the {kind} {target} does not take {keys[name]}; {advice}") from None
     try:
         signature.bind(**options)
     except TypeError as error:
-        raise InputError(f"the {kind} {target} needs more keys: {error}") from None
+        raise InputError(
+            f"the {kind} {target} needs more keys: {error}; add it as +{kind}.KEY=VALUE"
+        ) from None
     wanted = {name: find() for name, find in offered.items() if name in signature.parameters}
     return factory(**(wanted | dict(options)))
+
+
+def _advise(
+    kind: str, target: str, refused: str, keys: Mapping[str, str], signature: inspect.Signature
+) -> str:
+    if target.startswith("graphcov.") or not refused.startswith(f"{kind}."):
+        return "omit it"
+    if preset := preset_behind(kind, refused, keys.values()):
+        return f"that is a key of {kind}={preset}, so write {kind}=custom"
+    taken = ", ".join(signature.parameters)
+    return f"omit it, or choose from: {taken}" if taken else "omit it"
 
 
 def find_interpreter(config: Config) -> Interpreter:

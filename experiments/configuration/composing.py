@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -17,7 +17,7 @@ from ...conf import schema
 from ...conf.keys import Role
 from ...conf.schema import KEYS, Config
 from ...graph.errors import InputError, describe_unknown
-from .overrides import as_override, escape_interpolations, quote_paths
+from .overrides import PLUGGABLE, as_override, escape_interpolations, quote_paths
 from .values import check_usable, check_values
 
 __all__ = []  # internal
@@ -38,11 +38,15 @@ def plain_config_errors() -> Iterator[None]:
         message = str(error).partition("\n")[0]  # Hydra's search path follows
         if error.options:
             message = describe_unknown(group, name, error.options)
+            if group in PLUGGABLE and "." in name:
+                message += f"; for a class, write {group}=custom {group}._target_={name}"
         elif (meant := group.rpartition("/")[2]) != group and meant in schema.GROUPS:
             message += f"; write `- override /{meant}: {name}`"
         raise InputError(message) from None
     except MissingMandatoryValue as error:
-        raise InputError(f"{error.full_key} has no value; give it one") from None
+        is_class = str(error.full_key).endswith("._target_")
+        advice = "name your class, as in package.Class" if is_class else "give it one"
+        raise InputError(f"{error.full_key} has no value; {advice}") from None
     except CONFIG_ERRORS as error:
         raise InputError(f"{_describe(error)}. `graphcov run --help` lists the keys.") from None
 
@@ -148,6 +152,16 @@ def presets_of(group: str) -> dict[str, str]:
     paths = Path(schema.__file__).parent.glob(f"{group}/*.yaml")
     found = {path.stem: re.search(r"_target_: (graphcov\S+)", path.read_text()) for path in paths}
     return {name: match[1] for name, match in found.items() if match}
+
+
+def preset_behind(group: str, key: str, given: Collection[str]) -> str:
+    """graphcov's own option that must have brought this key, since all its keys are `given`."""
+    for name in sorted(presets_of(group)):
+        text = Path(schema.__file__).with_name(group).joinpath(f"{name}.yaml").read_text()
+        listed = {f"{group}.{each}" for each in re.findall(r"^([a-z]\w*):", text, re.MULTILINE)}
+        if key in listed and len(listed) > 1 and listed <= set(given):  # one may be chance
+            return name
+    return ""
 
 
 def choosing(group: str, target: str) -> list[str]:

@@ -1,5 +1,6 @@
-"""Shows an exception in a user's own generator or compiler with its traceback."""
+"""Explains why a user's own generator or compiler failed, or could not be loaded."""
 
+import sys
 import traceback
 from types import FrameType, TracebackType
 
@@ -21,11 +22,32 @@ def describe_failure(error: BaseException) -> str:
 
 
 def describe_import_failure(error: BaseException) -> str:
-    """The traceback from the module's own code on. Empty if there is no such module."""
+    """The cause and the fix, to follow the words "cannot load CLASS"."""
     trace = error.__traceback__
     while trace and trace.tb_frame.f_code.co_name != "<module>":
         trace = trace.tb_next
-    return format_from(error, trace) if trace else ""
+    is_missing = isinstance(error, ModuleNotFoundError)
+    if trace and is_missing:
+        place = f"{trace.tb_frame.f_code.co_filename}, line {trace.tb_lineno}"
+        return f": {place} needs a module that is missing ({error}). Install that."
+    if trace or isinstance(error, SyntaxError):
+        return f":\n{format_from(error, trace)}"
+    parent, _, name = (error.name or "").rpartition(".") if is_missing else ("", "", "")
+    if module := sys.modules.get(parent):
+        classes = [
+            f"{parent}.{key}"
+            for key, each in vars(module).items()
+            if isinstance(each, type) and any(hasattr(each, method) for method in KINDS)
+            if not each.__module__.startswith("graphcov.")
+        ]
+        advice = (
+            f"choose from: {', '.join(classes)}" if classes else "name a class, as in package.Class"
+        )
+        return f": {getattr(module, '__file__', None) or parent} has no {name!r}; {advice}"
+    return (
+        f" ({error}). Name it as in package.Class, and install its package "
+        "or add its folder to PYTHONPATH."
+    )
 
 
 def format_from(error: BaseException, trace: TracebackType | None) -> str:
