@@ -11,6 +11,7 @@ from ...graph.errors import InputError, describe_unknown
 from ..store.diversity import ANY_POOL
 from ..store.journal import Journal
 from . import statistics
+from .places import folder_counts
 from .results import AXES, Results
 
 GRID_POINTS = 201
@@ -192,12 +193,10 @@ def unique_coverage(results: Results) -> pd.DataFrame:
 
 def components(results: Results) -> pd.DataFrame:
     """Median coverage at the trials' ends: source folders in rows, and labels in columns."""
-    complete = results.trials.loc[results.trials["complete"], "trial"]
-    rows = results.components.loc[results.components["trial"].isin(complete)]
-    table = rows.pivot_table("covered", "component", "label", aggfunc="median")
+    table = folder_counts(results).pivot_table("covered", "component", "label", aggfunc="median")
     order = [label for label in ranked_labels(results) if label in table]
     most = table.max(axis=1).sort_values(ascending=False)
-    return table.loc[most[most > 0].index, order].rename_axis(columns=None)
+    return table.loc[most.loc[most > 0].index, order].rename_axis(columns=None)
 
 
 def ranked_labels(results: Results, axis: str = "vertices") -> list[str]:

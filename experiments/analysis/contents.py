@@ -12,7 +12,7 @@ from .exhibit import Exhibit
 from .heat_maps import plot_shares
 from .overlap import intersections, plot_overlap
 from .results import Results
-from .shares import component_shares, pass_shares
+from .shares import component_shares, pass_shares, uncertain_folders, uncertain_passes
 
 __all__ = []  # internal
 
@@ -78,11 +78,12 @@ def _by_place(results: Results) -> Iterator[Exhibit]:
         if len(table := intersections(units)):
             yield Exhibit.drawn("overlap", partial(plot_overlap, units, results.unit), table)
     if len(table := component_shares(results)):
-        plot = partial(plot_shares, table, results.unit)
+        plot = partial(plot_shares, table, results.unit, uncertain_folders(results))
         yield Exhibit.drawn("components", plot, comparison.components(results))
         yield Exhibit("component_shares", table=table)
     if len(table := pass_shares(results)):
-        yield Exhibit.drawn("passes", partial(plot_shares, table, results.unit, most=21), table)
+        plot = partial(plot_shares, table, results.unit, uncertain_passes(results), most=21)
+        yield Exhibit.drawn("passes", plot, table)
 
 
 def _refusals(results: Results) -> pd.DataFrame:

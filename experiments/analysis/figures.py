@@ -20,6 +20,7 @@ from .style import (
     line_styles,
     new_figure,
     render,
+    row_edges,
     save_figure,
     shown,
     tidy,
@@ -92,17 +93,19 @@ def plot_final(results: Results, *, columns: int = 2) -> Figure:
     """A dot for each trial's coverage at the limit, and a bar at each label's median."""
     finals, styles, labels = final_coverage(results), line_styles(results), ranked_labels(results)
     names = shown(labels, 18 * columns)
-    lines = max((name.count("\n") + 1 for name in names), default=1)
-    figure = new_figure(columns, 0.5 + (lines + 0.9) * LINE * len(labels))
+    edges = row_edges(names, 0.9)
+    rows = (edges[:-1] + edges[1:]) / 2
+    figure = new_figure(columns, 0.5 + edges[-1])
     axes = figure.subplots()
-    for row, label in enumerate(labels):
+    for row, label in zip(rows, labels, strict=True):
         covered = finals.loc[finals["label"] == label, "covered"].to_numpy()
-        spread = np.linspace(-0.3, 0.3, len(covered) + 2)[1:-1]
+        spread = 0.57 * LINE * np.linspace(-1, 1, len(covered) + 2)[1:-1]
         style = styles[label] | {"linestyle": "none", "markevery": None, "markeredgewidth": 0.3}
         axes.plot(covered, row + spread, markersize=3, **style)
-        axes.vlines(np.median(covered), row - 0.42, row + 0.42, color="black", linewidth=0.7)
-    axes.set_yticks(range(len(labels)), names)
-    axes.set(ylim=(len(labels) - 0.5, -0.5))
+        ends = row - 0.8 * LINE, row + 0.8 * LINE
+        axes.vlines(np.median(covered), *ends, color="black", linewidth=0.7)
+    axes.set_yticks(rows, names)
+    axes.set(ylim=(edges[-1] or 1, 0))
     figure.supxlabel(f"Covered {results.unit} at {results.limit:,} vertices")
     tidy(axes, 4 * columns)
     return figure

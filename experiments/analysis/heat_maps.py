@@ -1,6 +1,7 @@
 """Heat maps of shares. Their scale is always 0 to 100%, so a small share looks small."""
 
 import textwrap
+from collections.abc import Collection
 
 import matplotlib
 import numpy as np
@@ -9,8 +10,8 @@ from matplotlib.figure import Figure
 
 from ...graph.errors import InputError
 from .results import Results
-from .shares import component_shares, pass_shares
-from .style import LINE, STYLE, inches_of, new_figure, shown
+from .shares import component_shares, pass_shares, uncertain_folders, uncertain_passes
+from .style import LINE, STYLE, WRAPPED_LINE, inches_of, new_figure, shown
 
 __all__ = []  # internal
 
@@ -23,36 +24,49 @@ def plot_components(results: Results, *, most: int = 20, columns: int = 2) -> Fi
     """The share of each of the `most` covered source folders that each label covers."""
     if (table := component_shares(results)).empty:
         raise InputError("these trials recorded no coverage for source folders")
-    return plot_shares(table, results.unit, most=most, columns=columns)
+    return plot_shares(table, results.unit, uncertain_folders(results), most=most, columns=columns)
 
 
 def plot_passes(results: Results, *, most: int = 20, columns: int = 2) -> Figure:
     """The share of all passes, and of each of the `most` covered, that each label covers."""
     if (table := pass_shares(results)).empty:
         raise InputError("coverage by pass needs each trial's files.csv, with passes in it")
-    return plot_shares(table, results.unit, most=most + 1, columns=columns)
+    uncertain = uncertain_passes(results)
+    return plot_shares(table, results.unit, uncertain, most=most + 1, columns=columns)
 
 
 @matplotlib.rc_context(STYLE)
-def plot_shares(table: pd.DataFrame, unit: str, *, most: int = 20, columns: int = 2) -> Figure:
-    """`table` is as `component_shares` gives it."""
+def plot_shares(
+    table: pd.DataFrame,
+    unit: str,
+    uncertain: Collection[str] = (),
+    *,
+    most: int = 20,
+    columns: int = 2,
+) -> Figure:
+    """`table` is as `component_shares` gives it. The rows in `uncertain` get a mark."""
     table = table.head(most)
     percents, count = 100 * table.to_numpy(float), len(table.columns)
     figure = new_figure(columns, 1)
     totals = [f"{total:,}" for _, total in table.index] if columns == 2 else []
     free = figure.get_figwidth() - 0.15 - (inches_of(totals) + 0.1) * bool(totals)
     room = max(free - max(count * NARROWEST_CELL, NARROWEST_MAP), 1)
-    rows = [_shortened(name, room) for name, _ in table.index]
+    rows = [_shortened(name + " ~" * (name in uncertain), room) for name, _ in table.index]
     cell = (free - inches_of(rows)) / count
 
     names = shown(table.columns, 26)
     level = [textwrap.fill(" ".join(each.split()), 12, break_long_words=False) for each in names]
     if is_upright := inches_of(level) > 0.95 * cell:
+        if any((name.count("\n") + 1) * WRAPPED_LINE > cell for name in names):
+            names = shown(table.columns, 70, most_lines=1)  # or they would run into each other
         heading = inches_of(names)
     else:
         names = names if inches_of(names) < 0.9 * cell else level
         heading = LINE * max(name.count("\n") + 1 for name in names)
-    figure.set_figheight(ROW * len(table) + heading + 0.6)
+    has_marks = any(name in uncertain for name, _ in table.index)
+    figure.set_figheight(ROW * len(table) + heading + 0.6 + 1.5 * LINE * has_marks)
+    if has_marks:  # in the figure, since it goes into a paper without the page
+        figure.supxlabel("~ Over a third of its code may belong elsewhere", fontsize="medium")
     axes, scale = figure.subplots(2, height_ratios=[ROW * len(table), 0.07])
 
     mesh = axes.pcolormesh(percents, cmap="Blues", vmin=0, vmax=100, ec="white", linewidth=0.4)

@@ -9,12 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...graph.errors import InputError
-from .style import LINE, STYLE, inches_of, new_figure, shown
+from .style import LINE, STYLE, inches_of, new_figure, row_edges, shown
 
 __all__ = []  # internal
 
 Sets = Mapping[str, Collection[Hashable]]
 MOST_BARS = {1: 10, 2: 14}
+ROW_GAP = 0.3  # in lines
 INK, FAINT = "#333333", "#dddddd"
 
 
@@ -44,7 +45,7 @@ def plot_overlap(
     if table.empty:
         raise InputError(f"there are no {unit}, so nothing overlaps")
     names = shown(sets, 20 if columns == 1 else 32)
-    matrix = len(names) * LINE * (max(name.count("\n") for name in names) * 1.2 + 1.3)
+    matrix = row_edges(names, ROW_GAP)[-1]
     figure = new_figure(columns, 1.65 + matrix)
     largest = table.head(most or MOST_BARS[columns])
     bars, dots = figure.subplots(2, sharex=True, height_ratios=[1.4, matrix])
@@ -71,19 +72,21 @@ def plot_overlap(
 
 
 def _draw_dots(axes: Axes, groups: list[list[bool]], names: list[str], totals: list[str]) -> None:
-    is_member = np.array(groups)
+    is_member, edges = np.array(groups), row_edges(names, ROW_GAP)
+    middles = (edges[:-1] + edges[1:]) / 2
     for wanted, colour in ((False, FAINT), (True, INK)):
-        axes.plot(*np.nonzero(is_member == wanted), "o", color=colour, markersize=5)
-    rows = [np.flatnonzero(group) for group in is_member]
+        places, sets = np.nonzero(is_member == wanted)
+        axes.plot(places, middles[sets], "o", color=colour, markersize=5)
+    rows = [middles[group] for group in is_member]
     ends = [each[0] for each in rows], [each[-1] for each in rows]
     axes.vlines(range(len(rows)), *ends, color=INK, linewidth=1, zorder=3)
     for row in range(0, len(names), 2):
-        axes.axhspan(row - 0.5, row + 0.5, color="#f4f4f4", linewidth=0, zorder=0)
-    axes.set(xticks=[], ylim=(len(names) - 0.5, -0.5))
-    axes.set_yticks(range(len(names)), names)
+        axes.axhspan(edges[row], edges[row + 1], color="#f4f4f4", linewidth=0, zorder=0)
+    axes.set(xticks=[], ylim=(edges[-1], 0))
+    axes.set_yticks(middles, names)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
-    for row, text in [(-0.5, "In all"), *enumerate(totals)]:
+    for row, text in [(0, "In all"), *zip(middles, totals, strict=True)]:
         axes.annotate(
             text,
             (1, row),
@@ -91,7 +94,7 @@ def _draw_dots(axes: Axes, groups: list[list[bool]], names: list[str], totals: l
             xycoords=axes.get_yaxis_transform(),
             textcoords="offset points",
             ha="right",
-            va="center_baseline" if row >= 0 else "bottom",
-            style="normal" if row >= 0 else "italic",
+            va="center_baseline" if row else "bottom",
+            style="normal" if row else "italic",
             annotation_clip=False,
         )

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -20,6 +21,7 @@ from .gaps_report import gaps_section
 from .loading import Location
 from .names import proper_names
 from .results import Results
+from .style import missing_glyphs
 
 __all__ = ["Exhibit", "write_report"]
 
@@ -34,7 +36,13 @@ def write_report(
 
     A mapping, as from `load_by_compiler`, gives the page a part for each of its entries.
     """
-    folder = Path(to).expanduser()
+    with warnings.catch_warnings():
+        # The page says it once, and Matplotlib would for each character of each file.
+        warnings.filterwarnings("ignore", "Glyph .* missing from", UserWarning)
+        return _write(results, Path(to).expanduser(), title)
+
+
+def _write(results: Results | Mapping[str, Results], folder: Path, title: str) -> Path:
     if not (folder / MARKER).exists():
         check_unused(folder, "--to ")
     compilers = {"": results} if isinstance(results, Results) else results
@@ -88,6 +96,7 @@ def _part(name: str, prefix: str, results: Results) -> dict[str, Any]:
         "prefix": prefix,
         "results": results,
         "state": state,
+        "missing_glyphs": missing_glyphs(results.labels),
         "compiler": state and compiler_of(state),
         "exhibits": list(exhibits_of(results)),
         "gaps": _gaps(results, prefix),

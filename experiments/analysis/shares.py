@@ -2,13 +2,16 @@
 
 import posixpath
 import re
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 import pandas as pd
 
+from ..store.run_folder import component_of
 from .comparison import ranked_labels
-from .gaps_runs import find_layout, read_covered
-from .reading import read_files
+from .gaps_runs import Counts
+from .places import estimated_files, file_counts, folder_counts
 from .results import Results
 
 __all__ = []  # internal
@@ -20,7 +23,7 @@ ALL_PASSES = "All passes"
 
 def component_shares(results: Results) -> pd.DataFrame:
     """Median shares: source folders with their `total` in rows, and labels in columns."""
-    return _shares(results, results.components, "component")
+    return _shares(results, folder_counts(results), "component")
 
 
 def pass_shares(results: Results) -> pd.DataFrame:
@@ -28,30 +31,31 @@ def pass_shares(results: Results) -> pd.DataFrame:
 
     Empty unless the trials say what they covered of each file.
     """
-    if (files := _files(results)).empty:
-        return files
+    if (files := file_counts(results)).empty:
+        return pd.DataFrame()
     names = _pass_names(set(files["file"]))
-    files["pass"] = [names.get(file) for file in files["file"]]
-    files = files.dropna(subset="pass")
+    files = files.assign(**{"pass": [names.get(x) for x in files["file"]]}).dropna(subset="pass")
     return _shares(results, pd.concat([files.assign(**{"pass": ALL_PASSES}), files]), "pass")
 
 
-def _files(results: Results) -> pd.DataFrame:
-    """From each trial's files.csv. An archive has none, but its units may be of a known build."""
-    trials = results.trials.loc[results.trials["complete"], ["label", "trial", "path"]].to_numpy()
-    frames = [read_files(path) for _, _, path in trials]
-    if not frames or any(frame.empty for frame in frames):
-        runs = {path: results.states.get(trial, {}) for _, trial, path in trials}
-        totals = {state.get("total") for state in runs.values()}
-        if len(totals) != 1 or not all(totals) or not (layout := find_layout(runs)):
-            return pd.DataFrame()
-        covered = [read_covered({path: state}, layout) for path, state in runs.items()]
-        if any(each.layout is None for each in covered):
-            return pd.DataFrame()
-        rows = ([(name, x.covered, x.total) for name, x in each.files.items()] for each in covered)
-        frames = [pd.DataFrame(each, columns=["file", "covered", "total"]) for each in rows]
-    pairs = zip(frames, trials, strict=True)
-    return pd.concat(frame.assign(label=label, trial=trial) for frame, (label, trial, _) in pairs)
+def uncertain_folders(results: Results) -> set[str]:
+    """Those of which over a third may be another file's code, as `graphcov gaps` marks files."""
+    files = estimated_files(results)
+    return _uncertain((component_of(file), counts) for file, counts in files.items())
+
+
+def uncertain_passes(results: Results) -> set[str]:
+    files = estimated_files(results)
+    passes = [(name, files[file]) for file, name in _pass_names(set(files)).items()]
+    return _uncertain([*passes, *((ALL_PASSES, counts) for _, counts in passes)])
+
+
+def _uncertain(parts: Iterable[tuple[str, Counts]]) -> set[str]:
+    totals, unsure = Counter[str](), Counter[str]()
+    for name, counts in parts:
+        totals[name] += counts.total
+        unsure[name] += counts.unsure
+    return {name for name in totals if Counts(0, totals[name], unsure=unsure[name]).is_uncertain}
 
 
 def _pass_names(files: set[str]) -> dict[str, str]:
@@ -71,8 +75,7 @@ def _pass_names(files: set[str]) -> dict[str, str]:
 
 def _shares(results: Results, counts: pd.DataFrame, key: str) -> pd.DataFrame:
     """The most covered first. What no trial reached comes last, the largest first."""
-    complete = results.trials.loc[results.trials["complete"], "trial"]
-    counts = counts.loc[counts["trial"].isin(complete) & (counts["total"] > 0)]
+    counts = counts.loc[counts["total"] > 0]
     if counts.empty:
         return pd.DataFrame()
     sums = counts.groupby([key, "label", "trial"], as_index=False).agg(

@@ -14,9 +14,10 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
@@ -31,6 +32,7 @@ __all__ = []  # internal
 WIDTHS = {1: 3.33, 2: 7.0}
 POINTS = 8  # the size of all text but the titles of axes
 LINE = 1.15 * POINTS / 72  # the inches of a line of it
+WRAPPED_LINE = 1.3 * LINE  # from one line of a wrapped name to the next
 PRINT_DPI = 300
 STYLE: Any = {
     "text.parse_math": False,  # labels are users' text
@@ -114,10 +116,22 @@ def _family(label: str, generator: Any) -> str:
     return next((name for name in OWN if name in label.lower()), label)
 
 
-def shown(labels: Iterable[str], width: int = 28) -> list[str]:
+def shown(labels: Iterable[str], width: int = 28, most_lines: int = 4) -> list[str]:
     """Their proper names, in lines of at most `width` characters."""
     names = proper_names(labels).values()
-    return [textwrap.fill(name, width, max_lines=4, placeholder="…") for name in names]
+    return [textwrap.fill(name, width, max_lines=most_lines, placeholder="…") for name in names]
+
+
+def row_edges(names: Sequence[str], gap: float) -> np.ndarray:
+    """In inches from the top, for rows `gap` lines apart that are each as tall as their name."""
+    return np.cumsum([0, *((1 + gap) * LINE + name.count("\n") * WRAPPED_LINE for name in names)])
+
+
+def missing_glyphs(texts: Iterable[str]) -> str:
+    """The characters that no font of the figures has."""
+    fonts = [get_font(findfont(FontProperties(family=name))) for name in STYLE["font.family"]]
+    characters = dict.fromkeys("".join("".join(texts).split()))
+    return "".join(x for x in characters if not any(font.get_char_index(ord(x)) for font in fonts))
 
 
 def inches_of(texts: Iterable[str]) -> float:

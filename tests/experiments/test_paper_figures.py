@@ -1,8 +1,10 @@
 """Figures and tables that go into a paper as they are, and a report of several compilers."""
 
+import itertools
 import json
 import re
 import shutil
+import zipfile
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +15,7 @@ import pytest
 
 from graphcov.api import InputError, analysis
 from graphcov.experiments.analysis import style
+from graphcov.experiments.analysis.gaps_table import table_of_build
 
 SAMPLE = Path(__file__).parents[1] / "formats/1/measured"
 GENERATED = SAMPLE.with_name("generated")
@@ -156,6 +159,58 @@ def test_a_published_trial_has_coverage_by_pass_without_its_files():
     archive = Path(__file__).parents[2] / "experiments/results/bugs.zip"
     shares = analysis.pass_shares(analysis.load(archive))["guided"].droplevel("total")
     assert shares["relax/fuse_ops"] > shares["All passes"] > shares.min() == 0
+
+
+@pytest.fixture
+def published(tmp_path):
+    """A trial of the blocks meter, on a build whose files graphcov knows."""
+    with zipfile.ZipFile(Path(__file__).parents[2] / "experiments/results/compare.zip") as archive:
+        top = min(archive.namelist()).partition("/")[0]
+        archive.extractall(tmp_path, [x for x in archive.namelist() if x.startswith(f"{top}/")])
+    return tmp_path / top
+
+
+def test_a_trial_that_placed_its_blocks_otherwise_is_counted_again(published):
+    state = json.loads((published / "run.json").read_text())
+    layout, total, covered = table_of_build(state).layout, state["total"], state["covered"]
+    (published / "components.csv").write_text(f"component,covered,total\nsrc,{covered},{total}\n")
+    (published / "files.csv").write_text(f"file,covered,total\npasses/a.cc,{covered},{total}\n")
+    results, sizes = analysis.load(published), dict(zip(layout.files, layout.totals, strict=True))
+    folder = sum(size for file, size in sizes.items() if file.startswith("src/relax/op/"))
+    assert ("src/relax/op", folder) in analysis.component_shares(results).index
+    fusion = "relax/fuse_ops", sizes["src/relax/transform/fuse_ops.cc"]
+    assert fusion in analysis.pass_shares(results).index
+    counts = analysis.components(results)
+    assert len(counts) > 1 and counts.to_numpy().sum() == covered
+
+
+def test_a_heat_map_marks_what_may_belong_elsewhere(published):
+    figure = analysis.plot_passes(analysis.load(published))
+    rows = [text.get_text() for text in figure.axes[0].get_yticklabels()]
+    assert {"tirx/vectorize_loop ~", "relax/fuse_ops"} <= set(rows)
+    assert figure.get_supxlabel().startswith("~")
+    assert not analysis.plot_components(analysis.load(SAMPLE)).get_supxlabel()
+
+
+def test_one_long_name_neither_hits_its_neighbours_nor_stretches_them(tmp_path):
+    labels = ["Ours (no mutation, no corpus, no feedback)", *(f"Rival {x}" for x in range(8))]
+    for number, label in enumerate(labels):
+        copy_run(tmp_path / str(number), label=label)
+    results = analysis.load(tmp_path)
+    with matplotlib.rc_context(style.STYLE):
+        figure = analysis.plot_components(results, most=3, columns=1)
+        figure.draw_without_rendering()
+        boxes = [text.get_window_extent() for text in figure.axes[0].get_xticklabels()]
+    assert all(left.x1 <= right.x0 for left, right in itertools.pairwise(boxes))
+    assert analysis.plot_final(results, columns=1).get_figheight() < 3.2
+    assert analysis.plot_overlap(analysis.covered_units(results), columns=1).get_figheight() < 3.6
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_page_names_the_characters_that_figures_lack(tmp_path):
+    (tmp_path / "data.txt").write_text("0 0\n10 5\n")
+    page = analysis.write_report(analysis.load({"生成 ≥ Ω": tmp_path}), tmp_path / "report")
+    assert "lack the characters 生成, which" in page.read_text(encoding="utf-8")
 
 
 @pytest.fixture
