@@ -144,7 +144,7 @@ def _needs_other_target(file: str, table: ReachTable, targets: set[str]) -> bool
 
 
 def _pass_gaps(runs: Runs, table: ReachTable | None, advice: list[Advice]) -> list[PassGap]:
-    """The optional passes that never ran, or never changed the IR and have more to give."""
+    """Optional passes that no case added, or that never changed the IR and have more to give."""
     counts, known, gaps = count_passes(runs), table.passes if table else {}, []
     for name in dict.fromkeys([*known, *(counts or ())]):
         ways = [each for each in advice if (each.kind, each.name) == ("pass", name)]
@@ -156,7 +156,8 @@ def _pass_gaps(runs: Runs, table: ReachTable | None, advice: list[Advice]) -> li
         if is_gap:
             ran, changed = (None if own is None else own[key] for key in ("ran", "changed"))
             overrides = ways[0].overrides if ways else known.get(name, ())
-            gaps.append(PassGap(name, ran, changed, sum(each.gain for each in ways), overrides))
+            # Of these overrides alone: on other targets, the pass is other advice.
+            gaps.append(PassGap(name, ran, changed, ways[0].gain if ways else 0, overrides))
     return sorted(gaps, key=lambda gap: (-gap.gain, gap.name))
 
 

@@ -24,10 +24,14 @@ def views_of_gaps(found: Gaps) -> Iterator[View]:
     yield View(
         "Files that something known reaches",
         ("missed", "gain", "file", "by", "graphcov run"),
-        [(x.missed, x.gain, _mark(x), *_best(x.reached_by)) for x in found.gaps if x.reached_by],
+        [
+            (x.missed, x.reached_by[0].gain, _mark(x), *_best(x.reached_by))
+            for x in found.gaps
+            if x.reached_by
+        ],
     )
     yield View(
-        "Optional passes that never ran, or changed nothing",
+        "Optional passes that no case added, or that changed nothing",
         ("gain", "pass", "ran", "graphcov run"),
         [
             (x.gain, x.name, "?" if x.ran is None else x.ran, shlex.join(x.overrides))

@@ -22,12 +22,12 @@ TABLE_FIELDS = ("compiler", "version", "build", "meter", "runs", "programs")
 
 def main(arguments: list[str]) -> int:
     options = _parse(arguments)
-    runs = _read(options.run)
-    rivals = {path: x for place in options.against for path, x in _read(place).items()}
+    runs, rivals = _read(options.runs), _read(options.against) if options.against else {}
+    named = str(options.runs[0]) + f" and {len(options.runs) - 1} more" * (len(options.runs) > 1)
     if options.against:
-        load(options.run, *options.against)  # refuses other builds, meters and filters
+        load(*options.runs, *options.against)  # refuses other builds, meters and filters
         if not (rivals := {path: x for path, x in rivals.items() if path not in runs}):
-            raise InputError(f"--against names no run that is not part of {options.run}")
+            raise InputError(f"--against names no run that is not part of {named}")
     if len(totals := {state["total"] for state in (*runs.values(), *rivals.values())}) > 1:
         raise InputError(f"runs that count different totals cannot be compared: {sorted(totals)}")
     layout = find_layout({**runs, **rivals})
@@ -42,7 +42,7 @@ def main(arguments: list[str]) -> int:
         "notes": found.notes,
     }
     head = (
-        f"{options.run}: {summary['covered']:,} of {state['total']:,} {state['unit']} of "
+        f"{named}: {summary['covered']:,} of {state['total']:,} {state['unit']} of "
         f"{summary['compiler']}" + f", in {len(runs)} runs together" * (len(runs) > 1)
     )
     views: Iterable[View] = views_of_gaps(found)
@@ -51,8 +51,8 @@ def main(arguments: list[str]) -> int:
         own = own_coverage(covered, others)
         summary["against"] = {"runs": len(rivals), **asdict(own)}
         is_bound = any(each.units is None for each in (covered, *others))
-        head += f"\n{'At least ' * is_bound}{own.alone:,} of them are in no run of the "
-        head += f"{len(rivals)} that it is compared with."
+        rival = "the other run" if len(rivals) == 1 else f"any of the {len(rivals)} other runs"
+        head += f"\nNot covered by {rival}: {'at least ' * is_bound}{own.alone:,}"
         views = views_of_own(own, "this run" if len(runs) == 1 else "these runs")
     if options.json:
         for name in ("gaps", "next", "passes", "out_of_reach"):
@@ -71,7 +71,11 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         description="Ranks what a run did not reach, and names what was measured to reach it.",
     )
     parser.add_argument(
-        "run", type=Path, metavar="RUN", help="a run, or a folder or .zip archive of runs"
+        "runs",
+        type=Path,
+        nargs="+",
+        metavar="RUN",
+        help="a run, or a folder or .zip archive of runs; several count together",
     )
     parser.add_argument(
         "--against",
@@ -90,8 +94,8 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     return options
 
 
-def _read(place: Path) -> Runs:
-    results, runs = load(place, mix_bare=True), {}
+def _read(places: Sequence[Path]) -> Runs:
+    results, runs = load(*places, mix_bare=True), {}
     for trial, path in results.trials[["trial", "path"]].values:
         if trial not in results.states:
             raise InputError(f"{path} is a bare curve, which names no files; give a run folder")

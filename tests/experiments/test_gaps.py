@@ -145,3 +145,20 @@ def test_following_the_advice_reaches_the_file(graphcov, trials):
     assert places[file]["alone"] > 100
     counts = pd.read_csv(graphcov.folder / "run/files.csv", index_col="file")["covered"]
     assert all(counts[path] == place["covered"] for path, place in places.items())
+
+
+def test_several_runs_count_together_against_the_rest(graphcov, trials, tmp_path):
+    twin = edited(trials / "muffin", tmp_path / "twin")
+    assert gaps(graphcov, trials / "muffin", "--against", trials, twin)["against"]["alone"] == 0
+    found = gaps(graphcov, trials / "muffin", twin, "--against", trials, twin)
+    assert (found["runs"], found["against"]["runs"]) == (2, 1) and found["against"]["alone"] > 0
+    assert "meters" in graphcov.refuses("gaps", MEASURED, twin)
+
+
+def test_a_gain_is_that_of_the_command_beside_it(graphcov, trials):
+    found = gaps(graphcov, trials / "muffin")
+    gains = {tuple(way["overrides"]): way["gain"] for way in found["next"] if way["kind"] == "pass"}
+    assert all(each["gain"] == gains.get(tuple(each["overrides"]), 0) for each in found["passes"])
+    gap = next(each for each in found["gaps"] if len(each["reached_by"]) > 1)
+    row = next(x for x in graphcov("gaps", trials / "muffin")[0].splitlines() if gap["file"] in x)
+    assert row.split()[1] == f"{gap['reached_by'][0]['gain']:,}"
