@@ -46,6 +46,11 @@ class Build:
     runtime: str = ""  # the Python and the NumPy that it runs with
     versions: Mapping[str, str] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        # A user's probe reads them from a process's output, as text.
+        object.__setattr__(self, "package", Path(self.package))
+        object.__setattr__(self, "libraries", tuple(map(Path, self.libraries)))
+
 
 def version_key(name: str) -> str:
     """Under which run.json has the version of the compiler of this name."""

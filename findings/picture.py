@@ -54,8 +54,8 @@ def _boxes(graph: Graph) -> list[Box]:
     return boxes or [Box(str(graph.types[name]), "output") for name in graph.outputs]
 
 
-def draw_graph(graph: Graph, path: Path) -> None:
-    draw_boxes(_boxes(graph), path)
+def draw_graph(graph: Graph, path: Path | str) -> None:
+    draw_boxes(_boxes(graph), Path(path))
 
 
 def draw_boxes(boxes: list[Box], path: Path) -> None:

@@ -123,7 +123,11 @@ class GraphBuilder:
                     f"{taker} takes the builder's tensors, not {each!r:.60}; pass several one by "
                     "one, numbers through builder.constant, and attributes by name"
                 )
-            if self._declared.get(each.name) != each.type:
+            is_own = self._declared.get(each.name) == each.type or (
+                # A caller may append to `nodes` itself.
+                each.name not in self._declared and any(each.name in x.outputs for x in self.nodes)
+            )
+            if not is_own:
                 raise InvalidGraphError(
                     f"{taker} got a {each.type} from another builder; make it anew in this one"
                 )

@@ -28,10 +28,6 @@ def check_tensor(name: str, tensor: TensorType) -> None:
 
 def check_case(case: Case) -> None:
     """Refuses what a case file could not hold. A model is as large as its user made it."""
-    if not (type(case.seed) is int and 0 <= case.seed < 2**63):
-        raise InvalidGraphError(
-            f"a case's seed is an integer from 0 to 2**63 - 1, not {case.seed!r}"
-        )
     if isinstance(case.passes, str) and case.passes:
         raise InvalidGraphError(f"a case's passes are a list, such as [{case.passes!r}]")
     if not isinstance(case.graph, Graph):

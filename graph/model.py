@@ -1,5 +1,6 @@
 """The neutral graph, and the case that wraps it for a run."""
 
+import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -134,9 +135,10 @@ class Case:
     route: Route = Route()
 
     def __post_init__(self) -> None:
-        # Generators draw these with NumPy, whose integers and arrays JSON cannot hold.
-        if isinstance(self.seed, np.integer):
-            object.__setattr__(self, "seed", int(self.seed))
+        # Generators take these from NumPy or from a hash, and a case file must hold them.
+        is_integer = isinstance(self.seed, int | np.integer)
+        seed = int(self.seed) % 2**63 if is_integer else zlib.crc32(ascii(self.seed).encode())
+        object.__setattr__(self, "seed", seed)
         if isinstance(self.passes, list | np.ndarray):
             object.__setattr__(self, "passes", tuple(map(str, self.passes)))
 

@@ -43,7 +43,7 @@ class InScript(Compiler):
     name = "Mine"
 
     def probe(self):
-        return Build(version="1", package=Path(__file__).parent)
+        return Build(version="1", package=str(Path(__file__).parent))
 
     def write_script(self, evaluated, pipeline=""):
         1 / 0

@@ -5,7 +5,16 @@ import re
 import numpy as np
 import pytest
 
-from graphcov.api import Case, Draw, GraphBuilder, InvalidGraphError, read_case, write_case
+from graphcov.api import (
+    Case,
+    Draw,
+    GraphBuilder,
+    InvalidGraphError,
+    Node,
+    Value,
+    read_case,
+    write_case,
+)
 from graphcov.graph.limits import check_case
 
 
@@ -90,6 +99,24 @@ def test_a_case_that_numpy_drew_can_be_written_and_read(tmp_path):
     assert read_case(str(tmp_path / "case.json")) == case
 
 
+@pytest.mark.parametrize("seed", [-1, 0.5, None, True, 2**63, "first", np.uint64(2**64 - 1)])
+def test_any_seed_runs_and_is_read_back(tmp_path, seed):
+    builder = GraphBuilder()
+    builder.apply("abs", builder.input([2]))
+    case = Case(builder.build(), seed)
+    check_case(case)
+    write_case(case, tmp_path / "case.json")
+    assert read_case(tmp_path / "case.json") == case
+
+
+def test_a_node_that_was_appended_by_hand_can_be_used():
+    builder = GraphBuilder()
+    x = builder.input([2])
+    builder.nodes.append(Node("abs", (x.name,), ("mine",), {}))
+    graph = builder.build(builder.apply("tanh", Value("mine", x.type)))
+    assert [node.op for node in graph.nodes] == ["abs", "tanh"]
+
+
 def test_any_origin_is_written_as_text(tmp_path):
     builder = GraphBuilder()
     builder.apply("abs", builder.input([2]))
@@ -100,7 +127,6 @@ def test_any_origin_is_written_as_text(tmp_path):
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        *(({"seed": seed}, "seed is an integer") for seed in (-1, 0.5, None, True, 2**63)),
         ({"passes": "FuseOps"}, "such as ['FuseOps']"),
         ({"graph": GraphBuilder()}, "builder.build()"),
     ],
