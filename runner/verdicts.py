@@ -32,7 +32,7 @@ def judge(answer: Answer, sandbox: Sandbox, errors: ErrorRules) -> Outcome:
     exception, not_applied = answer.get("exception"), tuple(answer.get("not_applied", ()))
     outcome = Outcome(
         verdict="ok",
-        seconds=answer.get("seconds", {}),
+        seconds=_stage_seconds(answer),
         notes=answer.get("notes"),
         checked=answer.get("checked", 0.0),
         changes=changes_from_json(answer.get("changes", ())),
@@ -93,6 +93,15 @@ def judge_parts(
 def with_gist(outcome: Outcome, errors: ErrorRules) -> Outcome:
     line = outcome.message.partition("\n")[0][:LONGEST_GIST]
     return replace(outcome, gist=errors.mask_names(line))
+
+
+def _stage_seconds(answer: Answer) -> dict[str, float]:
+    """A child that hangs or crashes cannot time its last stage."""
+    seconds = dict(answer.get("seconds", {}))
+    if answer["timed_out"] or answer["signal"]:
+        stage, rest = answer.get("stage", "load"), answer["wall_seconds"] - sum(seconds.values())
+        seconds[stage] = seconds.get(stage, 0.0) + max(rest, 0.0)
+    return seconds
 
 
 def _judge_exception(failure: Outcome, exception: ExceptionRecord, errors: ErrorRules) -> Outcome:

@@ -83,6 +83,7 @@ class Ending(TypedDict):
     killed_by_server: bool
     exit_code: int
     output: str
+    wall_seconds: float
     cpu_seconds: float
     memory_used: float  # as a share of the limit
 

@@ -126,7 +126,7 @@ class Server:
 
     def _watch(self, process: int, output: int, request: Request, report: child.Report) -> Ending:
         remaining, timed_out, is_too_large = request["timeout"], False, False
-        tail, watched = b"", [0, self.wakeup, output]
+        tail, watched, elapsed = b"", [0, self.wakeup, output], 0.0
         memory_limit = _resident_bytes("/proc/self") + request["memory_bytes"]
         while True:
             started = time.monotonic()
@@ -150,7 +150,8 @@ class Server:
             if ended:
                 break
             # A turn that took much longer was suspended, and the case with it.
-            remaining -= min(time.monotonic() - started, 2 * CLOCK_POLL_SECONDS)
+            turn = min(time.monotonic() - started, 2 * CLOCK_POLL_SECONDS)
+            remaining, elapsed = remaining - turn, elapsed + turn
             if remaining <= 0:
                 gently = self.grace_seconds and not timed_out
                 os.kill(process, signal.SIGTERM if gently else signal.SIGKILL)
@@ -163,6 +164,7 @@ class Server:
             "killed_by_server": timed_out or is_too_large,
             "exit_code": os.WEXITSTATUS(status),
             "output": tail.decode(errors="replace"),
+            "wall_seconds": elapsed,
             "cpu_seconds": usage.ru_utime + usage.ru_stime,
             "memory_used": peak_bytes / memory_limit,
         }

@@ -78,7 +78,9 @@ def test_a_fault_is_a_verdict_and_the_next_case_runs(pool, body, verdict, messag
 def test_a_hang_is_a_timeout_even_if_it_ignores_signals():
     with open_pool(timeout=1) as pool:
         hang = "signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(600)"
-        assert pool.run(script(hang)).verdict == "timeout"
+        outcome = pool.run(script(hang))
+    assert outcome.verdict == "timeout"
+    assert sum(outcome.seconds.values()) >= 1  # or a run of hangs would not be seen to stall
 
 
 def test_pytorch_is_kept_out_of_a_server_without_upsetting_scipy():
