@@ -39,6 +39,8 @@ NEEDS_CONSTANT = re.compile(
 )
 # How TVM 0.19 and older name a place in C++, inside the message.
 OLD_LOCATION = re.compile(r'File "([^"]+\.(?:cc|h))", line (\d+)|\] (\S+\.(?:cc|h)):(\d+): ')
+# Early ones, such as 0.9, also quote the frames of Python that their C++ has called.
+QUOTED_FRAME = re.compile(r'^  File "([^"]+)", line \d+', re.MULTILINE)
 OPERATOR_RECORD = re.compile(r'ir\.Op\(.*?name="([\w.]+)".*?support_level=\d+\)')
 OPERATOR_CODE = re.compile("/(legalize_ops|topi)/")
 SOURCE_ROOT = re.compile(r".*/((?:src|include)/.*\.(?:cc|h))$|.*/(tvm/.*\.py)$")
@@ -61,7 +63,7 @@ class TvmErrorRules(ErrorRules):
         is_refusal = bool(
             NOT_IMPLEMENTED_TYPES.intersection(error.types)
             or (
-                (is_importer or OPERATOR_OWN_CODE.match(location))
+                (is_importer or OPERATOR_OWN_CODE.match(_raised_in(error) or location))
                 and STATED_LIMIT.search(text[:500])
             )
             or LACKING_TYPE.search(text[:500])
@@ -111,6 +113,13 @@ def _plain_message(message: str) -> str:
         r"(?<=intrinsic now:)\n|Run the appropriate.*\nOffending call:\n", " ", message
     )
     return message.partition("\nStack trace:")[0].strip()
+
+
+def _raised_in(error: Raised) -> str:
+    """The file of the innermost frame that the message quotes, if that is TVM's Python."""
+    innermost = "".join(QUOTED_FRAME.findall(error.message)[-1:])
+    match = SOURCE_ROOT.match(f"/{innermost}")
+    return match[2] if match and match[2] and "ffi/" not in innermost else ""
 
 
 def _places(error: Raised) -> list[str]:

@@ -17,6 +17,7 @@ PLUMBING = re.compile(
     r"/tvm/(ir|te|runtime|script|tirx?|relax/op|(s_)?tir/(schedule|meta_schedule)|meta_schedule)/"
     r"|/tvm/relax/(block_builder|expr|utils|vm_build|pipeline|frontend/common)\.py"
     r"|/pipeline\.py|/topi/(broadcast|utils|generic_op_impl)\.py|/dlight/base/transform\.py"
+    r"|/tvm/(_ffi/|relay/(build_module|op/op|backend/te_compiler)\.py|contrib/graph_executor)"
 )
 # Whoever reaches one of these, the fix is in one place. Each is a pattern and the fault's name.
 ONE_FAULT = [

@@ -45,6 +45,23 @@ def test_the_word_unsupported_makes_no_refusal(file):
     assert not Tvm.errors.read_error(error).is_refusal
 
 
+@pytest.mark.parametrize(
+    ("file", "is_refusal"),
+    [("topi/nn/softmax.py", True), ("relay/op/strategy/x86.py", True), ("te/schedule.py", False)],
+)
+def test_a_limit_is_found_in_the_frames_that_tvm_09_quotes(file, is_refusal):
+    message = (
+        "Traceback (most recent call last):\n"
+        '  File "/tree/python/tvm/_ffi/_ctypes/packed_func.py", line 81, in cfun\n'
+        "    rv = local_pyfunc(*pyargs)\n"
+        f'  File "/tree/python/tvm/{file}", line 139, in log_softmax\n'
+        "AssertionError: only support 2-dim log softmax"
+    )
+    frames = [("/tree/python/tvm/relay/build_module.py", 161)]
+    error = Raised(types=["AssertionError"], message=message, frames=frames)
+    assert Tvm.errors.read_error(error).is_refusal == is_refusal
+
+
 def test_a_primitive_that_applied_nowhere_is_no_pass(relax_runner, tmp_path):
     outcome = relax_runner.run(IDLE)
     assert (outcome.verdict, outcome.not_applied) == ("unsupported", ("Schedule.rfactor seed=2",))
