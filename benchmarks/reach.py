@@ -2,6 +2,7 @@
 
 python benchmarks/reach.py tvm-blocks --measure out/reach    # makes the runs first
 python benchmarks/reach.py tvm-blocks RUN...                 # from runs or folders of runs
+python benchmarks/reach.py tvm-gcov --measure out/reach --set tvm.root=TREE tvm.python=INTERPRETER
 
 More runs, and longer ones, give more and surer advice. They must be of one build, without filters.
 """
@@ -30,6 +31,11 @@ from graphcov.graph.errors import InputError
 COMMON = ("limit=100000000", "step=100000", "minutes=5", "workers=1", "findings.reduce_seconds=0")
 SWEEP, GUIDED = "generator=sweep model=plain cases=200", "generator=guided seed=1,2,3,4"
 HUNTS = "experiment=hunt seed=1,2,3,4,5,6,7,8,9,10"
+RELAY_GPUS = Barrier(
+    r"src/target/.*(cuda|opencl|metal|webgpu|nvptx|amdgpu|rocm|spirv|ptx)",
+    "it is for GPUs, which graphcov tests only through Relax",
+    False,
+)
 
 
 @dataclass(frozen=True)
@@ -57,15 +63,12 @@ PLANS = {
         "tvm", [f"{x} coverage.python_lines=all" for x in (SWEEP, HUNTS)], lines=True
     ),
     "tvm-relay": Plan(
+        "tvm", [f"{each} tvm=relay" for each in (SWEEP, GUIDED)], barriers=[RELAY_GPUS]
+    ),
+    "tvm-gcov": Plan(
         "tvm",
-        [f"{each} tvm=relay" for each in (SWEEP, GUIDED)],
-        barriers=[
-            Barrier(
-                r"src/target/.*(cuda|opencl|metal|webgpu|nvptx|amdgpu|rocm|spirv|ptx)",
-                "it is for GPUs, which graphcov tests only through Relax",
-                False,
-            )
-        ],
+        [f"{each} coverage=gcov frontend=relay levels=[3]" for each in (SWEEP, GUIDED)],
+        barriers=[RELAY_GPUS],
     ),
     "onnxruntime": Plan(
         "onnxruntime",
@@ -160,10 +163,11 @@ def main() -> None:
     parser.add_argument("table", choices=PLANS)
     parser.add_argument("runs", nargs="*", type=Path)
     parser.add_argument("--measure", type=Path, metavar="DIR", help="make runs in this folder")
+    parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE", help="in each run")
     options = parser.parse_intermixed_args()
     plan, graphcov = PLANS[options.table], Path(sys.executable).with_name("graphcov")
     for sweep in plan.sweeps if options.measure else ():
-        given = dict(each.split("=", 1) for each in (*COMMON, *sweep.split()))
+        given = dict(each.split("=", 1) for each in (*COMMON, *sweep.split(), *options.set))
         overrides = [f"{key}={value}" for key, value in given.items()]
         command = [graphcov, "run", "--multirun", *overrides, f"out={options.measure}"]
         subprocess.run(command, check=True)
