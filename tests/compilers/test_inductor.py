@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -40,7 +41,8 @@ def test_the_least_byte_is_a_mismatch(inductor_runner):
     for case in least_byte(), saved_case(inductor_runner, "return x.min()", BYTES):
         outcome = inductor_runner.run(case)
         assert (outcome.verdict, outcome.compiler_pass) == ("mismatch", "inductor"), outcome.log
-        assert "it is 1, expected 3" in outcome.message
+        # It takes in the padding of the last vector: ones with AVX2, and zeros with AVX-512.
+        assert re.search("it is [01], expected 3", outcome.message)
 
 
 def test_true_division_of_integers_is_right(inductor_runner):
