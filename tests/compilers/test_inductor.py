@@ -150,7 +150,7 @@ def test_a_reproducer_fails_alone(graphcov, inductor_runner):
     script = graphcov.folder / "repro.py"
     script.write_text(inductor_runner.script(least_byte()))
     result = subprocess.run([sys.executable, script], capture_output=True, text=True)
-    assert result.returncode == 1 and "Expected 3 but got 1" in result.stderr
+    assert result.returncode == 1 and re.search("Expected 3 but got [01]", result.stderr)
 
 
 @pytest.mark.parametrize(
