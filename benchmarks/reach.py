@@ -2,7 +2,7 @@
 
 python benchmarks/reach.py tvm-blocks --measure out/reach    # makes the runs first
 python benchmarks/reach.py tvm-blocks RUN...                 # from runs or folders of runs
-python benchmarks/reach.py tvm-gcov --measure out/reach --set tvm.root=TREE tvm.python=INTERPRETER
+python benchmarks/reach.py tvm-gcov --measure out/reach tvm.root=TREE tvm.python=INTERPRETER
 
 More runs, and longer ones, give more and surer advice. They must be of one build, without filters.
 """
@@ -26,6 +26,7 @@ from graphcov.experiments.analysis.gaps_runs import find_layout, layout_of_lines
 from graphcov.experiments.analysis.gaps_table import COMPILERS, Barrier, pack_ways
 from graphcov.experiments.configuration.assembly import create_compiler
 from graphcov.experiments.configuration.composing import compose_config
+from graphcov.experiments.configuration.overrides import parse_with_overrides
 from graphcov.graph.errors import InputError
 
 COMMON = ("limit=100000000", "step=100000", "minutes=5", "workers=1", "findings.reduce_seconds=0")
@@ -163,11 +164,10 @@ def main() -> None:
     parser.add_argument("table", choices=PLANS)
     parser.add_argument("runs", nargs="*", type=Path)
     parser.add_argument("--measure", type=Path, metavar="DIR", help="make runs in this folder")
-    parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE", help="in each run")
-    options = parser.parse_intermixed_args()
+    options, chosen = parse_with_overrides(parser, sys.argv[1:], "tvm.root=TREE")
     plan, graphcov = PLANS[options.table], Path(sys.executable).with_name("graphcov")
     for sweep in plan.sweeps if options.measure else ():
-        given = dict(each.split("=", 1) for each in (*COMMON, *sweep.split(), *options.set))
+        given = dict(each.split("=", 1) for each in (*COMMON, *sweep.split(), *chosen))
         overrides = [f"{key}={value}" for key, value in given.items()]
         command = [graphcov, "run", "--multirun", *overrides, f"out={options.measure}"]
         subprocess.run(command, check=True)

@@ -117,16 +117,18 @@ def _plain_message(message: str) -> str:
 
 def _raised_in(error: Raised) -> str:
     """The file of the innermost frame that the message quotes, if that is TVM's Python."""
-    innermost = "".join(QUOTED_FRAME.findall(error.message)[-1:])
-    match = SOURCE_ROOT.match(f"/{innermost}")
-    return match[2] if match and match[2] and "ffi/" not in innermost else ""
+    file = _source_file("".join(QUOTED_FRAME.findall(error.message)[-1:]))
+    return file if file.endswith(".py") else ""
 
 
 def _places(error: Raised) -> list[str]:
     """Those of the traceback that lie in TVM's source tree, the innermost last."""
     quoted = [(m[1] or m[3], m[2] or m[4]) for m in OLD_LOCATION.finditer(error.message)]
-    return [
-        f"{posixpath.normpath(match[1] or match[2])}:{line}"
-        for path, line in [*error.frames, *quoted]
-        if (match := SOURCE_ROOT.match(f"/{path}")) and "ffi/" not in path
-    ]
+    frames = [*error.frames, *quoted]
+    return [f"{file}:{line}" for path, line in frames if (file := _source_file(path))]
+
+
+def _source_file(path: str) -> str:
+    """Relative to TVM's source tree. Empty outside it, and for the FFI."""
+    match = SOURCE_ROOT.match(f"/{path}")
+    return posixpath.normpath(match[1] or match[2]) if match and "ffi/" not in path else ""
