@@ -9,7 +9,7 @@ limit: 1000000000
 step: 1000
 minutes: 20
 timeout: 40
-# A third of the cases fail, and their reduction would otherwise hold up the others.
+# Many cases fail, and their reduction would otherwise hold up the others.
 findings:
   reduce_seconds: 10
   backlog: 200

@@ -1,4 +1,4 @@
-# Cases from files: case files, an earlier run, Keras models or ONNX models.
+# Cases from files: case files, an earlier run, Keras, ONNX or PyTorch models, or cuDNN logs.
 _target_: graphcov.generators.corpus.Corpus
 path: null  # a file, a run folder, or a folder to search; required
 unknown_size: 1  # the size of the dimensions that a model's inputs leave open, such as the batch

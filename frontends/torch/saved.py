@@ -19,7 +19,7 @@ __all__ = []  # internal
 FRONTEND, SUFFIX, PROGRAM = "torch", ".pt2", "program.pt2"
 # Since PyTorch 2.8, and before it.
 GRAPH_FILE = re.compile(r"(.*/)?(models/model|serialized_exported_program)\.json")
-INSTALLING = 'pip install "graphcov[torch]", or in a checkout: make torch'
+INSTALLING = 'make torch, or pip install ".[torch]", in graphcov\'s folder'
 OTHER_DEVICE = re.compile(rb'"device": ?\{"type": ?"(?!cpu)(\w+)"')
 FIX = "save it from the CPU with torch.export.save(torch.export.export(model, inputs), path)"
 
