@@ -36,6 +36,8 @@ def main(arguments: list[str]) -> int:
     if any(each.startswith("cluster=") or "=submitit_" in each for each in arguments):
         _require_submitit()
     user_files.install()
+    # Hydra takes its overrides only in one stretch, which this flag would cut in two.
+    arguments = sorted(arguments, key=lambda each: each not in ("--multirun", "-m"))
     sys.argv = ["graphcov run", *quote_paths(arguments)]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # or Hydra prints errors itself, and exits 1
     failure = None

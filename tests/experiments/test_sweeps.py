@@ -45,6 +45,12 @@ def test_a_failed_trial_does_not_stop_the_rest(graphcov):
     assert (graphcov.folder / "sweep/report/index.html").exists()
 
 
+@pytest.mark.parametrize("flag", ["--multirun", "-m"])
+def test_the_flag_may_stand_between_overrides(graphcov, flag):
+    graphcov("run", "generator=dag", "protocol=none", flag, "seed=1,2", "limit=10", "out=sweep")
+    assert sorted(each["config"]["seed"] for each in trials(graphcov).values()) == [1, 2]
+
+
 def test_a_sweep_does_not_write_among_other_files(graphcov):
     assert "already used" in graphcov.refuses("run", "--multirun", "seed=1,2", "out=.")
 
