@@ -78,7 +78,12 @@ def _read_findings(
         try:
             data = json.loads(read_text(folder / SUMMARY))
             after = curve.loc[curve["cases"] > min(data["indices"], default=0)]
-            facts = {"title": str(data["title"]), "is_minimal": bool(data["minimal"])}
+            facts = {
+                "title": str(data["title"]),
+                "is_minimal": bool(data["minimal"]),
+                "culprit_pass": data.get("culprit_pass", ""),
+                "error": data["parts"]["message"] if data["verdict"] == "error" else "",
+            }
         except (ValueError, LookupError, TypeError) as error:
             raise InputError(f"{folder / SUMMARY} is damaged ({error!r})") from None
         if len(after):  # or the run was killed before its case was committed
@@ -91,7 +96,10 @@ def _name_bugs(fixed: Sequence[dict[str, Any]]) -> None:
     simplest = sorted(fixed, key=lambda x: (not _is_reduced(x), len(x["parts"]), x["id"]))
     named: list[dict[str, Any]] = []
     for row in simplest:
-        if same := next((each for each in named if _is_repeat(row, each)), None):
+        matches = (
+            each for rule in (_fails_alike, _is_same_damage) for each in named if rule(row, each)
+        )
+        if same := next(matches, None):
             row["bug"] = same["bug"]
         elif row["is_silent"] and not _is_reduced(row):
             row["bug"] = UNREDUCED
@@ -106,13 +114,26 @@ def _is_reduced(row: Mapping[str, Any]) -> bool:
     return row["is_minimal"] or len(row["parts"]) <= MOST_PARTS
 
 
-def _is_repeat(row: Mapping[str, Any], simpler: Mapping[str, Any]) -> bool:
+def _fails_alike(row: Mapping[str, Any], simpler: Mapping[str, Any]) -> bool:
     if row["is_silent"] != simpler["is_silent"]:
         return False
-    # A case without operators says nothing about the others.
-    has_parts = set(simpler["parts"]) <= set(row["parts"]) and bool(simpler["parts"])
+    parts, needed = set(row["parts"]), set(simpler["parts"])
+    has_parts = bool(needed) and needed <= parts  # a case without operators says nothing
     if row["is_silent"]:
-        return has_parts or row["parts"] == simpler["parts"]
+        return has_parts or parts == needed
+    if row["id"] == simpler["id"]:
+        return True
+    if row["place"] != simpler["place"]:
+        return False
+    # The blame may fall on any pass that prepares the graph for the faulty one.
+    is_one_error = bool(row["error"] and parts & needed) and row["error"] == simpler["error"]
     # One check may fail at several stages, and under several messages.
-    is_one_check = bool(row["place"]) and row["place"] == simpler["place"]
-    return row["id"] == simpler["id"] or (is_one_check and has_parts)
+    return is_one_error or (bool(row["place"]) and has_parts)
+
+
+def _is_same_damage(row: Mapping[str, Any], simpler: Mapping[str, Any]) -> bool:
+    """A graph that a pass has damaged fails in many ways, wherever the damage is noticed."""
+    parts, needed = set(row["parts"]), set(simpler["parts"])
+    is_one_pass = bool(row["culprit_pass"]) and row["culprit_pass"] == simpler["culprit_pass"]
+    # One operator alone is too common to say that two failures belong together.
+    return len(needed) > 1 and (parts == needed or (is_one_pass and needed < parts))

@@ -30,6 +30,7 @@ def write_run(folder, label, seed, findings, cases=10):
         facts = {"verdict": "error", "signature": name, "title": name, "count": 1, "vertices": 1}
         (run / "findings" / name).mkdir(parents=True)
         summary = facts | {"indices": [index], "minimal": len(parts) < 4}
+        summary["parts"] = {"message": name}
         (run / "findings" / name / "finding.json").write_text(json.dumps(summary))
         confirmed[name] = {"fate": fate, "later": "ok", "message": "", "case": "", "place": ""}
         confirmed[name] |= {"parts": list(parts), "is_silent": bool(parts)}
@@ -56,14 +57,46 @@ def test_a_bug_counts_once_and_only_within_the_horizon(runs):
     assert fates(bugs)[["fixed", "open", "flaky"]].to_numpy().tolist() == [[5, 1, 0], [3, 0, 1]]
 
 
+def bugs_of(folder, findings):
+    """A finding is its operators, place, culprit pass and error. It is silent without an error."""
+    run = write_run(folder, "one", 1, [(name, 0, "fixed", "") for name in findings])
+    data = json.loads((run / "confirmed.json").read_text())
+    for name, (parts, place, culprit, error) in findings.items():
+        data["findings"][name] |= {"place": place, "parts": parts.split(), "is_silent": not error}
+        path = run / "findings" / name / "finding.json"
+        facts = {"culprit_pass": culprit, "parts": {"message": error}}
+        path.write_text(json.dumps(json.loads(path.read_text()) | facts))
+    (run / "confirmed.json").write_text(json.dumps(data))
+    return "".join(find_bugs(load(folder)).findings["bug"])
+
+
 def test_errors_are_one_bug_if_they_share_a_check_and_operators(tmp_path):
-    errors = {"A": ("x.cc:1", "a"), "B": ("x.cc:1", "ab"), "C": ("x.cc:1", "c"), "D": ("", "a")}
-    path = write_run(tmp_path, "one", 1, [(x, 0, "fixed", "") for x in errors]) / "confirmed.json"
-    data = json.loads(path.read_text())
-    for name, (place, parts) in errors.items():
-        data["findings"][name] |= {"place": place, "parts": list(parts)}
-    path.write_text(json.dumps(data))
-    assert list(find_bugs(load(tmp_path)).findings["bug"]) == ["A", "A", "C", "D"]
+    errors = {"A": ("a", "x.cc:1"), "B": ("a b", "x.cc:1"), "C": ("c", "x.cc:1"), "D": ("a", "")}
+    assert bugs_of(tmp_path, {name: (*each, "", name) for name, each in errors.items()}) == "AACD"
+
+
+def test_a_faulty_fusion_is_one_bug_however_it_shows(tmp_path):
+    findings = {
+        "A": ("MatMul Transpose", "", "MatmulTransposeFusion", "no kernel"),
+        "B": ("Gemm Transpose", "", "GemmTransposeFusion", "Dimension mismatch"),
+        "C": ("Gemm Transpose", "", "TransposeOptimizer", ""),
+        "D": ("Gemm Sub Transpose", "", "GemmTransposeFusion", "Incompatible dimensions"),
+        "E": ("Add MatMul Transpose", "", "MatMulAddFusion", "Dimension mismatch"),
+        "F": ("Gemm MatMul Transpose", "", "MatmulTransposeFusion", ""),
+    }
+    assert bugs_of(tmp_path, findings) == "ABBBBB"
+
+
+def test_failures_that_only_look_alike_stay_apart(tmp_path):
+    findings = {
+        "A": ("MatMul Transpose", "", "MatmulTransposeFusion", "no kernel"),
+        "B": ("BatchNormalization MatMul Transpose", "", "MatMul_BatchNormalization_Fusion", ""),
+        "C": ("Mul Sigmoid", "", "QuickGeluFusion", "no kernel"),
+        "D": ("MatMul Sub", "x.cc:1", "", "no kernel"),
+        "E": ("pad", "x.cc:2", "LegalizeOps", "Divide by zero"),
+        "F": ("pad resize", "x.cc:3", "LegalizeOps", "out of bounds"),
+    }
+    assert bugs_of(tmp_path, findings) == "ABCDEF"
 
 
 def test_a_trial_that_misses_a_bug_is_censored_at_its_end(runs):
