@@ -20,6 +20,7 @@ PUBLISHED = {
     "bugs": 3,
     "compare": 60,
     "feedback": 10,
+    "fixed_onnxruntime": 21,
     "passes": 6,
     "stock": 18,
     "paper_coverage": 7,
