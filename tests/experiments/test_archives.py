@@ -21,6 +21,7 @@ PUBLISHED = {
     "compare": 60,
     "feedback": 10,
     "fixed_onnxruntime": 21,
+    "fixed_tvm": 21,
     "passes": 6,
     "stock": 18,
     "paper_coverage": 7,
