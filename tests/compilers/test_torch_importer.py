@@ -176,9 +176,7 @@ def test_a_file_that_is_no_program_is_refused(graphcov, content):
 
 @pytest.mark.parametrize("choice", ["frontend=torch", "compiler=inductor"])
 def test_without_pytorch_the_message_says_what_to_install(graphcov, oldest_relax_python, choice):
-    assert ".[torch]" in graphcov.refuses(
-        "run", choice, f"compiler.python={oldest_relax_python}"
-    )
+    assert ".[torch]" in graphcov.refuses("run", choice, f"compiler.python={oldest_relax_python}")
 
 
 def baseline_of(runner, body, inputs=FLOATS):
